@@ -1,0 +1,21 @@
+ARG BUILDER_IMAGE=golang:1.26
+# The programs are static, and trust only the cluster's CA, which every pod is given.
+ARG BASE_IMAGE=scratch
+
+FROM ${BUILDER_IMAGE} AS builder
+ARG TARGETOS=linux
+ARG TARGETARCH
+ARG VERSION=devel
+WORKDIR /workspace
+COPY go.mod go.sum ./
+RUN go mod download
+COPY api/ api/
+COPY cmd/ cmd/
+COPY internal/ internal/
+ENV CGO_ENABLED=0 GOOS=${TARGETOS} GOARCH=${TARGETARCH}
+RUN go build -trimpath -ldflags "-s -w -X main.version=${VERSION}" -o out/manager ./cmd
+
+FROM ${BASE_IMAGE}
+COPY --from=builder /workspace/out/ /
+USER 65532:65532
+ENTRYPOINT ["/manager"]

@@ -1,0 +1,98 @@
+VERSION ?= 0.1.0
+IMAGE_TAG_BASE ?= example.com/memcached-operator
+IMG ?= $(IMAGE_TAG_BASE):v$(VERSION)
+# docker, podman or buildah.
+CONTAINER_TOOL ?= docker
+# The directory under config/ that deploy and build-installer use: default or namespaced.
+OVERLAY ?= default
+KUBECTL ?= kubectl
+
+SHELL := /usr/bin/env bash
+.SHELLFLAGS := -euo pipefail -c
+.DEFAULT_GOAL := build
+MAKEFLAGS += --no-print-directory
+# One value throughout, so that every build shares Go's cache. Only the race detector needs cgo.
+export CGO_ENABLED := 0
+
+TOOLS := $(CURDIR)/bin/tools
+CONTROLLER_GEN := $(TOOLS)/controller-gen
+CRD_REF_DOCS := $(TOOLS)/crd-ref-docs
+GOLANGCI_LINT := $(TOOLS)/golangci-lint
+KUSTOMIZE := $(TOOLS)/kustomize
+
+.PHONY: help
+help: ## List the targets.
+	@awk -F ':.*## ' '/^##@/ { print "\n" substr($$0, 5) } /^[a-z0-9-]+:.*## / { printf "  %-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+##@ Try it
+
+.PHONY: demo demo-down
+demo: ## Start a throwaway cluster, and run the operator and a cache on it.
+	@hack/demo.sh
+demo-down: ## Stop that cluster, and delete its data.
+	@hack/cluster.sh down
+
+##@ Develop
+
+CRD := config/crd/bases/cache.example.com_memcacheds.yaml
+
+.PHONY: manifests generate api-docs verify fmt vet lint
+manifests: $(CONTROLLER_GEN) ## Generate the CRD and the manager's role.
+	$(CONTROLLER_GEN) crd rbac:roleName=manager-role paths='{./api/...,./internal/controller/...}' output:crd:dir=config/crd/bases
+	hack/bound-quantities.sh $(CRD)
+generate: $(CONTROLLER_GEN) ## Generate the API's DeepCopy methods.
+	$(CONTROLLER_GEN) object paths=./api/...
+api-docs: $(CRD_REF_DOCS) ## Generate docs/api.md.
+	$(CRD_REF_DOCS) --source-path api --config hack/api-docs.yaml --renderer markdown --output-path docs/api.md --log-level error
+verify: ## Fail if a generated file is stale.
+	hack/verify-generated.sh manifests generate api-docs
+fmt: $(GOLANGCI_LINT) ## Format the code.
+	$(GOLANGCI_LINT) fmt
+vet: ## Run go vet.
+	go vet -tags e2e ./...
+lint: $(GOLANGCI_LINT) ## Run golangci-lint on all code, tests too.
+	$(GOLANGCI_LINT) run
+
+##@ Test
+
+.PHONY: test test-e2e
+test: $(KUSTOMIZE) ## Run the unit and envtest suites. PACKAGES and FOCUS narrow them.
+	@hack/test.sh
+test-e2e: $(KUSTOMIZE) ## Run the end-to-end suite on the demo's cluster. FOCUS narrows it.
+	@hack/test-e2e.sh
+
+##@ Build
+
+BIN ?= bin
+BUILD_ARGS = --build-arg VERSION=$(VERSION) $(foreach arg,BUILDER_IMAGE BASE_IMAGE,$(if $($(arg)),--build-arg $(arg)=$($(arg))))
+
+.PHONY: build run docker-build docker-push build-installer
+build: ## Build the static programs into bin/.
+	go build -ldflags '-s -w -X main.version=$(VERSION)' -o $(BIN)/manager ./cmd
+run: ## Run the manager here, against the current kube context. ARGS are its flags.
+	go run ./cmd $(ARGS)
+docker-build: ## Build the image IMG. BUILDER_IMAGE and BASE_IMAGE replace its base images.
+	$(CONTAINER_TOOL) build $(BUILD_ARGS) -t $(IMG) .
+docker-push: ## Push the image IMG.
+	$(CONTAINER_TOOL) push $(IMG)
+build-installer: $(KUSTOMIZE) ## Write dist/install.yaml, which installs IMG.
+	mkdir -p dist
+	hack/render.sh $(OVERLAY) '$(IMG)' >dist/install.yaml
+
+##@ Deploy to the current kube context
+
+.PHONY: install uninstall deploy undeploy
+install: ## Install the CRD.
+	$(KUBECTL) apply --server-side --force-conflicts -f $(CRD)
+uninstall: ## Delete the CRD, and with it every cache.
+	$(KUBECTL) delete --ignore-not-found -f $(CRD)
+deploy: $(KUSTOMIZE) ## Install the CRD and the operator, from IMG.
+	hack/render.sh $(OVERLAY) '$(IMG)' | $(KUBECTL) apply --server-side --force-conflicts -f -
+undeploy: $(KUSTOMIZE) ## Remove the operator. The CRD stays, and caches in other namespaces keep running.
+	hack/render.sh $(OVERLAY) '$(IMG)' --without-crd | $(KUBECTL) delete --ignore-not-found -f -
+
+# Each tool is pinned in a module of its own, so that its dependencies never meet the operator's.
+$(TOOLS)/%: hack/tools/%/go.mod hack/tools/%/go.sum
+	@echo "Building $* (once)" >&2
+	@GOBIN=$(TOOLS) GOOS= GOARCH= go -C hack/tools/$* install -tags containers_image_openpgp tool
+	@touch $@

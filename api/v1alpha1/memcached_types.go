@@ -1,0 +1,172 @@
+package v1alpha1
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Memcached is a cache: a Deployment of memcached pods, and what they need around them.
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:shortName=mc
+// +kubebuilder:subresource:status
+// +kubebuilder:subresource:scale:specpath=.spec.size,statuspath=.status.replicas,selectorpath=.status.selector
+// +kubebuilder:printcolumn:name="Size",type=integer,JSONPath=`.spec.size`
+// +kubebuilder:printcolumn:name="Serving",type=integer,JSONPath=`.status.readyReplicas`
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Message",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
+type Memcached struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// Spec is the cache that you want. Every field is optional.
+	// +kubebuilder:default={}
+	// +optional
+	Spec MemcachedSpec `json:"spec,omitzero"`
+
+	// Status is the cache as the operator last saw it.
+	// +kubebuilder:default={observedGeneration:-1}
+	// +optional
+	Status MemcachedStatus `json:"status,omitzero"`
+}
+
+// MemcachedList is a list of Memcached resources.
+// +kubebuilder:object:root=true
+type MemcachedList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []Memcached `json:"items"`
+}
+
+// MemcachedSpec describes a cache.
+// +kubebuilder:validation:XValidation:rule="!has(self.memory) || !has(self.maxItemSize) || quantity(string(self.maxItemSize)).asApproximateFloat() * 2.0 <= quantity(string(self.memory)).asApproximateFloat()",fieldPath=".maxItemSize",message="may be half of spec.memory at most: lower it, or raise spec.memory"
+// +kubebuilder:validation:XValidation:rule="(has(self.maxConnections) ? self.maxConnections : 1024) >= 5 * (has(self.threads) ? self.threads : 4) + 20",fieldPath=".maxConnections",message="must be at least 5 for each thread plus 20, since memcached counts its own descriptors: raise it, or lower spec.threads"
+// +kubebuilder:validation:XValidation:rule="!has(self.resources) || !has(self.resources.limits) || !('memory' in self.resources.limits) || int(quantity(string(self.resources.limits['memory'])).asApproximateFloat() / 1048576.0) >= ((has(self.memory) ? int(quantity(string(self.memory)).asApproximateFloat() / 1048576.0) : 2) * 7 + 5) / 6 + 56 + ((has(self.maxConnections) ? self.maxConnections : 1024) * 48 + 1023) / 1024",fieldPath=".resources.limits",message="the memory limit is too small: it must cover memory x 7/6 + 56Mi + maxConnections x 48Ki. Raise it, lower spec.memory or spec.maxConnections, or leave the limit out to have it derived"
+type MemcachedSpec struct {
+	// Size is the number of memcached pods.
+	// +kubebuilder:default=1
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=256
+	// +optional
+	Size *int32 `json:"size,omitempty"`
+
+	// ContainerPort is the port that memcached listens on and that the Services offer.
+	// +kubebuilder:default=11211
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=65535
+	// +optional
+	ContainerPort int32 `json:"containerPort,omitempty"`
+
+	// Image is a memcached image, 1.6.18 or later, with `memcached` on its PATH. Left out, it is the operator's default.
+	// +kubebuilder:validation:MaxLength=512
+	// +kubebuilder:validation:XValidation:rule="!self.matches('[[:space:]]')",message="must not contain white space: write it as repository:tag"
+	// +optional
+	Image string `json:"image,omitempty"`
+
+	// Memory is the item memory of one pod, rounded down to whole MiB. The pod's memory request and limit are
+	// derived from it. Left out, it is the most that fits in the memory limit, or 64Mi where there is no limit.
+	// +kubebuilder:validation:XValidation:rule="isQuantity(string(self)) && quantity(string(self)).compareTo(quantity('2Mi')) >= 0 && quantity(string(self)).compareTo(quantity('1Ti')) <= 0",message="must be from 2Mi to 1Ti, with a unit: for example 512Mi or 2Gi"
+	// +optional
+	Memory *resource.Quantity `json:"memory,omitempty"`
+
+	// MaxConnections is the most connections that one pod accepts. Left out, it is 1024.
+	// +kubebuilder:validation:Minimum=25
+	// +kubebuilder:validation:Maximum=262144
+	// +optional
+	MaxConnections *int32 `json:"maxConnections,omitempty"`
+
+	// Threads is the number of worker threads in one pod. Left out, it is 4.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=64
+	// +optional
+	Threads *int32 `json:"threads,omitempty"`
+
+	// MaxItemSize is the size of the largest item, rounded up to a multiple of 512Ki. It may be half of the
+	// item memory at most. Left out, it is 1Mi.
+	// +kubebuilder:validation:XValidation:rule="isQuantity(string(self)) && quantity(string(self)).compareTo(quantity('512Ki')) >= 0 && quantity(string(self)).compareTo(quantity('1Gi')) <= 0",message="must be from 512Ki to 1Gi, with a unit: for example 2Mi"
+	// +optional
+	MaxItemSize *resource.Quantity `json:"maxItemSize,omitempty"`
+
+	// ExtraArgs are further memcached arguments, one to an entry. Flags that another field sets, or that open a
+	// listener, are refused.
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MaxLength=1024
+	// +kubebuilder:validation:items:XValidation:rule="!self.matches('^(-[AMkrvLCFXW]*[mctIp]|--(memory-limit|conn-limit|threads|max-item-size|port)(=|$))')",message="this flag has a field of its own: use spec.memory, maxConnections, threads, maxItemSize or containerPort"
+	// +kubebuilder:validation:items:XValidation:rule="!self.matches('^(-[AMkrvLCFXW]*[lsU]|--(listen|unix-socket|udp-port)(=|$))')",message="this flag opens a listener: remove it, and set the port with spec.containerPort"
+	// +listType=atomic
+	// +optional
+	ExtraArgs []string `json:"extraArgs,omitempty"`
+
+	// Resources are those of the memcached container. A memory request or limit that is left out is derived.
+	// +kubebuilder:validation:XValidation:rule="(!has(self.limits) || size(self.limits) <= 16) && (!has(self.requests) || size(self.requests) <= 16)",message="may have 16 limits and 16 requests at most"
+	// +kubebuilder:validation:XValidation:rule="!has(self.claims)",fieldPath=".claims",message="resource claims are not supported: remove them"
+	// +optional
+	Resources corev1.ResourceRequirements `json:"resources,omitzero"`
+
+	// PodTemplate sets the pods' metadata, scheduling and identity.
+	// +optional
+	PodTemplate PodTemplate `json:"podTemplate,omitzero"`
+
+	// Service holds labels and annotations for the cache's Services.
+	// +optional
+	Service Metadata `json:"service,omitzero"`
+
+	// Rollout sets how pods are replaced.
+	// +optional
+	Rollout Rollout `json:"rollout,omitzero"`
+
+	// DisruptionBudget sets how many pods a drain may take at once.
+	// +optional
+	DisruptionBudget DisruptionBudget `json:"disruptionBudget,omitzero"`
+
+	// Paused holds back spec changes and repairs. Status stays current.
+	// +optional
+	Paused bool `json:"paused,omitempty"`
+
+	// DeletionProtection keeps the cache running after this resource is deleted, until the flag is cleared or the
+	// Deployment is gone.
+	// +optional
+	DeletionProtection bool `json:"deletionProtection,omitempty"`
+}
+
+// MemcachedStatus is the observed state of a cache.
+type MemcachedStatus struct {
+	// ObservedGeneration is the generation that this status describes, or -1 until the operator has seen the resource.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// Conditions are Available, Progressing, Degraded and their summary, Ready. UpdateAvailable joins them while a
+	// newer default image is waiting.
+	// +listType=map
+	// +listMapKey=type
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// Nodes are the names of the cache's pods, sorted.
+	// +listType=atomic
+	// +optional
+	Nodes []string `json:"nodes,omitempty"`
+
+	// Replicas is the number of pods, leaving out those that are ending.
+	// +optional
+	Replicas int32 `json:"replicas"`
+
+	// ReadyReplicas is the number of those pods that are ready.
+	// +optional
+	ReadyReplicas int32 `json:"readyReplicas"`
+
+	// Selector is the label selector of the pods, which an autoscaler reads.
+	// +optional
+	Selector string `json:"selector,omitempty"`
+
+	// Discovery is the DNS name whose SRV records list the cache's servers.
+	// +optional
+	Discovery string `json:"discovery,omitempty"`
+
+	// Endpoints are host:port addresses that outlive pods. A cache of size 1 has one.
+	// +listType=atomic
+	// +optional
+	Endpoints []string `json:"endpoints,omitempty"`
+}

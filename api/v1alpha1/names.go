@@ -1,0 +1,59 @@
+package v1alpha1
+
+const (
+	// Kind is the kind of a Memcached resource.
+	Kind = "Memcached"
+
+	// Finalizer is on a resource only while it has deletionProtection.
+	Finalizer = "cache.example.com/finalizer"
+
+	// CacheLabel is on every object of a cache, and is what its Services and budget select on.
+	CacheLabel = "cache.example.com/memcached"
+
+	// NameAnnotation gives a pod's Memcached in full, since a long name does not fit in CacheLabel.
+	NameAnnotation = "cache.example.com/name"
+)
+
+// Condition types.
+const (
+	// ConditionAvailable is true while as many pods are ready as a rollout would keep.
+	ConditionAvailable = "Available"
+	// ConditionProgressing is true while the pods are moving toward the spec, and nothing is known to stop them.
+	ConditionProgressing = "Progressing"
+	// ConditionDegraded is true while something needs a person's attention.
+	ConditionDegraded = "Degraded"
+	// ConditionReady is true when the cache runs as specified.
+	ConditionReady = "Ready"
+	// ConditionUpdateAvailable is present while the cache keeps an image that is no longer the operator's default.
+	ConditionUpdateAvailable = "UpdateAvailable"
+)
+
+// Reasons for the ordinary states of a cache.
+const (
+	ReasonAsExpected      = "AsExpected"
+	ReasonPodsReady       = "PodsReady"
+	ReasonWaitingForPods  = "WaitingForPods"
+	ReasonScaledToZero    = "ScaledToZero"
+	ReasonRollingOut      = "RollingOut"
+	ReasonScaling         = "Scaling"
+	ReasonRolloutComplete = "RolloutComplete"
+	ReasonPaused          = "Paused"
+	ReasonNewDefaultImage = "NewDefaultImage"
+)
+
+// Reasons for Degraded. docs/troubleshooting.md gives the mend for each.
+const (
+	ReasonInvalidSpec       = "InvalidSpec"
+	ReasonNameConflict      = "NameConflict"
+	ReasonWriteRefused      = "WriteRefused"
+	ReasonDeletionProtected = "DeletionProtected"
+	ReasonImagePullFailed   = "ImagePullFailed"
+	ReasonUnschedulable     = "Unschedulable"
+	ReasonQuotaExceeded     = "QuotaExceeded"
+	ReasonPodsRefused       = "PodsRefused"
+	ReasonCannotStart       = "CannotStart"
+	ReasonCrashLoop         = "CrashLoop"
+	ReasonOutOfMemory       = "OutOfMemory"
+	ReasonPodNotReady       = "PodNotReady"
+	ReasonRolloutStalled    = "RolloutStalled"
+)

@@ -1,0 +1,3 @@
+resources:
+- namespace.yaml
+- manager.yaml

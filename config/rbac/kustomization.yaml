@@ -1,0 +1,8 @@
+resources:
+- service_account.yaml
+- role.yaml
+- role_binding.yaml
+- leader_election_role.yaml
+- cluster_role.yaml
+- metrics_reader_role.yaml
+- user_roles.yaml

@@ -1,0 +1,2 @@
+resources:
+- cache_v1alpha1_memcached.yaml

@@ -1,0 +1,5 @@
+processor:
+  ignoreTypes: ["MemcachedList$"]
+  ignoreFields: ["TypeMeta$"]
+render:
+  kubernetesVersion: "1.34"

@@ -1,0 +1,81 @@
+# shellcheck shell=bash
+# What the scripts in hack/ share.
+set -euo pipefail
+shopt -s inherit_errexit 2>/dev/null || true # macOS has a bash without it
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# Downloads, which outlive a checkout.
+DOWNLOADS=${MEMCACHED_OPERATOR_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/memcached-operator}
+KUBERNETES_VERSION=${KUBERNETES_VERSION:-1.34.3}
+
+say() { printf '==> %s\n' "$*" >&2; }
+die() { printf 'error: %s\n' "$*" >&2; exit 1; }
+have() { command -v "$1" >/dev/null; }
+
+# need COMMAND WHAT_TO_INSTALL
+need() { have "$1" || die "$1 is missing: install $2"; }
+
+# tool NAME prints the path of a pinned Go tool, and builds it if need be.
+tool() { make -s -C "$ROOT" "$ROOT/bin/tools/$1" >&2 && echo "$ROOT/bin/tools/$1"; }
+
+# retry SECONDS COMMAND... repeats a command until it succeeds.
+retry() {
+  local end=$((SECONDS + $1)) output
+  shift
+  until output=$("$@" 2>&1); do
+    ((SECONDS < end)) || die "timed out on '$*': $output"
+    sleep 0.5
+  done
+}
+
+# need_packages PACKAGE... installs Debian packages where it may, and otherwise says what to install.
+need_packages() {
+  have apt-get || die "install what Debian calls: $*"
+  local package missing=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || die "packages are missing: run sudo apt-get install ${missing[*]}"
+  say "Installing ${missing[*]}"
+  apt-get -qq update
+  DEBIAN_FRONTEND=noninteractive apt-get -qq -y --no-install-recommends install "${missing[@]}" >/dev/null
+}
+
+# conda_bin NAME PACKAGE... prints a directory of programs from conda-forge, and installs them once.
+conda_bin() {
+  local prefix=$DOWNLOADS/$1
+  shift
+  if [[ ! -e $prefix/.complete ]]; then
+    need micromamba "micromamba (https://mamba.readthedocs.io)"
+    say "Installing $* from conda-forge"
+    rm -rf "$prefix"
+    micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "$@" >&2 || die "could not install $*"
+    touch "$prefix/.complete"
+  fi
+  echo "$prefix/bin"
+}
+
+kubernetes_bin() {
+  conda_bin "kubernetes-$KUBERNETES_VERSION" "kubernetes-server=$KUBERNETES_VERSION" "kubernetes-client=$KUBERNETES_VERSION" etcd coredns
+}
+
+# envtest_assets prints a directory that has kube-apiserver, etcd and kubectl.
+envtest_assets() {
+  if [[ -n ${KUBEBUILDER_ASSETS-} ]]; then
+    echo "$KUBEBUILDER_ASSETS"
+  elif have micromamba; then
+    kubernetes_bin
+  else
+    "$(tool setup-envtest)" use "${KUBERNETES_VERSION%.*}" --bin-dir "$DOWNLOADS/envtest" -p path
+  fi
+}
+
+# copy_with_libraries PROGRAM DIR makes a program of this host runnable with DIR as its root.
+copy_with_libraries() {
+  install -D "$1" "$2/usr/bin/$(basename "$1")"
+  local library
+  for library in $(ldd "$1" 2>/dev/null | awk '{ for (i = 1; i <= NF; i++) if ($i ~ /^\//) print $i }'); do
+    install -D "$library" "$2$library"
+  done
+}

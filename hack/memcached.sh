@@ -1,0 +1,64 @@
+#!/usr/bin/env bash
+# Provides real memcached builds, oldest first, one to a line: the version, a root file system that
+# holds it, and a program that runs it on this host. On Debian they are those of two releases.
+# Elsewhere there is one, the host's own.
+# shellcheck source=hack/lib.sh
+source "$(dirname "$0")/lib.sh"
+
+# unpack_debian DIR SUITE LIBRARY... fetches a release's packages without touching the host's own.
+unpack_debian() {
+  local dir=$1 suite=$2 deb
+  shift 2
+  say "Fetching memcached from Debian $suite"
+  mkdir -p "$dir"/apt/{lists/partial,empty} "$dir"/root/usr/{lib,lib64}
+  ln -s usr/lib usr/lib64 "$dir/root/"
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $(debian_mirror) $suite main" >"$dir/apt/sources.list"
+  cat >"$dir/apt/config" <<END
+Dir::Etc { SourceList "$dir/apt/sources.list"; SourceParts "$dir/apt/empty"; };
+Dir::State { Lists "$dir/apt/lists"; status "/dev/null"; };
+Dir::Cache "$dir/apt";
+APT::Sandbox::User "$(id -un)";
+END
+  (cd "$dir/apt" && apt-get -qq -c config update && apt-get -qq -c config download memcached libc6 libsasl2-2 "$@") >&2
+  for deb in "$dir"/apt/*.deb; do
+    dpkg-deb --fsys-tarfile "$deb" | tar -C "$dir/root" --keep-directory-symlink -x
+  done
+  rm -r "$dir/apt"
+  local loader
+  loader=$(find "$dir/root/usr/lib" -name 'ld-linux*' -type f | head -n 1)
+  printf '#!/bin/sh\nexec "%s" --library-path "%s" "%s" "$@"\n' "$loader" "${loader%/*}" "$dir/root/usr/bin/memcached" >"$dir/run"
+}
+
+debian_mirror() {
+  # shellcheck disable=SC2016 # apt expands it
+  apt-get indextargets --no-release-info --format '$(RELEASE) $(REPO_URI)' | awk '$1 !~ /-/ && !found { print $2; found = 1 }'
+}
+
+copy_host() {
+  have memcached || need_packages memcached
+  mkdir -p "$1/root"
+  [[ $(uname) != Linux ]] || copy_with_libraries "$(command -v memcached)" "$1/root"
+  printf '#!/bin/sh\nexec "%s" "$@"\n' "$(command -v memcached)" >"$1/run"
+}
+
+# provide NAME FUNCTION ARGUMENT...
+provide() {
+  local dir=$DOWNLOADS/memcached-$1 fill=$2
+  shift 2
+  if [[ ! -x $dir/run ]]; then
+    rm -rf "$dir"
+    "$fill" "$dir" "$@"
+    # Like the official image, this one will give its user by name.
+    mkdir -p "$dir/root/etc"
+    echo 'memcache:x:11211:11211::/:/bin/false' >"$dir/root/etc/passwd"
+    chmod +x "$dir/run"
+  fi
+  echo "$("$dir/run" --version | cut -d ' ' -f 2) $dir/root $dir/run"
+}
+
+if grep -qsx ID=debian /etc/os-release; then
+  provide bookworm unpack_debian bookworm libevent-2.1-7 libssl3
+  provide trixie unpack_debian trixie libevent-2.1-7t64 libssl3t64 libzstd1 zlib1g
+else
+  provide host copy_host
+fi

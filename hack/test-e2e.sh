@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Runs the end-to-end suite on the demo's cluster. It stops the cluster afterwards only if it started it.
+# shellcheck source=hack/lib.sh
+source "$(dirname "$0")/lib.sh"
+cd "$ROOT"
+
+hack/cluster.sh running || trap 'hack/cluster.sh down' EXIT
+hack/cluster.sh up
+hack/cluster.sh deploy
+
+say "Running the end-to-end suite"
+GOOS=linux go test -c -tags e2e -o bin/e2e.test ./test/e2e
+hack/cluster.sh exec bin/e2e.test -test.v -test.timeout 0 -ginkgo.timeout "${TIMEOUT:-45m}" -ginkgo.v -ginkgo.silence-skips -ginkgo.no-color \
+  ${FOCUS:+-ginkgo.focus "$FOCUS"} "$@"

@@ -1,0 +1,73 @@
+package controller
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+)
+
+// CacheOptions keep only the operator's own objects in memory, and only what a pass reads of them.
+func CacheOptions() (cache.Options, error) {
+	labelled, err := labels.NewRequirement(cachev1alpha1.CacheLabel, selection.Exists, nil)
+	if err != nil {
+		return cache.Options{}, err
+	}
+	return cache.Options{
+		DefaultLabelSelector:        labels.NewSelector().Add(*labelled),
+		ByObject:                    map[client.Object]cache.ByObject{&cachev1alpha1.Memcached{}: {Label: labels.Everything()}},
+		DefaultTransform:            trim,
+		ReaderFailOnMissingInformer: true,
+	}, nil
+}
+
+func trim(item any) (any, error) {
+	object, ok := item.(client.Object)
+	if !ok {
+		return item, nil
+	}
+	var ours []metav1.ManagedFieldsEntry
+	if index := slices.IndexFunc(object.GetManagedFields(), isOurs); index >= 0 {
+		ours = append(ours, object.GetManagedFields()[index])
+	}
+	object.SetManagedFields(ours)
+
+	switch object := object.(type) {
+	case *appsv1.Deployment:
+		object.Spec.Template = corev1.PodTemplateSpec{}
+	case *corev1.Pod:
+		trimPod(object)
+	}
+	return object, nil
+}
+
+func trimPod(pod *corev1.Pod) {
+	maps.DeleteFunc(pod.Annotations, func(key, _ string) bool { return !strings.HasPrefix(key, cachev1alpha1.GroupVersion.Group) })
+	pod.Spec = corev1.PodSpec{ReadinessGates: pod.Spec.ReadinessGates}
+	pod.Status = corev1.PodStatus{
+		Phase:                 pod.Status.Phase,
+		PodIP:                 pod.Status.PodIP,
+		Conditions:            pod.Status.Conditions,
+		InitContainerStatuses: trimContainers(pod.Status.InitContainerStatuses),
+		ContainerStatuses:     trimContainers(pod.Status.ContainerStatuses),
+	}
+}
+
+func trimContainers(containers []corev1.ContainerStatus) []corev1.ContainerStatus {
+	for i, c := range containers {
+		containers[i] = corev1.ContainerStatus{
+			Name: c.Name, Image: c.Image, Ready: c.Ready, Started: c.Started, RestartCount: c.RestartCount,
+			State: c.State, LastTerminationState: c.LastTerminationState,
+		}
+	}
+	return containers
+}

@@ -1,0 +1,75 @@
+package operator
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/util/workqueue"
+	runtimecontroller "sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/example/memcached-operator/internal/controller"
+	"github.com/example/memcached-operator/internal/scope"
+)
+
+const (
+	maxRetryDelay = 15 * time.Second
+	// passTimeout frees a worker from a request that hangs.
+	passTimeout = 2 * time.Minute
+)
+
+// lead is all that only the leader does.
+func lead(ctx context.Context, mgr manager.Manager, options Options) error {
+	discoveryClient, err := discovery.NewDiscoveryClientForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return err
+	}
+	apis, ok := awaitAPIs(ctx, discoveryClient)
+	if !ok {
+		return nil
+	}
+	environment := options.Environment
+	environment.AssignsUIDs = apis.openShift
+
+	cacheOptions, err := controller.CacheOptions()
+	if err != nil {
+		return err
+	}
+	cacheOptions.HTTPClient, cacheOptions.Scheme, cacheOptions.Mapper = mgr.GetHTTPClient(), mgr.GetScheme(), mgr.GetRESTMapper()
+	caches := &scope.Caches{Namespaces: options.Namespaces, Config: mgr.GetConfig(), Options: cacheOptions, API: mgr.GetClient()}
+	if err := metrics.Registry.Register(caches); err != nil {
+		return err
+	}
+	defer metrics.Registry.Unregister(caches)
+
+	loop, err := runtimecontroller.NewUnmanaged("memcached", runtimecontroller.Options{
+		Reconciler: &controller.Reconciler{
+			API:         mgr.GetClient(),
+			Caches:      caches,
+			Events:      mgr.GetEventRecorder("memcached-operator"),
+			Environment: environment,
+		},
+		Logger:                  mgr.GetLogger(),
+		MaxConcurrentReconciles: options.MaxConcurrentReconciles,
+		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](10*time.Millisecond, maxRetryDelay),
+		ReconciliationTimeout:   passTimeout,
+		SkipNameValidation:      new(true),
+	})
+	if err != nil {
+		return fmt.Errorf("creating the controller: %w", err)
+	}
+	// The controller waits for no cache: each namespace joins when its own has synced.
+	err = loop.Watch(source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+		go caches.Run(ctx, &controller.Watches{Queue: queue})
+		return nil
+	}))
+	if err != nil {
+		return err
+	}
+	return loop.Start(ctx)
+}

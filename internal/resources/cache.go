@@ -1,0 +1,68 @@
+// Package resources turns a Memcached spec into the objects that it owns. It is pure: it has no client or clock.
+package resources
+
+import (
+	"cmp"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/memcached"
+)
+
+// DefaultImage is the memcached image where neither the spec nor the operator's environment names one.
+const DefaultImage = "memcached:1.6.45-alpine"
+
+// Environment is what the operator knows of its cluster and its release.
+type Environment struct {
+	MemcachedImage string
+	ClusterDomain  string
+	// AssignsUIDs is true on OpenShift, which picks each namespace's UIDs and refuses others.
+	AssignsUIDs bool
+}
+
+// Cache is a valid spec with every derived value worked out.
+type Cache struct {
+	owner     *cachev1alpha1.Memcached
+	spec      *cachev1alpha1.MemcachedSpec
+	env       Environment
+	settings  memcached.Settings
+	resources corev1.ResourceRequirements
+}
+
+var specPath = field.NewPath("spec")
+
+// Resolve checks a spec and derives what it leaves out. Its errors name the field and the mend.
+func Resolve(owner *cachev1alpha1.Memcached, env Environment) (*Cache, field.ErrorList) {
+	spec := &owner.Spec
+	cache := &Cache{owner: owner, spec: spec, env: env, settings: memcached.Settings{
+		Port:           cmp.Or(spec.ContainerPort, memcached.DefaultPort),
+		MaxConnections: ptr.Deref(spec.MaxConnections, memcached.DefaultMaxConnections),
+		Threads:        ptr.Deref(spec.Threads, memcached.DefaultThreads),
+		MaxItemBytes:   memcached.DefaultMaxItemBytes,
+		ExtraArgs:      spec.ExtraArgs,
+	}}
+	if spec.MaxItemSize != nil {
+		cache.settings.MaxItemBytes = memcached.RoundItemSize(spec.MaxItemSize.Value())
+	}
+	if errs := append(cache.validate(), cache.deriveMemory()...); len(errs) > 0 {
+		return nil, errs
+	}
+	return cache, nil
+}
+
+// Size is the number of pods that a spec asks for.
+func Size(owner *cachev1alpha1.Memcached) int32 {
+	return ptr.Deref(owner.Spec.Size, 1)
+}
+
+// RunningSize is the number of pods that a live Deployment asks for, which lags the spec while that is held back.
+func RunningSize(live *appsv1.Deployment) int32 {
+	if live == nil {
+		return 0
+	}
+	return ptr.Deref(live.Spec.Replicas, 1)
+}

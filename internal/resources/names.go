@@ -1,0 +1,101 @@
+package resources
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+)
+
+// PortName is the name of the cache port, on pods and Services alike.
+const PortName = "memcached"
+
+// Selector matches the pods and the objects of one cache.
+func Selector(owner *cachev1alpha1.Memcached) map[string]string {
+	return map[string]string{cachev1alpha1.CacheLabel: labelValue(owner.Name)}
+}
+
+func (c *Cache) labelSelector() *metav1.LabelSelector {
+	return &metav1.LabelSelector{MatchLabels: Selector(c.owner)}
+}
+
+func (c *Cache) labels() map[string]string {
+	return merged(Selector(c.owner), map[string]string{
+		"app.kubernetes.io/name":       "memcached",
+		"app.kubernetes.io/instance":   labelValue(c.owner.Name),
+		"app.kubernetes.io/managed-by": "memcached-operator",
+	})
+}
+
+// objectMeta is the metadata of an owned object, with what the user adds to it.
+func (c *Cache) objectMeta(name string, added cachev1alpha1.Metadata) metav1.ObjectMeta {
+	return metav1.ObjectMeta{
+		Name:        name,
+		Namespace:   c.owner.Namespace,
+		Labels:      merged(added.Labels, c.labels()),
+		Annotations: maps.Clone(added.Annotations),
+		OwnerReferences: []metav1.OwnerReference{
+			*metav1.NewControllerRef(c.owner, cachev1alpha1.GroupVersion.WithKind(cachev1alpha1.Kind)),
+		},
+	}
+}
+
+func labelValue(name string) string {
+	if len(validation.IsValidLabelValue(name)) == 0 {
+		return name
+	}
+	return derivedName(name, "")
+}
+
+// serviceName is name+suffix where that is a valid name for a Service.
+func serviceName(name, suffix string) string {
+	if len(validation.IsDNS1035Label(name+suffix)) == 0 {
+		return name + suffix
+	}
+	return derivedName(name, suffix)
+}
+
+// derivedName is a DNS label that recalls name and, through a hash, differs for each name.
+func derivedName(name, suffix string) string {
+	tail := "-" + Digest(name)[:10] + suffix
+	head := strings.ReplaceAll(name, ".", "-")
+	if head[0] < 'a' {
+		head = "mc-" + head
+	}
+	return head[:min(len(head), validation.DNS1035LabelMaxLength-len(tail))] + tail
+}
+
+func (e Environment) serviceHost(service, namespace string) string {
+	return fmt.Sprintf("%s.%s.svc.%s", service, namespace, e.ClusterDomain)
+}
+
+// Digest is a short, stable hash of a value's JSON form.
+func Digest[T any](value T) string {
+	sum := sha256.Sum256(mustMarshal(value))
+	return hex.EncodeToString(sum[:10])
+}
+
+// mustMarshal is for API types and plain data, which always encode.
+func mustMarshal[T any](value T) []byte {
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return encoded
+}
+
+// merged returns a new map in which later layers win.
+func merged[M ~map[K]V, K comparable, V any](layers ...M) M {
+	result := M{}
+	for _, layer := range layers {
+		maps.Copy(result, layer)
+	}
+	return result
+}

@@ -1,0 +1,105 @@
+package resources
+
+import (
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+)
+
+// ContainerName is the name of the container that runs memcached.
+const ContainerName = "memcached"
+
+// podTemplate leaves default images blank. The Deployment's selector wins over every other label.
+//
+// Any change to what this returns for an existing spec restarts users' caches when they upgrade
+// the operator. The golden test guards that.
+func (c *Cache) podTemplate(selector map[string]string) corev1.PodTemplateSpec {
+	user := c.spec.PodTemplate.DeepCopy()
+	template := corev1.PodTemplateSpec{
+		ObjectMeta: metav1.ObjectMeta{
+			Labels:      merged(user.Labels, c.labels(), selector),
+			Annotations: merged(user.Annotations, map[string]string{cachev1alpha1.NameAnnotation: c.owner.Name}),
+		},
+		Spec: corev1.PodSpec{
+			Containers:                   []corev1.Container{c.memcachedContainer()},
+			AutomountServiceAccountToken: new(false),
+			EnableServiceLinks:           new(false),
+			SecurityContext:              c.podSecurityContext(),
+			NodeSelector:                 user.NodeSelector,
+			Affinity:                     c.affinity(user.Affinity),
+			TopologySpreadConstraints:    c.spreadConstraints(user.TopologySpreadConstraints),
+			Tolerations:                  user.Tolerations,
+			SchedulerName:                user.SchedulerName,
+			PriorityClassName:            user.PriorityClassName,
+			ImagePullSecrets:             user.ImagePullSecrets,
+			ServiceAccountName:           user.ServiceAccountName,
+		},
+	}
+	return template
+}
+
+func (c *Cache) memcachedContainer() corev1.Container {
+	// A bare connect costs memcached nothing, and succeeds even at its connection limit. There is no
+	// liveness probe: restarting a slow cache empties it, and sends its load to the database.
+	connect := corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromString(PortName)}}
+	return corev1.Container{
+		Name:                     ContainerName,
+		Image:                    c.spec.Image,
+		Command:                  []string{"memcached"},
+		Args:                     literal(c.settings.Args()),
+		Ports:                    []corev1.ContainerPort{containerPort(PortName, c.settings.Port)},
+		Resources:                c.resources,
+		SecurityContext:          c.containerSecurityContext(),
+		StartupProbe:             &corev1.Probe{ProbeHandler: connect, PeriodSeconds: 1, FailureThreshold: 300},
+		ReadinessProbe:           &corev1.Probe{ProbeHandler: connect, PeriodSeconds: 10, TimeoutSeconds: 5, FailureThreshold: 6},
+		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
+	}
+}
+
+func containerPort(name string, port int32) corev1.ContainerPort {
+	return corev1.ContainerPort{Name: name, ContainerPort: port, Protocol: corev1.ProtocolTCP}
+}
+
+// literal keeps the kubelet from expanding $(NAME) in arguments.
+func literal(args []string) []string {
+	escaped := make([]string, len(args))
+	for i, arg := range args {
+		escaped[i] = strings.ReplaceAll(arg, "$", "$$")
+	}
+	return escaped
+}
+
+// affinity prefers separate nodes. A spread constraint would not do: the scheduler ignores every
+// soft constraint on a node that lacks the key of one, so nodes with no zone would lose both.
+func (c *Cache) affinity(affinity *corev1.Affinity) *corev1.Affinity {
+	if affinity == nil {
+		affinity = &corev1.Affinity{}
+	}
+	if affinity.PodAntiAffinity == nil {
+		affinity.PodAntiAffinity = &corev1.PodAntiAffinity{
+			PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{{
+				Weight:          100,
+				PodAffinityTerm: corev1.PodAffinityTerm{TopologyKey: corev1.LabelHostname, LabelSelector: c.labelSelector()},
+			}},
+		}
+	}
+	return affinity
+}
+
+func (c *Cache) spreadConstraints(constraints []corev1.TopologySpreadConstraint) []corev1.TopologySpreadConstraint {
+	if len(constraints) == 0 {
+		constraints = []corev1.TopologySpreadConstraint{
+			{MaxSkew: 1, TopologyKey: corev1.LabelTopologyZone, WhenUnsatisfiable: corev1.ScheduleAnyway},
+		}
+	}
+	for i := range constraints {
+		if constraints[i].LabelSelector == nil {
+			constraints[i].LabelSelector = c.labelSelector()
+		}
+	}
+	return constraints
+}

@@ -1,0 +1,43 @@
+package resources
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+const (
+	// memcacheID is the official image's user and group. The image gives the user by name, which the
+	// kubelet cannot check against runAsNonRoot, so the pod must give the number.
+	memcacheID int64 = 11211
+
+	firstUnprivilegedPort = 1024
+	portStartSysctl       = "net.ipv4.ip_unprivileged_port_start"
+)
+
+func (c *Cache) podSecurityContext() *corev1.PodSecurityContext {
+	context := cmp.Or(c.spec.PodTemplate.SecurityContext.DeepCopy(), &corev1.PodSecurityContext{})
+	context.RunAsNonRoot = cmp.Or(context.RunAsNonRoot, new(true))
+	context.SeccompProfile = cmp.Or(context.SeccompProfile, &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault})
+	if !c.env.AssignsUIDs {
+		context.RunAsUser = cmp.Or(context.RunAsUser, new(memcacheID))
+		context.RunAsGroup = cmp.Or(context.RunAsGroup, new(memcacheID))
+	}
+	setsPortStart := slices.ContainsFunc(context.Sysctls, func(s corev1.Sysctl) bool { return s.Name == portStartSysctl })
+	if c.settings.Port < firstUnprivilegedPort && !setsPortStart {
+		context.Sysctls = append(context.Sysctls, corev1.Sysctl{Name: portStartSysctl, Value: "0"})
+	}
+	return context
+}
+
+func (c *Cache) containerSecurityContext() *corev1.SecurityContext {
+	context := cmp.Or(c.spec.PodTemplate.ContainerSecurityContext.DeepCopy(), &corev1.SecurityContext{})
+	context.AllowPrivilegeEscalation = cmp.Or(context.AllowPrivilegeEscalation, new(false))
+	context.ReadOnlyRootFilesystem = cmp.Or(context.ReadOnlyRootFilesystem, new(true))
+	context.Capabilities = cmp.Or(context.Capabilities, &corev1.Capabilities{})
+	if len(context.Capabilities.Drop) == 0 {
+		context.Capabilities.Drop = []corev1.Capability{"ALL"}
+	}
+	return context
+}

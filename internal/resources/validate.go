@@ -1,0 +1,45 @@
+package resources
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/memcached"
+)
+
+// validate finds what the CRD's rules cannot express, before any object is written.
+func (c *Cache) validate() field.ErrorList {
+	errs := slices.Concat(
+		validateMetadata(c.spec.PodTemplate.Metadata, specPath.Child("podTemplate")),
+		validateMetadata(c.spec.Service, specPath.Child("service")),
+		metavalidation.ValidateLabels(c.spec.PodTemplate.NodeSelector, specPath.Child("podTemplate", "nodeSelector")),
+		c.validateSettings(),
+	)
+	// Maps are walked in random order, and a message that changes would be a write at rest.
+	slices.SortFunc(errs, func(a, b *field.Error) int { return cmp.Compare(a.Error(), b.Error()) })
+	return errs
+}
+
+func validateMetadata(metadata cachev1alpha1.Metadata, path *field.Path) field.ErrorList {
+	return append(
+		metavalidation.ValidateLabels(metadata.Labels, path.Child("labels")),
+		apivalidation.ValidateAnnotations(metadata.Annotations, path.Child("annotations"))...)
+}
+
+func (c *Cache) validateSettings() field.ErrorList {
+	var errs field.ErrorList
+	if err := memcached.CheckExtraArgs(c.spec.ExtraArgs); err != nil {
+		errs = invalid(specPath.Child("extraArgs").Index(err.Index), c.spec.ExtraArgs[err.Index], "%s", err.Reason)
+	}
+	if least := memcached.MinConnections(c.settings.Threads); c.settings.MaxConnections < least {
+		errs = append(errs, invalid(specPath.Child("maxConnections"), strconv.Itoa(int(c.settings.MaxConnections)),
+			"is too low for %d threads: raise it to %d, or lower spec.threads", c.settings.Threads, least)...)
+	}
+	return errs
+}

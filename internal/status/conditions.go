@@ -1,0 +1,112 @@
+// Package status turns an observation of a cache into its status. It is pure: it has no client or clock.
+package status
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+)
+
+// maxMessageBytes keeps a condition's message short enough to be an event's note too.
+const maxMessageBytes = 1000
+
+// Cause is the reason and message of a condition.
+type Cause struct {
+	Reason  string
+	Message string
+}
+
+// Observation is what the operator found of one cache.
+type Observation struct {
+	Now time.Time
+	// Deployment is nil where the cache has none.
+	Deployment *appsv1.Deployment
+	Pods       []corev1.Pod
+	// Obstacle is what kept the operator from applying the spec, or from letting the resource go.
+	Obstacle *Cause
+	// HeldBack is true where spec.paused keeps a change from being applied.
+	HeldBack bool
+	// WaitingImages are default images that the cache has not taken yet.
+	WaitingImages []string
+}
+
+// Update sets the counts and conditions of a resource's status. It returns how long they will
+// hold if nothing changes, or zero for ever.
+func Update(cache *cachev1alpha1.Memcached, seen Observation) time.Duration {
+	pods := livePods(seen.Pods)
+	status := &cache.Status
+	status.ObservedGeneration = cache.Generation
+	status.Nodes, status.Replicas, status.ReadyReplicas = nil, 0, 0
+	for _, pod := range pods {
+		status.Nodes = append(status.Nodes, pod.Name)
+		status.Replicas++
+		if podIs(pod, corev1.PodReady) {
+			status.ReadyReplicas++
+		}
+	}
+
+	set := func(conditionType string, holds bool, cause Cause) {
+		value := metav1.ConditionFalse
+		if holds {
+			value = metav1.ConditionTrue
+		}
+		meta.SetStatusCondition(&status.Conditions, metav1.Condition{
+			Type: conditionType, Status: value, Reason: cause.Reason, Message: Shorten(cause.Message, maxMessageBytes),
+			ObservedGeneration: cache.Generation, LastTransitionTime: metav1.NewTime(seen.Now),
+		})
+	}
+
+	available, availability := availability(seen.Deployment, status.ReadyReplicas)
+	slowPod, holdsFor := slowPodFault(pods, seen.Now)
+	fault := cmp.Or(seen.Obstacle, podFault(cache, pods), deploymentFault(seen.Deployment), slowPod)
+	pause := pauseOf(seen)
+	motion := motionOf(seen.Deployment, status)
+
+	set(cachev1alpha1.ConditionAvailable, available, availability)
+	set(cachev1alpha1.ConditionProgressing, motion != nil && fault == nil && pause == nil,
+		*cmp.Or(fault, pause, motion, &Cause{cachev1alpha1.ReasonRolloutComplete, "Every pod runs the current spec"}))
+	set(cachev1alpha1.ConditionDegraded, fault != nil,
+		*cmp.Or(fault, &Cause{cachev1alpha1.ReasonAsExpected, "Nothing needs attention"}))
+	unready := cmp.Or(fault, pause, motion)
+	set(cachev1alpha1.ConditionReady, unready == nil && available, *cmp.Or(unready, &availability))
+
+	if len(seen.WaitingImages) == 0 {
+		meta.RemoveStatusCondition(&status.Conditions, cachev1alpha1.ConditionUpdateAvailable)
+	} else {
+		set(cachev1alpha1.ConditionUpdateAvailable, true, Cause{cachev1alpha1.ReasonNewDefaultImage, fmt.Sprintf(
+			"The next rollout takes %s. To start one, change an annotation in spec.podTemplate",
+			strings.Join(seen.WaitingImages, " and "))})
+	}
+	return holdsFor
+}
+
+// livePods returns the pods that are neither ending nor ended, sorted by name.
+func livePods(all []corev1.Pod) []*corev1.Pod {
+	var live []*corev1.Pod
+	for i := range all {
+		pod := &all[i]
+		if pod.DeletionTimestamp == nil && pod.Status.Phase != corev1.PodFailed && pod.Status.Phase != corev1.PodSucceeded {
+			live = append(live, pod)
+		}
+	}
+	slices.SortFunc(live, func(a, b *corev1.Pod) int { return cmp.Compare(a.Name, b.Name) })
+	return live
+}
+
+// Shorten cuts text to at most limit bytes, between characters.
+func Shorten(text string, limit int) string {
+	const ellipsis = "..."
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit-len(ellipsis)], "") + ellipsis
+}

@@ -1,0 +1,83 @@
+package status
+
+import (
+	"fmt"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+)
+
+// availability asks for as many ready pods as a rollout keeps, and for at least one.
+func availability(deployment *appsv1.Deployment, ready int32) (bool, Cause) {
+	if deployment == nil {
+		return false, Cause{cachev1alpha1.ReasonWaitingForPods, "The cache has no Deployment"}
+	}
+	size := ptr.Deref(deployment.Spec.Replicas, 1)
+	if size == 0 {
+		return true, Cause{cachev1alpha1.ReasonScaledToZero, "The size is 0"}
+	}
+	needed := size
+	if rolling := deployment.Spec.Strategy.RollingUpdate; rolling != nil && rolling.MaxUnavailable != nil {
+		needed = max(1, size-rolling.MaxUnavailable.IntVal)
+	}
+	message := fmt.Sprintf("%d of %d pods are ready", min(ready, size), size)
+	if ready < needed {
+		return false, Cause{cachev1alpha1.ReasonWaitingForPods, message}
+	}
+	return true, Cause{cachev1alpha1.ReasonPodsReady, message}
+}
+
+// motionOf returns what the pods still have to do to match the Deployment, or nil.
+func motionOf(deployment *appsv1.Deployment, counted *cachev1alpha1.MemcachedStatus) *Cause {
+	if deployment == nil {
+		return nil
+	}
+	size, rollout := ptr.Deref(deployment.Spec.Replicas, 1), deployment.Status
+	switch {
+	case rollout.ObservedGeneration < deployment.Generation:
+		return &Cause{cachev1alpha1.ReasonRollingOut, "The Deployment has a change to act on"}
+	case rollout.UpdatedReplicas < rollout.Replicas:
+		return &Cause{cachev1alpha1.ReasonRollingOut,
+			fmt.Sprintf("%d old pods are still to be replaced", rollout.Replicas-rollout.UpdatedReplicas)}
+	case counted.Replicas != size || rollout.Replicas != size:
+		return &Cause{cachev1alpha1.ReasonScaling, fmt.Sprintf("Going from %d pods to %d", counted.Replicas, size)}
+	case counted.ReadyReplicas < size || rollout.AvailableReplicas < size:
+		return &Cause{cachev1alpha1.ReasonWaitingForPods,
+			fmt.Sprintf("%d of %d pods are available", min(counted.ReadyReplicas, rollout.AvailableReplicas), size)}
+	}
+	return nil
+}
+
+func pauseOf(seen Observation) *Cause {
+	switch {
+	case seen.HeldBack:
+		return &Cause{cachev1alpha1.ReasonPaused, "Changes are held back: clear spec.paused to apply them"}
+	case seen.Deployment != nil && seen.Deployment.Spec.Paused:
+		return &Cause{cachev1alpha1.ReasonPaused, "The Deployment is paused: resume it with kubectl rollout resume"}
+	}
+	return nil
+}
+
+// deploymentFault returns what the Deployment controller reports as wrong, or nil.
+func deploymentFault(deployment *appsv1.Deployment) *Cause {
+	if deployment == nil || deployment.Status.ObservedGeneration < deployment.Generation {
+		return nil
+	}
+	var stalled *Cause
+	for _, condition := range deployment.Status.Conditions {
+		switch {
+		case condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue:
+			if strings.Contains(condition.Message, " quota: ") {
+				return &Cause{cachev1alpha1.ReasonQuotaExceeded, "A quota refuses a pod: " + condition.Message}
+			}
+			return &Cause{cachev1alpha1.ReasonPodsRefused, "The API server refuses a pod: " + condition.Message}
+		case condition.Type == appsv1.DeploymentProgressing && condition.Status == corev1.ConditionFalse:
+			stalled = &Cause{cachev1alpha1.ReasonRolloutStalled, condition.Message}
+		}
+	}
+	return stalled
+}
