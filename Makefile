@@ -39,7 +39,7 @@ CRD := config/crd/bases/cache.example.com_memcacheds.yaml
 .PHONY: manifests generate api-docs verify fmt vet lint
 manifests: $(CONTROLLER_GEN) ## Generate the CRD and the manager's role.
 	$(CONTROLLER_GEN) crd rbac:roleName=manager-role paths='{./api/...,./internal/controller/...}' output:crd:dir=config/crd/bases
-	hack/bound-quantities.sh $(CRD)
+	go run ./hack/boundcrd $(CRD)
 generate: $(CONTROLLER_GEN) ## Generate the API's DeepCopy methods.
 	$(CONTROLLER_GEN) object paths=./api/...
 api-docs: $(CRD_REF_DOCS) ## Generate docs/api.md.

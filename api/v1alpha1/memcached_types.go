@@ -100,7 +100,6 @@ type MemcachedSpec struct {
 	ExtraArgs []string `json:"extraArgs,omitempty"`
 
 	// Resources are those of the memcached container. A memory request or limit that is left out is derived.
-	// +kubebuilder:validation:XValidation:rule="(!has(self.limits) || size(self.limits) <= 16) && (!has(self.requests) || size(self.requests) <= 16)",message="may have 16 limits and 16 requests at most"
 	// +kubebuilder:validation:XValidation:rule="!has(self.claims)",fieldPath=".claims",message="resource claims are not supported: remove them"
 	// +optional
 	Resources corev1.ResourceRequirements `json:"resources,omitzero"`

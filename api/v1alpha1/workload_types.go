@@ -13,9 +13,8 @@ type Metadata struct {
 	// +optional
 	Labels map[string]string `json:"labels,omitempty"`
 
-	// Annotations to add.
+	// Annotations to add. A value may have 16384 characters.
 	// +kubebuilder:validation:MaxProperties=64
-	// +kubebuilder:validation:XValidation:rule="self.all(key, size(self[key]) <= 16384)",message="an annotation's value may have 16384 characters at most: shorten it"
 	// +optional
 	Annotations map[string]string `json:"annotations,omitempty"`
 }

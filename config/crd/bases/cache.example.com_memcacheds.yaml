@@ -1,4 +1,3 @@
----
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
@@ -87,6 +86,7 @@ spec:
                     description: |-
                       MaxUnavailable is a number of pods or a percentage. It cannot be zero, which would block a drain for good.
                       Left out, it is 1.
+                    maxLength: 32
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
                     - message: 'must be an unquoted number from 1 to 256, or a percentage
@@ -132,6 +132,7 @@ spec:
                 description: |-
                   MaxItemSize is the size of the largest item, rounded up to a multiple of 512Ki. It may be half of the
                   item memory at most. Left out, it is 1Mi.
+                maxLength: 32
                 pattern: ^\+?([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
                 x-kubernetes-int-or-string: true
                 x-kubernetes-validations:
@@ -145,6 +146,7 @@ spec:
                 description: |-
                   Memory is the item memory of one pod, rounded down to whole MiB. The pod's memory request and limit are
                   derived from it. Left out, it is the most that fits in the memory limit, or 64Mi where there is no limit.
+                maxLength: 32
                 pattern: ^\+?([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
                 x-kubernetes-int-or-string: true
                 x-kubernetes-validations:
@@ -198,11 +200,13 @@ spec:
                                           key:
                                             description: The label key that the selector
                                               applies to.
+                                            maxLength: 1024
                                             type: string
                                           operator:
                                             description: |-
                                               Represents a key's relationship to a set of values.
                                               Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                            maxLength: 1024
                                             type: string
                                           values:
                                             description: |-
@@ -212,13 +216,16 @@ spec:
                                               array must have a single element, which will be interpreted as an integer.
                                               This array is replaced during a strategic merge patch.
                                             items:
+                                              maxLength: 1024
                                               type: string
+                                            maxItems: 256
                                             type: array
                                             x-kubernetes-list-type: atomic
                                         required:
                                         - key
                                         - operator
                                         type: object
+                                      maxItems: 256
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     matchFields:
@@ -232,11 +239,13 @@ spec:
                                           key:
                                             description: The label key that the selector
                                               applies to.
+                                            maxLength: 1024
                                             type: string
                                           operator:
                                             description: |-
                                               Represents a key's relationship to a set of values.
                                               Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                            maxLength: 1024
                                             type: string
                                           values:
                                             description: |-
@@ -246,13 +255,16 @@ spec:
                                               array must have a single element, which will be interpreted as an integer.
                                               This array is replaced during a strategic merge patch.
                                             items:
+                                              maxLength: 1024
                                               type: string
+                                            maxItems: 256
                                             type: array
                                             x-kubernetes-list-type: atomic
                                         required:
                                         - key
                                         - operator
                                         type: object
+                                      maxItems: 256
                                       type: array
                                       x-kubernetes-list-type: atomic
                                   type: object
@@ -261,11 +273,14 @@ spec:
                                   description: Weight associated with matching the
                                     corresponding nodeSelectorTerm, in the range 1-100.
                                   format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
                                   type: integer
                               required:
                               - preference
                               - weight
                               type: object
+                            maxItems: 256
                             type: array
                             x-kubernetes-list-type: atomic
                           requiredDuringSchedulingIgnoredDuringExecution:
@@ -296,11 +311,13 @@ spec:
                                           key:
                                             description: The label key that the selector
                                               applies to.
+                                            maxLength: 1024
                                             type: string
                                           operator:
                                             description: |-
                                               Represents a key's relationship to a set of values.
                                               Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                            maxLength: 1024
                                             type: string
                                           values:
                                             description: |-
@@ -310,13 +327,16 @@ spec:
                                               array must have a single element, which will be interpreted as an integer.
                                               This array is replaced during a strategic merge patch.
                                             items:
+                                              maxLength: 1024
                                               type: string
+                                            maxItems: 256
                                             type: array
                                             x-kubernetes-list-type: atomic
                                         required:
                                         - key
                                         - operator
                                         type: object
+                                      maxItems: 256
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     matchFields:
@@ -330,11 +350,13 @@ spec:
                                           key:
                                             description: The label key that the selector
                                               applies to.
+                                            maxLength: 1024
                                             type: string
                                           operator:
                                             description: |-
                                               Represents a key's relationship to a set of values.
                                               Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                            maxLength: 1024
                                             type: string
                                           values:
                                             description: |-
@@ -344,17 +366,21 @@ spec:
                                               array must have a single element, which will be interpreted as an integer.
                                               This array is replaced during a strategic merge patch.
                                             items:
+                                              maxLength: 1024
                                               type: string
+                                            maxItems: 256
                                             type: array
                                             x-kubernetes-list-type: atomic
                                         required:
                                         - key
                                         - operator
                                         type: object
+                                      maxItems: 256
                                       type: array
                                       x-kubernetes-list-type: atomic
                                   type: object
                                   x-kubernetes-map-type: atomic
+                                maxItems: 256
                                 type: array
                                 x-kubernetes-list-type: atomic
                             required:
@@ -404,11 +430,13 @@ spec:
                                               key:
                                                 description: key is the label key
                                                   that the selector applies to.
+                                                maxLength: 1024
                                                 type: string
                                               operator:
                                                 description: |-
                                                   operator represents a key's relationship to a set of values.
                                                   Valid operators are In, NotIn, Exists and DoesNotExist.
+                                                maxLength: 1024
                                                 type: string
                                               values:
                                                 description: |-
@@ -417,22 +445,27 @@ spec:
                                                   the values array must be empty. This array is replaced during a strategic
                                                   merge patch.
                                                 items:
+                                                  maxLength: 1024
                                                   type: string
+                                                maxItems: 256
                                                 type: array
                                                 x-kubernetes-list-type: atomic
                                             required:
                                             - key
                                             - operator
                                             type: object
+                                          maxItems: 256
                                           type: array
                                           x-kubernetes-list-type: atomic
                                         matchLabels:
                                           additionalProperties:
+                                            maxLength: 16384
                                             type: string
                                           description: |-
                                             matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
                                             map is equivalent to an element of matchExpressions, whose key field is "key", the
                                             operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                          maxProperties: 64
                                           type: object
                                       type: object
                                       x-kubernetes-map-type: atomic
@@ -447,7 +480,9 @@ spec:
                                         The same key is forbidden to exist in both matchLabelKeys and labelSelector.
                                         Also, matchLabelKeys cannot be set when labelSelector isn't set.
                                       items:
+                                        maxLength: 1024
                                         type: string
+                                      maxItems: 256
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     mismatchLabelKeys:
@@ -461,7 +496,9 @@ spec:
                                         The same key is forbidden to exist in both mismatchLabelKeys and labelSelector.
                                         Also, mismatchLabelKeys cannot be set when labelSelector isn't set.
                                       items:
+                                        maxLength: 1024
                                         type: string
+                                      maxItems: 256
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     namespaceSelector:
@@ -484,11 +521,13 @@ spec:
                                               key:
                                                 description: key is the label key
                                                   that the selector applies to.
+                                                maxLength: 1024
                                                 type: string
                                               operator:
                                                 description: |-
                                                   operator represents a key's relationship to a set of values.
                                                   Valid operators are In, NotIn, Exists and DoesNotExist.
+                                                maxLength: 1024
                                                 type: string
                                               values:
                                                 description: |-
@@ -497,22 +536,27 @@ spec:
                                                   the values array must be empty. This array is replaced during a strategic
                                                   merge patch.
                                                 items:
+                                                  maxLength: 1024
                                                   type: string
+                                                maxItems: 256
                                                 type: array
                                                 x-kubernetes-list-type: atomic
                                             required:
                                             - key
                                             - operator
                                             type: object
+                                          maxItems: 256
                                           type: array
                                           x-kubernetes-list-type: atomic
                                         matchLabels:
                                           additionalProperties:
+                                            maxLength: 16384
                                             type: string
                                           description: |-
                                             matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
                                             map is equivalent to an element of matchExpressions, whose key field is "key", the
                                             operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                          maxProperties: 64
                                           type: object
                                       type: object
                                       x-kubernetes-map-type: atomic
@@ -523,7 +567,9 @@ spec:
                                         and the ones selected by namespaceSelector.
                                         null or empty namespaces list and null namespaceSelector means "this pod's namespace".
                                       items:
+                                        maxLength: 1024
                                         type: string
+                                      maxItems: 256
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     topologyKey:
@@ -533,6 +579,7 @@ spec:
                                         whose value of the label with key topologyKey matches that of any node on which any of the
                                         selected pods is running.
                                         Empty topologyKey is not allowed.
+                                      maxLength: 1024
                                       type: string
                                   required:
                                   - topologyKey
@@ -542,11 +589,14 @@ spec:
                                     weight associated with matching the corresponding podAffinityTerm,
                                     in the range 1-100.
                                   format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
                                   type: integer
                               required:
                               - podAffinityTerm
                               - weight
                               type: object
+                            maxItems: 256
                             type: array
                             x-kubernetes-list-type: atomic
                           requiredDuringSchedulingIgnoredDuringExecution:
@@ -584,11 +634,13 @@ spec:
                                           key:
                                             description: key is the label key that
                                               the selector applies to.
+                                            maxLength: 1024
                                             type: string
                                           operator:
                                             description: |-
                                               operator represents a key's relationship to a set of values.
                                               Valid operators are In, NotIn, Exists and DoesNotExist.
+                                            maxLength: 1024
                                             type: string
                                           values:
                                             description: |-
@@ -597,22 +649,27 @@ spec:
                                               the values array must be empty. This array is replaced during a strategic
                                               merge patch.
                                             items:
+                                              maxLength: 1024
                                               type: string
+                                            maxItems: 256
                                             type: array
                                             x-kubernetes-list-type: atomic
                                         required:
                                         - key
                                         - operator
                                         type: object
+                                      maxItems: 256
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     matchLabels:
                                       additionalProperties:
+                                        maxLength: 16384
                                         type: string
                                       description: |-
                                         matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
                                         map is equivalent to an element of matchExpressions, whose key field is "key", the
                                         operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                      maxProperties: 64
                                       type: object
                                   type: object
                                   x-kubernetes-map-type: atomic
@@ -627,7 +684,9 @@ spec:
                                     The same key is forbidden to exist in both matchLabelKeys and labelSelector.
                                     Also, matchLabelKeys cannot be set when labelSelector isn't set.
                                   items:
+                                    maxLength: 1024
                                     type: string
+                                  maxItems: 256
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 mismatchLabelKeys:
@@ -641,7 +700,9 @@ spec:
                                     The same key is forbidden to exist in both mismatchLabelKeys and labelSelector.
                                     Also, mismatchLabelKeys cannot be set when labelSelector isn't set.
                                   items:
+                                    maxLength: 1024
                                     type: string
+                                  maxItems: 256
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 namespaceSelector:
@@ -664,11 +725,13 @@ spec:
                                           key:
                                             description: key is the label key that
                                               the selector applies to.
+                                            maxLength: 1024
                                             type: string
                                           operator:
                                             description: |-
                                               operator represents a key's relationship to a set of values.
                                               Valid operators are In, NotIn, Exists and DoesNotExist.
+                                            maxLength: 1024
                                             type: string
                                           values:
                                             description: |-
@@ -677,22 +740,27 @@ spec:
                                               the values array must be empty. This array is replaced during a strategic
                                               merge patch.
                                             items:
+                                              maxLength: 1024
                                               type: string
+                                            maxItems: 256
                                             type: array
                                             x-kubernetes-list-type: atomic
                                         required:
                                         - key
                                         - operator
                                         type: object
+                                      maxItems: 256
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     matchLabels:
                                       additionalProperties:
+                                        maxLength: 16384
                                         type: string
                                       description: |-
                                         matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
                                         map is equivalent to an element of matchExpressions, whose key field is "key", the
                                         operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                      maxProperties: 64
                                       type: object
                                   type: object
                                   x-kubernetes-map-type: atomic
@@ -703,7 +771,9 @@ spec:
                                     and the ones selected by namespaceSelector.
                                     null or empty namespaces list and null namespaceSelector means "this pod's namespace".
                                   items:
+                                    maxLength: 1024
                                     type: string
+                                  maxItems: 256
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 topologyKey:
@@ -713,10 +783,12 @@ spec:
                                     whose value of the label with key topologyKey matches that of any node on which any of the
                                     selected pods is running.
                                     Empty topologyKey is not allowed.
+                                  maxLength: 1024
                                   type: string
                               required:
                               - topologyKey
                               type: object
+                            maxItems: 256
                             type: array
                             x-kubernetes-list-type: atomic
                         type: object
@@ -762,11 +834,13 @@ spec:
                                               key:
                                                 description: key is the label key
                                                   that the selector applies to.
+                                                maxLength: 1024
                                                 type: string
                                               operator:
                                                 description: |-
                                                   operator represents a key's relationship to a set of values.
                                                   Valid operators are In, NotIn, Exists and DoesNotExist.
+                                                maxLength: 1024
                                                 type: string
                                               values:
                                                 description: |-
@@ -775,22 +849,27 @@ spec:
                                                   the values array must be empty. This array is replaced during a strategic
                                                   merge patch.
                                                 items:
+                                                  maxLength: 1024
                                                   type: string
+                                                maxItems: 256
                                                 type: array
                                                 x-kubernetes-list-type: atomic
                                             required:
                                             - key
                                             - operator
                                             type: object
+                                          maxItems: 256
                                           type: array
                                           x-kubernetes-list-type: atomic
                                         matchLabels:
                                           additionalProperties:
+                                            maxLength: 16384
                                             type: string
                                           description: |-
                                             matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
                                             map is equivalent to an element of matchExpressions, whose key field is "key", the
                                             operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                          maxProperties: 64
                                           type: object
                                       type: object
                                       x-kubernetes-map-type: atomic
@@ -805,7 +884,9 @@ spec:
                                         The same key is forbidden to exist in both matchLabelKeys and labelSelector.
                                         Also, matchLabelKeys cannot be set when labelSelector isn't set.
                                       items:
+                                        maxLength: 1024
                                         type: string
+                                      maxItems: 256
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     mismatchLabelKeys:
@@ -819,7 +900,9 @@ spec:
                                         The same key is forbidden to exist in both mismatchLabelKeys and labelSelector.
                                         Also, mismatchLabelKeys cannot be set when labelSelector isn't set.
                                       items:
+                                        maxLength: 1024
                                         type: string
+                                      maxItems: 256
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     namespaceSelector:
@@ -842,11 +925,13 @@ spec:
                                               key:
                                                 description: key is the label key
                                                   that the selector applies to.
+                                                maxLength: 1024
                                                 type: string
                                               operator:
                                                 description: |-
                                                   operator represents a key's relationship to a set of values.
                                                   Valid operators are In, NotIn, Exists and DoesNotExist.
+                                                maxLength: 1024
                                                 type: string
                                               values:
                                                 description: |-
@@ -855,22 +940,27 @@ spec:
                                                   the values array must be empty. This array is replaced during a strategic
                                                   merge patch.
                                                 items:
+                                                  maxLength: 1024
                                                   type: string
+                                                maxItems: 256
                                                 type: array
                                                 x-kubernetes-list-type: atomic
                                             required:
                                             - key
                                             - operator
                                             type: object
+                                          maxItems: 256
                                           type: array
                                           x-kubernetes-list-type: atomic
                                         matchLabels:
                                           additionalProperties:
+                                            maxLength: 16384
                                             type: string
                                           description: |-
                                             matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
                                             map is equivalent to an element of matchExpressions, whose key field is "key", the
                                             operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                          maxProperties: 64
                                           type: object
                                       type: object
                                       x-kubernetes-map-type: atomic
@@ -881,7 +971,9 @@ spec:
                                         and the ones selected by namespaceSelector.
                                         null or empty namespaces list and null namespaceSelector means "this pod's namespace".
                                       items:
+                                        maxLength: 1024
                                         type: string
+                                      maxItems: 256
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     topologyKey:
@@ -891,6 +983,7 @@ spec:
                                         whose value of the label with key topologyKey matches that of any node on which any of the
                                         selected pods is running.
                                         Empty topologyKey is not allowed.
+                                      maxLength: 1024
                                       type: string
                                   required:
                                   - topologyKey
@@ -900,11 +993,14 @@ spec:
                                     weight associated with matching the corresponding podAffinityTerm,
                                     in the range 1-100.
                                   format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
                                   type: integer
                               required:
                               - podAffinityTerm
                               - weight
                               type: object
+                            maxItems: 256
                             type: array
                             x-kubernetes-list-type: atomic
                           requiredDuringSchedulingIgnoredDuringExecution:
@@ -942,11 +1038,13 @@ spec:
                                           key:
                                             description: key is the label key that
                                               the selector applies to.
+                                            maxLength: 1024
                                             type: string
                                           operator:
                                             description: |-
                                               operator represents a key's relationship to a set of values.
                                               Valid operators are In, NotIn, Exists and DoesNotExist.
+                                            maxLength: 1024
                                             type: string
                                           values:
                                             description: |-
@@ -955,22 +1053,27 @@ spec:
                                               the values array must be empty. This array is replaced during a strategic
                                               merge patch.
                                             items:
+                                              maxLength: 1024
                                               type: string
+                                            maxItems: 256
                                             type: array
                                             x-kubernetes-list-type: atomic
                                         required:
                                         - key
                                         - operator
                                         type: object
+                                      maxItems: 256
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     matchLabels:
                                       additionalProperties:
+                                        maxLength: 16384
                                         type: string
                                       description: |-
                                         matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
                                         map is equivalent to an element of matchExpressions, whose key field is "key", the
                                         operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                      maxProperties: 64
                                       type: object
                                   type: object
                                   x-kubernetes-map-type: atomic
@@ -985,7 +1088,9 @@ spec:
                                     The same key is forbidden to exist in both matchLabelKeys and labelSelector.
                                     Also, matchLabelKeys cannot be set when labelSelector isn't set.
                                   items:
+                                    maxLength: 1024
                                     type: string
+                                  maxItems: 256
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 mismatchLabelKeys:
@@ -999,7 +1104,9 @@ spec:
                                     The same key is forbidden to exist in both mismatchLabelKeys and labelSelector.
                                     Also, mismatchLabelKeys cannot be set when labelSelector isn't set.
                                   items:
+                                    maxLength: 1024
                                     type: string
+                                  maxItems: 256
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 namespaceSelector:
@@ -1022,11 +1129,13 @@ spec:
                                           key:
                                             description: key is the label key that
                                               the selector applies to.
+                                            maxLength: 1024
                                             type: string
                                           operator:
                                             description: |-
                                               operator represents a key's relationship to a set of values.
                                               Valid operators are In, NotIn, Exists and DoesNotExist.
+                                            maxLength: 1024
                                             type: string
                                           values:
                                             description: |-
@@ -1035,22 +1144,27 @@ spec:
                                               the values array must be empty. This array is replaced during a strategic
                                               merge patch.
                                             items:
+                                              maxLength: 1024
                                               type: string
+                                            maxItems: 256
                                             type: array
                                             x-kubernetes-list-type: atomic
                                         required:
                                         - key
                                         - operator
                                         type: object
+                                      maxItems: 256
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     matchLabels:
                                       additionalProperties:
+                                        maxLength: 16384
                                         type: string
                                       description: |-
                                         matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
                                         map is equivalent to an element of matchExpressions, whose key field is "key", the
                                         operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                      maxProperties: 64
                                       type: object
                                   type: object
                                   x-kubernetes-map-type: atomic
@@ -1061,7 +1175,9 @@ spec:
                                     and the ones selected by namespaceSelector.
                                     null or empty namespaces list and null namespaceSelector means "this pod's namespace".
                                   items:
+                                    maxLength: 1024
                                     type: string
+                                  maxItems: 256
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 topologyKey:
@@ -1071,24 +1187,23 @@ spec:
                                     whose value of the label with key topologyKey matches that of any node on which any of the
                                     selected pods is running.
                                     Empty topologyKey is not allowed.
+                                  maxLength: 1024
                                   type: string
                               required:
                               - topologyKey
                               type: object
+                            maxItems: 256
                             type: array
                             x-kubernetes-list-type: atomic
                         type: object
                     type: object
                   annotations:
                     additionalProperties:
+                      maxLength: 16384
                       type: string
-                    description: Annotations to add.
+                    description: Annotations to add. A value may have 16384 characters.
                     maxProperties: 64
                     type: object
-                    x-kubernetes-validations:
-                    - message: 'an annotation''s value may have 16384 characters at
-                        most: shorten it'
-                      rule: self.all(key, size(self[key]) <= 16384)
                   containerSecurityContext:
                     description: ContainerSecurityContext is the security context
                       of the containers, merged with the defaults in the same way.
@@ -1115,6 +1230,7 @@ spec:
                               The profile must be preconfigured on the node to work.
                               Must match the loaded name of the profile.
                               Must be set if and only if type is "Localhost".
+                            maxLength: 1024
                             type: string
                           type:
                             description: |-
@@ -1123,6 +1239,7 @@ spec:
                                 Localhost - a profile pre-loaded on the node.
                                 RuntimeDefault - the container runtime's default profile.
                                 Unconfined - no AppArmor enforcement.
+                            maxLength: 1024
                             type: string
                         required:
                         - type
@@ -1138,7 +1255,9 @@ spec:
                             items:
                               description: Capability represent POSIX capabilities
                                 type
+                              maxLength: 1024
                               type: string
+                            maxItems: 256
                             type: array
                             x-kubernetes-list-type: atomic
                           drop:
@@ -1146,7 +1265,9 @@ spec:
                             items:
                               description: Capability represent POSIX capabilities
                                 type
+                              maxLength: 1024
                               type: string
+                            maxItems: 256
                             type: array
                             x-kubernetes-list-type: atomic
                         type: object
@@ -1163,6 +1284,7 @@ spec:
                           The default value is Default which uses the container runtime defaults for
                           readonly paths and masked paths.
                           Note that this field cannot be set when spec.os.name is windows.
+                        maxLength: 1024
                         type: string
                       readOnlyRootFilesystem:
                         description: |-
@@ -1208,18 +1330,22 @@ spec:
                           level:
                             description: Level is SELinux level label that applies
                               to the container.
+                            maxLength: 1024
                             type: string
                           role:
                             description: Role is a SELinux role label that applies
                               to the container.
+                            maxLength: 1024
                             type: string
                           type:
                             description: Type is a SELinux type label that applies
                               to the container.
+                            maxLength: 1024
                             type: string
                           user:
                             description: User is a SELinux user label that applies
                               to the container.
+                            maxLength: 1024
                             type: string
                         type: object
                       seccompProfile:
@@ -1235,6 +1361,7 @@ spec:
                               The profile must be preconfigured on the node to work.
                               Must be a descending path, relative to the kubelet's configured seccomp profile location.
                               Must be set if type is "Localhost". Must NOT be set for any other type.
+                            maxLength: 1024
                             type: string
                           type:
                             description: |-
@@ -1244,6 +1371,7 @@ spec:
                               Localhost - a profile defined in a file on the node should be used.
                               RuntimeDefault - the container runtime default profile should be used.
                               Unconfined - no profile should be applied.
+                            maxLength: 1024
                             type: string
                         required:
                         - type
@@ -1260,10 +1388,12 @@ spec:
                               GMSACredentialSpec is where the GMSA admission webhook
                               (https://github.com/kubernetes-sigs/windows-gmsa) inlines the contents of the
                               GMSA credential spec named by the GMSACredentialSpecName field.
+                            maxLength: 1024
                             type: string
                           gmsaCredentialSpecName:
                             description: GMSACredentialSpecName is the name of the
                               GMSA credential spec to use.
+                            maxLength: 1024
                             type: string
                           hostProcess:
                             description: |-
@@ -1278,6 +1408,7 @@ spec:
                               Defaults to the user specified in image metadata if unspecified.
                               May also be set in PodSecurityContext. If set in both SecurityContext and
                               PodSecurityContext, the value specified in SecurityContext takes precedence.
+                            maxLength: 1024
                             type: string
                         type: object
                     type: object
@@ -1297,6 +1428,7 @@ spec:
                             allowed to be empty. Instances of this type with an empty value here are
                             almost certainly wrong.
                             More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                          maxLength: 1024
                           type: string
                       type: object
                       x-kubernetes-map-type: atomic
@@ -1307,6 +1439,7 @@ spec:
                     x-kubernetes-list-type: map
                   labels:
                     additionalProperties:
+                      maxLength: 16384
                       type: string
                     description: Labels to add.
                     maxProperties: 64
@@ -1317,6 +1450,7 @@ spec:
                       rule: self.all(key, size(self[key]) <= 63)
                   nodeSelector:
                     additionalProperties:
+                      maxLength: 16384
                       type: string
                     description: NodeSelector limits the pods to nodes with these
                       labels.
@@ -1346,6 +1480,7 @@ spec:
                               The profile must be preconfigured on the node to work.
                               Must match the loaded name of the profile.
                               Must be set if and only if type is "Localhost".
+                            maxLength: 1024
                             type: string
                           type:
                             description: |-
@@ -1354,6 +1489,7 @@ spec:
                                 Localhost - a profile pre-loaded on the node.
                                 RuntimeDefault - the container runtime's default profile.
                                 Unconfined - no AppArmor enforcement.
+                            maxLength: 1024
                             type: string
                         required:
                         - type
@@ -1381,6 +1517,7 @@ spec:
                           and emptydir.
                           Valid values are "OnRootMismatch" and "Always". If not specified, "Always" is used.
                           Note that this field cannot be set when spec.os.name is windows.
+                        maxLength: 1024
                         type: string
                       runAsGroup:
                         description: |-
@@ -1433,6 +1570,7 @@ spec:
 
                           All Pods that use the same volume should use the same seLinuxChangePolicy, otherwise some pods can get stuck in ContainerCreating state.
                           Note that this field cannot be set when spec.os.name is windows.
+                        maxLength: 1024
                         type: string
                       seLinuxOptions:
                         description: |-
@@ -1446,18 +1584,22 @@ spec:
                           level:
                             description: Level is SELinux level label that applies
                               to the container.
+                            maxLength: 1024
                             type: string
                           role:
                             description: Role is a SELinux role label that applies
                               to the container.
+                            maxLength: 1024
                             type: string
                           type:
                             description: Type is a SELinux type label that applies
                               to the container.
+                            maxLength: 1024
                             type: string
                           user:
                             description: User is a SELinux user label that applies
                               to the container.
+                            maxLength: 1024
                             type: string
                         type: object
                       seccompProfile:
@@ -1471,6 +1613,7 @@ spec:
                               The profile must be preconfigured on the node to work.
                               Must be a descending path, relative to the kubelet's configured seccomp profile location.
                               Must be set if type is "Localhost". Must NOT be set for any other type.
+                            maxLength: 1024
                             type: string
                           type:
                             description: |-
@@ -1480,6 +1623,7 @@ spec:
                               Localhost - a profile defined in a file on the node should be used.
                               RuntimeDefault - the container runtime default profile should be used.
                               Unconfined - no profile should be applied.
+                            maxLength: 1024
                             type: string
                         required:
                         - type
@@ -1498,6 +1642,7 @@ spec:
                         items:
                           format: int64
                           type: integer
+                        maxItems: 256
                         type: array
                         x-kubernetes-list-type: atomic
                       supplementalGroupsPolicy:
@@ -1507,6 +1652,7 @@ spec:
                           (Alpha) Using the field requires the SupplementalGroupsPolicy feature gate to be enabled
                           and the container runtime must implement support for this feature.
                           Note that this field cannot be set when spec.os.name is windows.
+                        maxLength: 1024
                         type: string
                       sysctls:
                         description: |-
@@ -1518,14 +1664,17 @@ spec:
                           properties:
                             name:
                               description: Name of a property to set
+                              maxLength: 1024
                               type: string
                             value:
                               description: Value of a property to set
+                              maxLength: 1024
                               type: string
                           required:
                           - name
                           - value
                           type: object
+                        maxItems: 256
                         type: array
                         x-kubernetes-list-type: atomic
                       windowsOptions:
@@ -1540,10 +1689,12 @@ spec:
                               GMSACredentialSpec is where the GMSA admission webhook
                               (https://github.com/kubernetes-sigs/windows-gmsa) inlines the contents of the
                               GMSA credential spec named by the GMSACredentialSpecName field.
+                            maxLength: 1024
                             type: string
                           gmsaCredentialSpecName:
                             description: GMSACredentialSpecName is the name of the
                               GMSA credential spec to use.
+                            maxLength: 1024
                             type: string
                           hostProcess:
                             description: |-
@@ -1558,6 +1709,7 @@ spec:
                               Defaults to the user specified in image metadata if unspecified.
                               May also be set in PodSecurityContext. If set in both SecurityContext and
                               PodSecurityContext, the value specified in SecurityContext takes precedence.
+                            maxLength: 1024
                             type: string
                         type: object
                     type: object
@@ -1577,11 +1729,13 @@ spec:
                           description: |-
                             Effect indicates the taint effect to match. Empty means match all taint effects.
                             When specified, allowed values are NoSchedule, PreferNoSchedule and NoExecute.
+                          maxLength: 1024
                           type: string
                         key:
                           description: |-
                             Key is the taint key that the toleration applies to. Empty means match all taint keys.
                             If the key is empty, operator must be Exists; this combination means to match all values and all keys.
+                          maxLength: 1024
                           type: string
                         operator:
                           description: |-
@@ -1590,6 +1744,7 @@ spec:
                             Exists is equivalent to wildcard for value, so that a pod can
                             tolerate all taints of a particular category.
                             Lt and Gt perform numeric comparisons (requires feature gate TaintTolerationComparisonOperators).
+                          maxLength: 1024
                           type: string
                         tolerationSeconds:
                           description: |-
@@ -1603,6 +1758,7 @@ spec:
                           description: |-
                             Value is the taint value the toleration matches to.
                             If the operator is Exists, the value should be empty, otherwise just a regular string.
+                          maxLength: 1024
                           type: string
                       type: object
                     maxItems: 64
@@ -1633,11 +1789,13 @@ spec:
                                   key:
                                     description: key is the label key that the selector
                                       applies to.
+                                    maxLength: 1024
                                     type: string
                                   operator:
                                     description: |-
                                       operator represents a key's relationship to a set of values.
                                       Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    maxLength: 1024
                                     type: string
                                   values:
                                     description: |-
@@ -1646,22 +1804,27 @@ spec:
                                       the values array must be empty. This array is replaced during a strategic
                                       merge patch.
                                     items:
+                                      maxLength: 1024
                                       type: string
+                                    maxItems: 256
                                     type: array
                                     x-kubernetes-list-type: atomic
                                 required:
                                 - key
                                 - operator
                                 type: object
+                              maxItems: 256
                               type: array
                               x-kubernetes-list-type: atomic
                             matchLabels:
                               additionalProperties:
+                                maxLength: 16384
                                 type: string
                               description: |-
                                 matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
                                 map is equivalent to an element of matchExpressions, whose key field is "key", the
                                 operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              maxProperties: 64
                               type: object
                           type: object
                           x-kubernetes-map-type: atomic
@@ -1678,7 +1841,9 @@ spec:
 
                             This is a beta field and requires the MatchLabelKeysInPodTopologySpread feature gate to be enabled (enabled by default).
                           items:
+                            maxLength: 1024
                             type: string
+                          maxItems: 256
                           type: array
                           x-kubernetes-list-type: atomic
                         maxSkew:
@@ -1701,6 +1866,8 @@ spec:
                             to topologies that satisfy it.
                             It's a required field. Default value is 1 and 0 is not allowed.
                           format: int32
+                          maximum: 2147483647
+                          minimum: -2147483648
                           type: integer
                         minDomains:
                           description: |-
@@ -1724,6 +1891,8 @@ spec:
                             because computed skew will be 3(3 - 0) if new Pod is scheduled to any of the three zones,
                             it will violate MaxSkew.
                           format: int32
+                          maximum: 2147483647
+                          minimum: -2147483648
                           type: integer
                         nodeAffinityPolicy:
                           description: |-
@@ -1733,6 +1902,7 @@ spec:
                             - Ignore: nodeAffinity/nodeSelector are ignored. All nodes are included in the calculations.
 
                             If this value is nil, the behavior is equivalent to the Honor policy.
+                          maxLength: 1024
                           type: string
                         nodeTaintsPolicy:
                           description: |-
@@ -1743,6 +1913,7 @@ spec:
                             - Ignore: node taints are ignored. All nodes are included.
 
                             If this value is nil, the behavior is equivalent to the Ignore policy.
+                          maxLength: 1024
                           type: string
                         topologyKey:
                           description: |-
@@ -1756,6 +1927,7 @@ spec:
                             e.g. If TopologyKey is "kubernetes.io/hostname", each Node is a domain of that topology.
                             And, if TopologyKey is "topology.kubernetes.io/zone", each zone is a domain of that topology.
                             It's a required field.
+                          maxLength: 1024
                           type: string
                         whenUnsatisfiable:
                           description: |-
@@ -1777,6 +1949,7 @@ spec:
                             MaxSkew(1). In other words, the cluster can still be imbalanced, but scheduler
                             won't make it *more* imbalanced.
                             It's a required field.
+                          maxLength: 1024
                           type: string
                       required:
                       - maxSkew
@@ -1811,16 +1984,19 @@ spec:
                             Name must match the name of one entry in pod.spec.resourceClaims of
                             the Pod where this field is used. It makes that resource available
                             inside a container.
+                          maxLength: 1024
                           type: string
                         request:
                           description: |-
                             Request is the name chosen for a request in the referenced claim.
                             If empty, everything from the claim is made available, otherwise
                             only the result of this request.
+                          maxLength: 1024
                           type: string
                       required:
                       - name
                       type: object
+                    maxItems: 256
                     type: array
                     x-kubernetes-list-map-keys:
                     - name
@@ -1830,17 +2006,20 @@ spec:
                       anyOf:
                       - type: integer
                       - type: string
+                      maxLength: 32
                       pattern: ^\+?([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
                       x-kubernetes-int-or-string: true
                     description: |-
                       Limits describes the maximum amount of compute resources allowed.
                       More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                    maxProperties: 64
                     type: object
                   requests:
                     additionalProperties:
                       anyOf:
                       - type: integer
                       - type: string
+                      maxLength: 32
                       pattern: ^\+?([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
                       x-kubernetes-int-or-string: true
                     description: |-
@@ -1848,12 +2027,10 @@ spec:
                       If Requests is omitted for a container, it defaults to Limits if that is explicitly specified,
                       otherwise to an implementation-defined value. Requests cannot exceed Limits.
                       More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                    maxProperties: 64
                     type: object
                 type: object
                 x-kubernetes-validations:
-                - message: may have 16 limits and 16 requests at most
-                  rule: (!has(self.limits) || size(self.limits) <= 16) && (!has(self.requests)
-                    || size(self.requests) <= 16)
                 - fieldPath: .claims
                   message: 'resource claims are not supported: remove them'
                   rule: '!has(self.claims)'
@@ -1878,16 +2055,14 @@ spec:
                 properties:
                   annotations:
                     additionalProperties:
+                      maxLength: 16384
                       type: string
-                    description: Annotations to add.
+                    description: Annotations to add. A value may have 16384 characters.
                     maxProperties: 64
                     type: object
-                    x-kubernetes-validations:
-                    - message: 'an annotation''s value may have 16384 characters at
-                        most: shorten it'
-                      rule: self.all(key, size(self[key]) <= 16384)
                   labels:
                     additionalProperties:
+                      maxLength: 16384
                       type: string
                     description: Labels to add.
                     maxProperties: 64

@@ -1,0 +1,76 @@
+version: "2"
+run:
+  build-tags: [e2e]
+  timeout: 15m
+linters:
+  default: standard
+  enable:
+  - bodyclose
+  - copyloopvar
+  - depguard
+  - errorlint
+  - exhaustive
+  - ginkgolinter
+  - gocritic
+  - gocyclo
+  - gosec
+  - misspell
+  - modernize
+  - nilerr
+  - noctx
+  - nolintlint
+  - unconvert
+  - unparam
+  settings:
+    exhaustive:
+      default-signifies-exhaustive: true
+    ginkgolinter:
+      forbid-focus-container: true
+    gocyclo:
+      min-complexity: 20
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    staticcheck:
+      dot-import-whitelist:
+      - github.com/onsi/ginkgo/v2
+      - github.com/onsi/gomega
+      - github.com/example/memcached-operator/test/harness
+    # Imports point down the list in docs/architecture.md.
+    depguard:
+      rules:
+        pure:
+          list-mode: lax
+          files: ["**/internal/resources/*.go", "**/internal/members/*.go", "**/internal/status/*.go", "!$test"]
+          deny:
+          - {pkg: k8s.io/client-go, desc: a pure package has no client}
+          - {pkg: sigs.k8s.io/controller-runtime, desc: a pure package has no client}
+          - {pkg: os, desc: a pure package does no I/O}
+          - {pkg: net/http, desc: a pure package does no I/O}
+          - {pkg: github.com/example/memcached-operator/internal/controller, desc: imports point down}
+        in-pod:
+          list-mode: lax
+          files: ["**/cmd/agent/*.go", "**/internal/agent/**", "**/internal/handover/**", "**/internal/memcached/**", "!$test"]
+          deny:
+          - {pkg: k8s.io, desc: the agent knows nothing of Kubernetes}
+          - {pkg: sigs.k8s.io, desc: the agent knows nothing of Kubernetes}
+          - {pkg: github.com/example/memcached-operator/api, desc: the agent knows nothing of Kubernetes}
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+    # Tests run programs that they built, and need repeatable randomness and certificates of their own.
+    - path: (^test/|_test\.go$)
+      linters: [gosec]
+      text: "G(101|115|204|304|306|402|404|702|703):"
+    # The generators rewrite the files of the checkout that they are given.
+    - path: ^hack/
+      linters: [gosec]
+      text: "G(304|306|703):"
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/example/memcached-operator]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

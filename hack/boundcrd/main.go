@@ -1,0 +1,89 @@
+// boundcrd gives a limit to every value of a generated CRD's spec that has none.
+//
+// Markers cannot reach into Kubernetes' own types, whose schemas admit values that Go cannot decode: an
+// int32 of 2^40, or the quantity 1e1.5. One such resource would stop the watch for all of them.
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log"
+	"math"
+	"os"
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+)
+
+const (
+	maxStringLength   int64 = 1024
+	maxMapValueLength int64 = 16384
+	maxNumberLength   int64 = 32
+	maxItems          int64 = 256
+	maxProperties     int64 = 64
+
+	quantityPattern = `^\+?([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$`
+)
+
+// manifest is a CRD without its status.
+type manifest struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              apiextensionsv1.CustomResourceDefinitionSpec `json:"spec"`
+}
+
+func main() {
+	if err := run(os.Args[1:]); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(args []string) error {
+	if len(args) != 1 {
+		return errors.New("usage: boundcrd FILE")
+	}
+	content, err := os.ReadFile(args[0])
+	if err != nil {
+		return err
+	}
+	var crd manifest
+	if err := yaml.UnmarshalStrict(content, &crd); err != nil {
+		return fmt.Errorf("reading %s: %w", args[0], err)
+	}
+	for _, version := range crd.Spec.Versions {
+		spec := version.Schema.OpenAPIV3Schema.Properties["spec"]
+		bound(&spec, maxStringLength)
+	}
+	if content, err = yaml.Marshal(crd); err != nil {
+		return err
+	}
+	return os.WriteFile(args[0], content, 0o644)
+}
+
+func bound(schema *apiextensionsv1.JSONSchemaProps, maxLength int64) {
+	switch {
+	case schema.XIntOrString:
+		schema.MaxLength = new(maxNumberLength)
+		if strings.Contains(schema.Pattern, "[KMGTPE]i") {
+			schema.Pattern = quantityPattern
+		}
+	case schema.Format == "int32":
+		schema.Minimum = cmp.Or(schema.Minimum, new(float64(math.MinInt32)))
+		schema.Maximum = cmp.Or(schema.Maximum, new(float64(math.MaxInt32)))
+	case schema.Type == "string":
+		schema.MaxLength = cmp.Or(schema.MaxLength, &maxLength)
+	case schema.Items != nil:
+		schema.MaxItems = cmp.Or(schema.MaxItems, new(maxItems))
+		bound(schema.Items.Schema, maxStringLength)
+	case schema.AdditionalProperties != nil:
+		schema.MaxProperties = cmp.Or(schema.MaxProperties, new(maxProperties))
+		bound(schema.AdditionalProperties.Schema, maxMapValueLength)
+	}
+	for name, property := range schema.Properties {
+		bound(&property, maxStringLength)
+		schema.Properties[name] = property
+	}
+}

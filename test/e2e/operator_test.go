@@ -1,0 +1,119 @@
+//go:build e2e
+
+package e2e_test
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/example/memcached-operator/internal/election"
+	. "github.com/example/memcached-operator/test/harness"
+)
+
+var (
+	operatorDeployment = &appsv1.Deployment{ObjectMeta: Named(OperatorNamespace, OperatorName)}
+	leaderLock         = &corev1.ConfigMap{ObjectMeta: Named(OperatorNamespace, election.LockName)}
+)
+
+func operatorPods() []corev1.Pod {
+	var pods corev1.PodList
+	Expect(API.List(context.Background(), &pods, client.InNamespace(OperatorNamespace))).To(Succeed())
+	return pods.Items
+}
+
+func leaderPod() *corev1.Pod {
+	return &corev1.Pod{ObjectMeta: Named(OperatorNamespace, Get(leaderLock).OwnerReferences[0].Name)}
+}
+
+// reconfigureOperator changes the operator's Deployment until undo is called or the spec ends.
+func reconfigureOperator(edit func(*appsv1.DeploymentSpec)) (undo func()) {
+	GinkgoHelper()
+	roll := func(edit func(*appsv1.DeploymentSpec)) {
+		Edit(operatorDeployment, func(deployment *appsv1.Deployment) { edit(&deployment.Spec) })
+		kubectl("rollout", "status", "--namespace", OperatorNamespace, "deployment/"+OperatorName, "--timeout", "2m")
+		Eventually(operatorPods).Should(HaveLen(int(*Get(operatorDeployment).Spec.Replicas)))
+	}
+	original := Get(operatorDeployment).Spec
+	undo = sync.OnceFunc(func() { roll(func(spec *appsv1.DeploymentSpec) { *spec = original }) })
+	DeferCleanup(undo)
+	roll(edit)
+	return undo
+}
+
+func stopOperator() (restart func()) {
+	GinkgoHelper()
+	return reconfigureOperator(func(spec *appsv1.DeploymentSpec) { spec.Replicas = new(int32(0)) })
+}
+
+func withEnv(name, value string) func(*appsv1.DeploymentSpec) {
+	return func(spec *appsv1.DeploymentSpec) {
+		env := spec.Template.Spec.Containers[0].Env
+		for i := range env {
+			if env[i].Name == name {
+				env[i].Value = value
+			}
+		}
+	}
+}
+
+var _ = Describe("The operator", func() {
+	It("serves two watched namespaces and ignores a third", func() {
+		first, second, third := NewNamespace(), NewNamespace(), NewNamespace()
+		reconfigureOperator(withEnv("WATCH_NAMESPACE", first+", "+second+","))
+		ignored := CreateCache(third, "{}")
+		ready(first, "{}")
+		ready(second, "{}")
+		Consistently(IsGone(DeploymentOf(ignored))).Should(BeTrue())
+	})
+
+	It("is updated by a rollout that restarts no cache, even with a new default image", func() {
+		cache := ready(NewNamespace(), "{}")
+		pod, leader := podsOf(cache)[0], leaderPod()
+		store(clientOf(pod), "kept")
+		reconfigureOperator(withEnv("RELATED_IMAGE_MEMCACHED", "localhost/memcached:next"))
+		change(cache, "size: 2")
+		Expect(leaderPod().Name).NotTo(Equal(leader.Name))
+		Expect(Get(cache)).To(HaveCondition("UpdateAvailable", "True", HaveField("Message", ContainSubstring("localhost/memcached:next"))))
+		expectStored(clientOf(pod), "kept")
+	})
+
+	Describe("with a standby", func() {
+		BeforeEach(func() { reconfigureOperator(func(spec *appsv1.DeploymentSpec) { spec.Replicas = new(int32(2)) }) })
+
+		It("acts again within 10 s of its leader's deletion", func() {
+			cache := ready(NewNamespace(), "{}")
+			leader, deleted := leaderPod(), time.Now()
+			Delete(leader)
+			Eventually(leaderPod).ShouldNot(Equal(leader))
+			PatchSpec(cache, "size: 0")
+			Eventually(Live(cache)).Should(BeApplied())
+			AddReportEntry("takeover", time.Since(deleted))
+			Expect(time.Since(deleted)).To(BeNumerically("<", 10*time.Second))
+		})
+
+		It("stops a leader whose lock is deleted", func() {
+			leader := leaderPod()
+			Delete(leaderLock)
+			Eventually(Live(leader)).Should(HaveField("Status.ContainerStatuses", ConsistOf(HaveField("RestartCount", BeNumerically(">", 0)))))
+			ready(NewNamespace(), "{}")
+		})
+	})
+
+	It("elects by lease when asked to", func() {
+		reconfigureOperator(func(spec *appsv1.DeploymentSpec) {
+			manager := &spec.Template.Spec.Containers[0]
+			manager.Args = append(manager.Args, "--leader-election-mode=lease")
+		})
+		ready(NewNamespace(), "{}")
+		lease := Get(&coordinationv1.Lease{ObjectMeta: Named(OperatorNamespace, election.LockName)})
+		Expect(lease.Spec.HolderIdentity).To(HaveValue(HavePrefix(operatorPods()[0].Name)))
+	})
+})

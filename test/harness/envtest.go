@@ -1,0 +1,28 @@
+package harness
+
+import (
+	"os"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+)
+
+// StartAPIServer runs a real API server with the CRD, and no controller or kubelet, and connects API to it.
+func StartAPIServer() *envtest.Environment {
+	GinkgoHelper()
+	Expect(os.Getenv("KUBEBUILDER_ASSETS")).NotTo(BeEmpty(), "KUBEBUILDER_ASSETS is not set: run the tests with make test")
+	environment := &envtest.Environment{
+		CRDDirectoryPaths:     []string{Path("config", "crd", "bases")},
+		ErrorIfCRDPathMissing: true,
+		UseExistingCluster:    new(false),
+	}
+	environment.ControlPlane.GetAPIServer().Configure().
+		Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement").
+		Set("service-cluster-ip-range", "10.96.0.0/16")
+	config, err := environment.Start()
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(environment.Stop)
+	Connect(config)
+	return environment
+}

@@ -1,0 +1,71 @@
+// Package realmemcached runs real memcached processes on loopback, for tests.
+package realmemcached
+
+import (
+	"context"
+	"net"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+)
+
+// Programs returns the builds to test against, oldest first.
+func Programs() []string {
+	GinkgoHelper()
+	programs := os.Getenv("MEMCACHED_PROGRAMS")
+	Expect(programs).NotTo(BeEmpty(), "MEMCACHED_PROGRAMS is not set: run the tests with make test")
+	return strings.Split(programs, ",")
+}
+
+// Command is the command line that runs a program as the current user, who may be root.
+func Command(program string, args ...string) []string {
+	command := []string{program}
+	if os.Geteuid() == 0 {
+		command = append(command, "--user=root")
+	}
+	return append(command, args...)
+}
+
+// FreePort returns a port that nothing listens on.
+func FreePort() int32 {
+	GinkgoHelper()
+	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
+	Expect(err).NotTo(HaveOccurred())
+	defer listener.Close()
+	return int32(listener.Addr().(*net.TCPAddr).AddrPort().Port())
+}
+
+// Address is a port's address on loopback.
+func Address(port int32) string {
+	return net.JoinHostPort("127.0.0.1", strconv.Itoa(int(port)))
+}
+
+// Connect fails if nothing accepts a connection at address.
+func Connect(address string) error {
+	conn, err := (&net.Dialer{Timeout: time.Second}).DialContext(context.Background(), "tcp", address)
+	if err != nil {
+		return err
+	}
+	return conn.Close()
+}
+
+// Start runs memcached until the spec ends. args must make it listen on port.
+func Start(program string, port int32, args ...string) *os.Process {
+	GinkgoHelper()
+	ctx, stop := context.WithCancel(context.Background())
+	line := Command(program, append(args, "--listen=127.0.0.1")...)
+	command := exec.CommandContext(ctx, line[0], line[1:]...)
+	command.Stderr = GinkgoWriter
+	Expect(command.Start()).To(Succeed())
+	DeferCleanup(func() {
+		stop()
+		_ = command.Wait()
+	})
+	Eventually(Connect, 10*time.Second).WithArguments(Address(port)).Should(Succeed())
+	return command.Process
+}
