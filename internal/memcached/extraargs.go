@@ -71,14 +71,10 @@ var refusedExtendedOptions = map[string]string{
 	"ext_path":        "is the operator's to set: use spec.extstore",
 }
 
-// ArgError is a refused extra argument.
-type ArgError struct {
+// BadArg is a refused extra argument.
+type BadArg struct {
 	Index  int
 	Reason string
-}
-
-func (e *ArgError) Error() string {
-	return fmt.Sprintf("argument %d: %s", e.Index, e.Reason)
 }
 
 // Flag is an option as memcached reads it from its command line.
@@ -91,11 +87,11 @@ type Flag struct {
 
 // CheckExtraArgs returns the first argument that would override the spec, open a listener or be misread.
 // Options that are unknown here pass, since a later memcached may know them.
-func CheckExtraArgs(args []string) *ArgError {
+func CheckExtraArgs(args []string) *BadArg {
 	flags, err := parseFlags(args)
 	for _, flag := range flags {
 		if flag.refusal != "" {
-			return &ArgError{flag.Index, fmt.Sprintf("-%c (--%s) %s", flag.short, flag.long, flag.refusal)}
+			return &BadArg{flag.Index, fmt.Sprintf("-%c (--%s) %s", flag.short, flag.long, flag.refusal)}
 		}
 		if flag.short != 'o' {
 			continue
@@ -103,7 +99,7 @@ func CheckExtraArgs(args []string) *ArgError {
 		for setting := range strings.SplitSeq(flag.Value, ",") {
 			name, _, _ := strings.Cut(setting, "=")
 			if refusal, refused := refusedExtendedOptions[name]; refused {
-				return &ArgError{flag.Index, fmt.Sprintf("-o %s %s", name, refusal)}
+				return &BadArg{flag.Index, fmt.Sprintf("-o %s %s", name, refusal)}
 			}
 		}
 	}
@@ -112,12 +108,12 @@ func CheckExtraArgs(args []string) *ArgError {
 
 // parseFlags reads args as getopt_long does: short options may be joined, and long ones cut short.
 // With an error it returns the flags that came before.
-func parseFlags(args []string) ([]Flag, *ArgError) {
+func parseFlags(args []string) ([]Flag, *BadArg) {
 	var flags []Flag
 	for index := 0; index < len(args); index++ {
 		arg := args[index]
 		if !strings.HasPrefix(arg, "-") || strings.Trim(arg, "-") == "" {
-			return flags, &ArgError{index, "is neither a flag nor a flag's value: remove it, or put its flag before it"}
+			return flags, &BadArg{index, "is neither a flag nor a flag's value: remove it, or put its flag before it"}
 		}
 		found, hasValue := parseArg(arg)
 		for _, flag := range found {
@@ -125,13 +121,13 @@ func parseFlags(args []string) ([]Flag, *ArgError) {
 			flags = append(flags, flag)
 		}
 		if strings.ContainsFunc(arg, unicode.IsSpace) {
-			return flags, &ArgError{index, "contains white space: give a flag and its value as two entries"}
+			return flags, &BadArg{index, "contains white space: give a flag and its value as two entries"}
 		}
 		if len(found) == 0 || hasValue || !found[len(found)-1].takesValue {
 			continue
 		}
 		if index++; index == len(args) {
-			return flags, &ArgError{index - 1, "needs a value: give it as the next entry"}
+			return flags, &BadArg{index - 1, "needs a value: give it as the next entry"}
 		}
 		flags[len(flags)-1].Value = args[index]
 	}

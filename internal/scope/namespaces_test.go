@@ -24,7 +24,9 @@ var _ = Describe("WATCH_NAMESPACE", func() {
 	)
 
 	DescribeTable("refuses what it cannot read",
-		func(value, message string) { Expect(scope.Parse(value)).Error().To(MatchError(ContainSubstring(message))) },
+		func(value, message string) {
+			Expect(scope.Parse(value)).Error().To(MatchError(ContainSubstring(message)))
+		},
 		Entry("commas alone", " , ", "names no namespace"),
 		Entry("a pattern", "a,team-*", `"team-*" is no namespace's name`),
 	)

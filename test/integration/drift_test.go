@@ -21,7 +21,9 @@ var _ = Describe("Drift", Ordered, func() {
 		running = startOperator(namespace)
 		cache = applied(namespace, "{size: 3, podTemplate: {tolerations: [{key: a, operator: Exists}]}}")
 	})
-	container := func(deployment *appsv1.Deployment) *corev1.Container { return &deployment.Spec.Template.Spec.Containers[0] }
+	container := func(deployment *appsv1.Deployment) *corev1.Container {
+		return &deployment.Spec.Template.Spec.Containers[0]
+	}
 
 	DescribeTable("of the Deployment is repaired",
 		func(edit func(*appsv1.Deployment)) {

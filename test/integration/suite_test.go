@@ -57,7 +57,7 @@ func configFor(user string) *rest.Config {
 }
 
 // grant gives a user rules in one namespace.
-func grant(user, namespace string, rules []rbacv1.PolicyRule) *rbacv1.RoleBinding {
+func grant(user, namespace string, rules []rbacv1.PolicyRule) {
 	role := &rbacv1.Role{ObjectMeta: Named(namespace, user), Rules: rules}
 	binding := &rbacv1.RoleBinding{
 		ObjectMeta: Named(namespace, user),
@@ -65,5 +65,4 @@ func grant(user, namespace string, rules []rbacv1.PolicyRule) *rbacv1.RoleBindin
 		Subjects:   []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: user}},
 	}
 	Create(role, binding)
-	return binding
 }
