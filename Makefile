@@ -1,4 +1,6 @@
 VERSION ?= 0.1.0
+# The release before VERSION, which its bundle replaces.
+PREVIOUS_VERSION ?=
 IMAGE_TAG_BASE ?= example.com/memcached-operator
 IMG ?= $(IMAGE_TAG_BASE):v$(VERSION)
 # docker, podman or buildah.
@@ -19,6 +21,7 @@ CONTROLLER_GEN := $(TOOLS)/controller-gen
 CRD_REF_DOCS := $(TOOLS)/crd-ref-docs
 GOLANGCI_LINT := $(TOOLS)/golangci-lint
 KUSTOMIZE := $(TOOLS)/kustomize
+OPERATOR_SDK := $(TOOLS)/operator-sdk
 
 .PHONY: help
 help: ## List the targets.
@@ -45,7 +48,7 @@ generate: $(CONTROLLER_GEN) ## Generate the API's DeepCopy methods.
 api-docs: $(CRD_REF_DOCS) ## Generate docs/api.md.
 	$(CRD_REF_DOCS) --source-path api --config hack/api-docs.yaml --renderer markdown --output-path docs/api.md --log-level error
 verify: ## Fail if a generated file is stale.
-	hack/verify-generated.sh manifests generate api-docs
+	hack/verify-generated.sh manifests generate api-docs bundle
 fmt: $(GOLANGCI_LINT) ## Format the code.
 	$(GOLANGCI_LINT) fmt
 vet: ## Run go vet.
@@ -55,11 +58,13 @@ lint: $(GOLANGCI_LINT) ## Run golangci-lint on all code, tests too.
 
 ##@ Test
 
-.PHONY: test test-e2e
+.PHONY: test test-e2e test-olm
 test: $(KUSTOMIZE) ## Run the unit and envtest suites. PACKAGES and FOCUS narrow them.
 	@hack/test.sh
 test-e2e: $(KUSTOMIZE) ## Run the end-to-end suite on the demo's cluster. FOCUS narrows it.
 	@hack/test-e2e.sh
+test-olm: $(OPERATOR_SDK) ## Run the OLM suite on the current kube context, which must have OLM.
+	@VERSION='$(VERSION)' IMG='$(IMG)' IMAGE_TAG_BASE='$(IMAGE_TAG_BASE)' OPM_IMG='$(OPM_IMG)' hack/test-olm.sh
 
 ##@ Build
 
@@ -79,6 +84,36 @@ build-installer: $(KUSTOMIZE) ## Write dist/install.yaml, which installs IMG.
 	mkdir -p dist
 	hack/render.sh $(OVERLAY) '$(IMG)' >dist/install.yaml
 
+##@ Ship through OLM
+
+BUNDLE_IMG ?= $(IMAGE_TAG_BASE)-bundle:v$(VERSION)
+# Every release that the catalog offers, with commas or spaces between them.
+BUNDLE_IMGS ?= $(BUNDLE_IMG)
+CATALOG_IMG ?= $(IMAGE_TAG_BASE)-catalog:v$(VERSION)
+OPM_IMG ?= quay.io/operator-framework/opm:v1.59.0
+USE_IMAGE_DIGESTS ?= false
+# Where bundle/ and bundle.Dockerfile go.
+BUNDLE_ROOT ?= .
+comma := ,
+
+.PHONY: bundle bundle-validate bundle-build bundle-push catalog-build catalog-push scorecard
+bundle: manifests ## Generate the bundle. USE_IMAGE_DIGESTS=true pins its images, which must be pushed.
+	VERSION='$(VERSION)' PREVIOUS_VERSION='$(PREVIOUS_VERSION)' IMG='$(IMG)' BUNDLE_ROOT='$(BUNDLE_ROOT)' \
+	  USE_IMAGE_DIGESTS='$(USE_IMAGE_DIGESTS)' hack/bundle.sh
+bundle-validate: ## Validate the bundle. A warning fails too.
+	hack/validate-bundle.sh $(BUNDLE_ROOT)/bundle
+bundle-build: ## Build the image BUNDLE_IMG.
+	$(CONTAINER_TOOL) build -f $(BUNDLE_ROOT)/bundle.Dockerfile -t $(BUNDLE_IMG) $(BUNDLE_ROOT)
+bundle-push: ## Push the image BUNDLE_IMG.
+	$(CONTAINER_TOOL) push $(BUNDLE_IMG)
+catalog-build: ## Build the image CATALOG_IMG, a file-based catalog of BUNDLE_IMGS.
+	hack/catalog.sh dist $(OPM_IMG) $(subst $(comma), ,$(BUNDLE_IMGS))
+	$(CONTAINER_TOOL) build -f dist/catalog.Dockerfile -t $(CATALOG_IMG) dist
+catalog-push: ## Push the image CATALOG_IMG.
+	$(CONTAINER_TOOL) push $(CATALOG_IMG)
+scorecard: ## Run the SDK's scorecard on the demo's cluster.
+	@hack/scorecard.sh
+
 ##@ Deploy to the current kube context
 
 .PHONY: install uninstall deploy undeploy
@@ -94,5 +129,9 @@ undeploy: $(KUSTOMIZE) ## Remove the operator. The CRD stays, and caches in othe
 # Each tool is pinned in a module of its own, so that its dependencies never meet the operator's.
 $(TOOLS)/%: hack/tools/%/go.mod hack/tools/%/go.sum
 	@echo "Building $* (once)" >&2
-	@GOBIN=$(TOOLS) GOOS= GOARCH= go -C hack/tools/$* install -tags containers_image_openpgp tool
+	@GOBIN=$(TOOLS) GOOS= GOARCH= go -C hack/tools/$* install -tags containers_image_openpgp -ldflags '$(TOOL_LDFLAGS)' tool
 	@touch $@
+
+# The SDK writes its version into the bundle. Its module also builds opm and scorecard-test.
+SDK_MODULE := github.com/operator-framework/operator-sdk
+$(OPERATOR_SDK): TOOL_LDFLAGS = -X $(SDK_MODULE)/internal/version.Version=$(shell go -C hack/tools/operator-sdk list -m -f '{{.Version}}' $(SDK_MODULE))

@@ -6,6 +6,7 @@
 #   cluster.sh running          succeed if it runs
 #   cluster.sh deploy           build the operator's image, and run it there
 #   cluster.sh kubectl ARG...   run kubectl against it
+#   cluster.sh scorecard ARG... run operator-sdk scorecard against it
 #   cluster.sh exec COMMAND...  run a command on its node's network, where pods can be reached
 #
 # It is kind where a Docker engine answers, and otherwise runs on this host. CLUSTER_DRIVER=kind or
@@ -68,7 +69,7 @@ shift || true
 case $command in
   up | down) "$command" ;;
   running) is_running ;;
-  deploy | kubectl) require_running; "$command" "$@" ;;
+  deploy | kubectl | scorecard) require_running; "$command" "$@" ;;
   exec) require_running; run "$@" ;;
   *) awk 'NR > 1 && /shellcheck/ { exit } NR > 1 { print substr($0, 3) }' "$0" >&2 && exit 2 ;;
 esac

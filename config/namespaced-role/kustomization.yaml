@@ -12,4 +12,5 @@ patches:
   patch: |
     - {op: replace, path: /kind, value: RoleBinding}
     - {op: replace, path: /roleRef/kind, value: Role}
+    - {op: replace, path: /roleRef/name, value: memcached-operator-manager-role}
     - {op: add, path: /metadata/namespace, value: memcached-operator-system}

@@ -35,3 +35,5 @@ load_operator() {
   kind load docker-image "$image" >&2
   echo "$image"
 }
+
+scorecard() { "$(tool operator-sdk)" scorecard --kubeconfig "$STATE/kubeconfig" "$@"; }

@@ -70,3 +70,16 @@ load_operator() {
   import_image "$image" "$root" 65532:65532 '"/manager"'
   echo "$image"
 }
+
+# The scorecard's images cannot be pulled here, so they are made from its pinned source and the host's tar.
+scorecard() {
+  local sdk root=$STATE/scorecard tests
+  sdk=$(tool operator-sdk)
+  tests=$(awk '$2 == "image:" { print $3; exit }' "$ROOT/config/scorecard/config.yaml")
+  copy_with_libraries "$(type -P tar)" "$root"
+  copy_with_libraries "$(type -P gzip)" "$root"
+  install "$ROOT/bin/tools/scorecard-test" "$root/usr/bin"
+  install -d -m 1777 "$root/tmp"
+  import_image "$tests" "$root" 0 ''
+  on_node "$sdk" scorecard --untar-image "$tests" "$@"
+}

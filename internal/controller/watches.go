@@ -56,7 +56,7 @@ func (w *Watches) Register(ctx context.Context, informers cache.Cache) error {
 			return fmt.Errorf("watching kind %s: %w", kindOf(watch.kind), err)
 		}
 	}
-	return nil
+	return informers.IndexField(ctx, &cachev1alpha1.Memcached{}, progressingIndex, indexProgressing)
 }
 
 // Subscribe implements scope.Subscriber.

@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	runtimecontroller "sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -15,10 +18,12 @@ import (
 
 	"github.com/example/memcached-operator/internal/controller"
 	"github.com/example/memcached-operator/internal/scope"
+	"github.com/example/memcached-operator/internal/upgradeable"
 )
 
 const (
 	maxRetryDelay = 15 * time.Second
+	syncAllowance = 30 * time.Second
 	// passTimeout frees a worker from a request that hangs.
 	passTimeout = 2 * time.Minute
 )
@@ -47,6 +52,10 @@ func lead(ctx context.Context, mgr manager.Manager, options Options) error {
 	}
 	defer metrics.Registry.Unregister(caches)
 
+	if options.OperatorCondition != "" {
+		go reportUpgradeable(ctx, mgr.GetClient(), caches)
+	}
+
 	loop, err := runtimecontroller.NewUnmanaged("memcached", runtimecontroller.Options{
 		Reconciler: &controller.Reconciler{
 			API:         mgr.GetClient(),
@@ -72,4 +81,18 @@ func lead(ctx context.Context, mgr manager.Manager, options Options) error {
 		return err
 	}
 	return loop.Start(ctx)
+}
+
+func reportUpgradeable(ctx context.Context, api client.Client, caches *scope.Caches) {
+	condition, err := upgradeable.Condition(api)
+	if err != nil {
+		log.FromContext(ctx).Error(err, "Running without an OperatorCondition")
+		return
+	}
+	// Before the caches have synced, every rollout would seem to be over. A namespace that stays
+	// forbidden must not hold the answer up for ever.
+	_ = wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, syncAllowance, true, func(context.Context) (bool, error) {
+		return len(caches.Synced()) == len(caches.Namespaces), nil
+	})
+	(&upgradeable.Reporter{Condition: condition, Progressing: controller.Fleet{Caches: caches.Synced}.Progressing}).Run(ctx)
 }

@@ -29,6 +29,9 @@ type Options struct {
 	LeaseNamespace string
 	PodName        string
 
+	// OperatorCondition is set only under an OLM that reads one.
+	OperatorCondition string
+
 	MaxConcurrentReconciles int
 	Namespaces              []string
 	Environment             resources.Environment
@@ -65,6 +68,7 @@ func (o *Options) Complete(getenv func(string) string) (err error) {
 	setting := func(name string) string { return strings.TrimSpace(getenv(name)) }
 	o.Environment.MemcachedImage = cmp.Or(setting("RELATED_IMAGE_MEMCACHED"), setting("MEMCACHED_IMAGE"), resources.DefaultImage)
 	o.PodName = setting("POD_NAME")
+	o.OperatorCondition = setting("OPERATOR_CONDITION_NAME")
 	o.Namespaces, err = scope.Parse(getenv(scope.EnvVar))
 	return err
 }

@@ -135,3 +135,10 @@ var _ = Describe("A cache", func() {
 		})
 	})
 })
+
+// upgraded is the environment of a later release.
+func upgraded() resources.Environment {
+	next := environment
+	next.MemcachedImage = "memcached:next"
+	return next
+}

@@ -31,6 +31,7 @@ type runningOperator struct {
 
 	mutex    sync.Mutex
 	requests []string
+	refused  []string
 }
 
 type roundTripper func(*http.Request) (*http.Response, error)
@@ -68,7 +69,13 @@ func (l launch) start() *runningOperator {
 			if l.intercept != nil {
 				return l.intercept(request, next)
 			}
-			return next.RoundTrip(request)
+			response, err := next.RoundTrip(request)
+			if err == nil && response.StatusCode == http.StatusForbidden {
+				running.mutex.Lock()
+				running.refused = append(running.refused, request.Method+" "+request.URL.RequestURI())
+				running.mutex.Unlock()
+			}
+			return response, err
 		})
 	})
 
@@ -87,6 +94,13 @@ func (r *runningOperator) sent() []string {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	return slices.Clone(r.requests)
+}
+
+// refusals returns the requests that were forbidden.
+func (r *runningOperator) refusals() []string {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return slices.Clone(r.refused)
 }
 
 // writes returns every write that the operator has tried, events included.

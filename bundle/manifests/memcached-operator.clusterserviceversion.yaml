@@ -1,0 +1,527 @@
+apiVersion: operators.coreos.com/v1alpha1
+kind: ClusterServiceVersion
+metadata:
+  annotations:
+    alm-examples: |-
+      [
+        {
+          "apiVersion": "cache.example.com/v1alpha1",
+          "kind": "Memcached",
+          "metadata": {
+            "name": "memcached-sample"
+          },
+          "spec": {
+            "size": 3
+          }
+        }
+      ]
+    capabilities: Seamless Upgrades
+    categories: Database
+    containerImage: example.com/memcached-operator:v0.1.0
+    createdAt: "2026-12-25T00:00:00Z"
+    description: Runs memcached caches that are sized correctly and tell you what
+      is wrong.
+    olm.skipRange: '>=0.0.0 <0.1.0'
+    operatorframework.io/suggested-namespace: memcached-operator-system
+    operators.operatorframework.io/builder: operator-sdk-v1.42.0
+    operators.operatorframework.io/project_layout: go.kubebuilder.io/v4
+    repository: https://github.com/example/memcached-operator
+    support: Community
+  name: memcached-operator.v0.1.0
+  namespace: placeholder
+spec:
+  apiservicedefinitions: {}
+  cleanup:
+    enabled: false
+  customresourcedefinitions:
+    owned:
+    - description: A cache of memcached pods.
+      displayName: Memcached
+      kind: Memcached
+      name: memcacheds.cache.example.com
+      resources:
+      - kind: Deployment
+        name: ""
+        version: apps/v1
+      - kind: Pod
+        name: ""
+        version: v1
+      - kind: Service
+        name: ""
+        version: v1
+      - kind: PodDisruptionBudget
+        name: ""
+        version: policy/v1
+      - kind: Event
+        name: ""
+        version: events.k8s.io/v1
+      specDescriptors:
+      - description: ContainerPort is the port that memcached listens on and that
+          the Services offer.
+        displayName: Container Port
+        path: containerPort
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:number
+      - description: DeletionProtection keeps the cache running after this resource
+          is deleted, until the flag is cleared or the Deployment is gone.
+        displayName: Deletion Protection
+        path: deletionProtection
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+      - description: DisruptionBudget sets how many pods a drain may take at once.
+        displayName: Disruption Budget
+        path: disruptionBudget
+      - description: MaxUnavailable is a number of pods or a percentage. It cannot
+          be zero, which would block a drain for good. Left out, it is 1.
+        displayName: Max Unavailable
+        path: disruptionBudget.maxUnavailable
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: ExtraArgs are further memcached arguments, one to an entry. Flags
+          that another field sets, or that open a listener, are refused.
+        displayName: Extra Args
+        path: extraArgs
+      - description: Image is a memcached image, 1.6.18 or later, with `memcached`
+          on its PATH. Left out, it is the operator's default.
+        displayName: Image
+        path: image
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: MaxConnections is the most connections that one pod accepts.
+          Left out, it is 1024.
+        displayName: Max Connections
+        path: maxConnections
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:number
+      - description: MaxItemSize is the size of the largest item, rounded up to a
+          multiple of 512Ki. It may be half of the item memory at most. Left out,
+          it is 1Mi.
+        displayName: Max Item Size
+        path: maxItemSize
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: Memory is the item memory of one pod, rounded down to whole MiB.
+          The pod's memory request and limit are derived from it. Left out, it is
+          the most that fits in the memory limit, or 64Mi where there is no limit.
+        displayName: Memory
+        path: memory
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: Paused holds back spec changes and repairs. Status stays current.
+        displayName: Paused
+        path: paused
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+      - description: PodTemplate sets the pods' metadata, scheduling and identity.
+        displayName: Pod Template
+        path: podTemplate
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: Affinity of the pods. Unless it has a podAntiAffinity, the pods
+          prefer separate nodes.
+        displayName: Affinity
+        path: podTemplate.affinity
+      - description: Annotations to add. A value may have 16384 characters.
+        displayName: Annotations
+        path: podTemplate.annotations
+      - description: ContainerSecurityContext is the security context of the containers,
+          merged with the defaults in the same way.
+        displayName: Container Security Context
+        path: podTemplate.containerSecurityContext
+      - description: ImagePullSecrets name the credentials for pulling the pods' images.
+        displayName: Image Pull Secrets
+        path: podTemplate.imagePullSecrets
+      - description: Labels to add.
+        displayName: Labels
+        path: podTemplate.labels
+      - description: NodeSelector limits the pods to nodes with these labels.
+        displayName: Node Selector
+        path: podTemplate.nodeSelector
+      - description: PriorityClassName sets the pods' priority.
+        displayName: Priority Class Name
+        path: podTemplate.priorityClassName
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: SchedulerName picks a scheduler other than the default.
+        displayName: Scheduler Name
+        path: podTemplate.schedulerName
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: SecurityContext of the pod. Each field that is set replaces its
+          default; the defaults meet the restricted Pod Security level.
+        displayName: Security Context
+        path: podTemplate.securityContext
+      - description: ServiceAccountName is the pods' service account. Its token is
+          never mounted.
+        displayName: Service Account Name
+        path: podTemplate.serviceAccountName
+        x-descriptors:
+        - urn:alm:descriptor:io.kubernetes:ServiceAccount
+      - description: Tolerations of the pods.
+        displayName: Tolerations
+        path: podTemplate.tolerations
+      - description: TopologySpreadConstraints replace the default, which prefers
+          separate zones. One with no labelSelector counts this cache's pods.
+        displayName: Topology Spread Constraints
+        path: podTemplate.topologySpreadConstraints
+      - description: Resources are those of the memcached container. A memory request
+          or limit that is left out is derived.
+        displayName: Resources
+        path: resources
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:resourceRequirements
+      - description: Rollout sets how pods are replaced.
+        displayName: Rollout
+        path: rollout
+      - description: MinReadySeconds is how long a new pod must be ready before the
+          next is replaced, which gives it time to fill.
+        displayName: Min Ready Seconds
+        path: rollout.minReadySeconds
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:number
+      - description: Surge starts each new pod before an old one ends, which needs
+          room for one more pod. Left out, it is true.
+        displayName: Surge
+        path: rollout.surge
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+      - description: Service holds labels and annotations for the cache's Services.
+        displayName: Service
+        path: service
+      - description: Annotations to add. A value may have 16384 characters.
+        displayName: Annotations
+        path: service.annotations
+      - description: Labels to add.
+        displayName: Labels
+        path: service.labels
+      - description: Size is the number of memcached pods.
+        displayName: Size
+        path: size
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:podCount
+      - description: Threads is the number of worker threads in one pod. Left out,
+          it is 4.
+        displayName: Threads
+        path: threads
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:number
+      statusDescriptors:
+      - description: Conditions are Available, Progressing, Degraded and their summary,
+          Ready. UpdateAvailable joins them while a newer default image is waiting.
+        displayName: Conditions
+        path: conditions
+        x-descriptors:
+        - urn:alm:descriptor:io.kubernetes.conditions
+      - description: Discovery is the DNS name whose SRV records list the cache's
+          servers.
+        displayName: Discovery
+        path: discovery
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: Endpoints are host:port addresses that outlive pods. A cache
+          of size 1 has one.
+        displayName: Endpoints
+        path: endpoints
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: Nodes are the names of the cache's pods, sorted.
+        displayName: Nodes
+        path: nodes
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: ObservedGeneration is the generation that this status describes,
+          or -1 until the operator has seen the resource.
+        displayName: Observed Generation
+        path: observedGeneration
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: ReadyReplicas is the number of those pods that are ready.
+        displayName: Ready Replicas
+        path: readyReplicas
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: Replicas is the number of pods, leaving out those that are ending.
+        displayName: Replicas
+        path: replicas
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: Selector is the label selector of the pods, which an autoscaler
+          reads.
+        displayName: Selector
+        path: selector
+        x-descriptors:
+        - urn:alm:descriptor:text
+      version: v1alpha1
+  description: |
+    Runs [memcached](https://memcached.org) on Kubernetes. Give a size and an amount of memory, and get
+    pods that evict when they are full and are not killed for it.
+
+    ## Start a cache
+
+    ```yaml
+    apiVersion: cache.example.com/v1alpha1
+    kind: Memcached
+    metadata:
+      name: sessions
+    spec:
+      size: 3
+      memory: 1Gi
+    ```
+
+    Wait for it with `kubectl wait memcached/sessions --for condition=Ready`. Clients find the servers
+    through the SRV name in `status.discovery`. If something is wrong, the `Degraded` condition gives
+    the cause and the mend.
+
+    ## Upgrading and uninstalling
+
+    Neither restarts a cache. An upgrade waits while a cache's rollout is making progress.
+    **Deleting the CRD, as `operator-sdk cleanup` does, deletes every cache.**
+  displayName: Memcached
+  icon:
+  - base64data: PHN2ZyB4bWxucz0iaHR0cDovL3d3dy53My5vcmcvMjAwMC9zdmciIHZpZXdCb3g9IjAgMCA5NiA5NiI+CjxyZWN0IHdpZHRoPSI5NiIgaGVpZ2h0PSI5NiIgcng9IjIwIiBmaWxsPSIjMTczMjRkIi8+CjxwYXRoIGQ9Ik0yMCA1NmgxNHYyMkgyMHptMjEgMGgxNHYyMkg0MXoiIGZpbGw9IiM1ZmM0YjgiLz4KPHBhdGggZD0iTTYyIDU2aDE0djIySDYyeiIgZmlsbD0iI2ZmYjM0NyIvPgo8cGF0aCBkPSJNMjcgNDdDMjcgMTcgNjkgMTcgNjkgNDEiIGZpbGw9Im5vbmUiIHN0cm9rZT0iI2ZmZiIgc3Ryb2tlLXdpZHRoPSI2IiBzdHJva2UtbGluZWNhcD0icm91bmQiLz4KPHBhdGggZD0iTTU5IDM4aDIwTDY5IDUxeiIgZmlsbD0iI2ZmZiIvPgo8L3N2Zz4K
+    mediatype: image/svg+xml
+  install:
+    spec:
+      clusterPermissions:
+      - rules:
+        - apiGroups:
+          - ""
+          resources:
+          - nodes
+          verbs:
+          - get
+        - apiGroups:
+          - authentication.k8s.io
+          resources:
+          - tokenreviews
+          verbs:
+          - create
+        - apiGroups:
+          - authorization.k8s.io
+          resources:
+          - subjectaccessreviews
+          verbs:
+          - create
+        serviceAccountName: memcached-operator-controller-manager
+      deployments:
+      - label:
+          app.kubernetes.io/name: memcached-operator
+          control-plane: controller-manager
+        name: memcached-operator-controller-manager
+        spec:
+          replicas: 1
+          selector:
+            matchLabels:
+              app.kubernetes.io/name: memcached-operator
+              control-plane: controller-manager
+          strategy: {}
+          template:
+            metadata:
+              annotations:
+                kubectl.kubernetes.io/default-container: manager
+              labels:
+                app.kubernetes.io/name: memcached-operator
+                control-plane: controller-manager
+            spec:
+              containers:
+              - args:
+                - --leader-elect
+                - --health-probe-bind-address=:8081
+                - --metrics-bind-address=:8443
+                command:
+                - /manager
+                env:
+                - name: WATCH_NAMESPACE
+                  valueFrom:
+                    fieldRef:
+                      fieldPath: metadata.annotations['olm.targetNamespaces']
+                - name: POD_NAME
+                  valueFrom:
+                    fieldRef:
+                      fieldPath: metadata.name
+                - name: RELATED_IMAGE_MEMCACHED
+                  value: memcached:1.6.45-alpine
+                image: example.com/memcached-operator:v0.1.0
+                imagePullPolicy: IfNotPresent
+                livenessProbe:
+                  httpGet:
+                    path: /healthz
+                    port: health
+                  periodSeconds: 20
+                  timeoutSeconds: 5
+                name: manager
+                ports:
+                - containerPort: 8443
+                  name: https
+                  protocol: TCP
+                - containerPort: 8081
+                  name: health
+                  protocol: TCP
+                readinessProbe:
+                  httpGet:
+                    path: /readyz
+                    port: health
+                  periodSeconds: 5
+                  timeoutSeconds: 5
+                resources:
+                  limits:
+                    memory: 256Mi
+                  requests:
+                    cpu: 10m
+                    memory: 64Mi
+                securityContext:
+                  allowPrivilegeEscalation: false
+                  capabilities:
+                    drop:
+                    - ALL
+                  readOnlyRootFilesystem: true
+                terminationMessagePolicy: FallbackToLogsOnError
+              securityContext:
+                runAsNonRoot: true
+                seccompProfile:
+                  type: RuntimeDefault
+              serviceAccountName: memcached-operator-controller-manager
+              terminationGracePeriodSeconds: 10
+      permissions:
+      - rules:
+        - apiGroups:
+          - ""
+          resources:
+          - configmaps
+          verbs:
+          - create
+        - apiGroups:
+          - ""
+          resourceNames:
+          - memcached-operator-lock
+          resources:
+          - configmaps
+          verbs:
+          - get
+          - delete
+        - apiGroups:
+          - ""
+          resources:
+          - pods
+          verbs:
+          - get
+          - delete
+        - apiGroups:
+          - coordination.k8s.io
+          resources:
+          - leases
+          verbs:
+          - create
+        - apiGroups:
+          - coordination.k8s.io
+          resourceNames:
+          - memcached-operator-lock
+          resources:
+          - leases
+          verbs:
+          - get
+          - update
+        - apiGroups:
+          - ""
+          resources:
+          - events
+          verbs:
+          - create
+        - apiGroups:
+          - ""
+          resources:
+          - namespaces
+          verbs:
+          - get
+        - apiGroups:
+          - ""
+          resources:
+          - pods
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - ""
+          resources:
+          - services
+          verbs:
+          - create
+          - get
+          - list
+          - patch
+          - watch
+        - apiGroups:
+          - apps
+          resources:
+          - deployments
+          verbs:
+          - create
+          - get
+          - list
+          - patch
+          - watch
+        - apiGroups:
+          - cache.example.com
+          resources:
+          - memcacheds
+          verbs:
+          - get
+          - list
+          - patch
+          - watch
+        - apiGroups:
+          - cache.example.com
+          resources:
+          - memcacheds/finalizers
+          - memcacheds/status
+          verbs:
+          - update
+        - apiGroups:
+          - events.k8s.io
+          resources:
+          - events
+          verbs:
+          - create
+          - patch
+        - apiGroups:
+          - policy
+          resources:
+          - poddisruptionbudgets
+          verbs:
+          - create
+          - get
+          - list
+          - patch
+          - watch
+        serviceAccountName: memcached-operator-controller-manager
+    strategy: deployment
+  installModes:
+  - supported: true
+    type: OwnNamespace
+  - supported: true
+    type: SingleNamespace
+  - supported: true
+    type: MultiNamespace
+  - supported: true
+    type: AllNamespaces
+  keywords:
+  - memcached
+  - cache
+  - key-value
+  links:
+  - name: Documentation
+    url: https://github.com/example/memcached-operator/tree/main/docs
+  maintainers:
+  - email: maintainers@example.com
+    name: Memcached operator project
+  maturity: alpha
+  minKubeVersion: 1.30.0
+  provider:
+    name: Memcached operator project
+    url: https://github.com/example/memcached-operator
+  relatedImages:
+  - image: example.com/memcached-operator:v0.1.0
+    name: manager
+  - image: memcached:1.6.45-alpine
+    name: memcached
+  version: 0.1.0

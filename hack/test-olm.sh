@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Runs the OLM suite against the cluster of the current kube context. make test-olm sets the variables.
+# shellcheck source=hack/lib.sh
+source "$(dirname "$0")/lib.sh"
+cd "$ROOT"
+[[ $IMAGE_TAG_BASE != example.com/* ]] ||
+  die "set IMAGE_TAG_BASE to a repository that you can push to and the cluster can pull from: see docs/releasing.md"
+
+# release VERSION PREVIOUS_VERSION MEMCACHED_IMAGE pushes a bundle, and a catalog of all so far.
+bundles=
+release() {
+  say "Publishing a bundle and a catalog for $1"
+  bundles+=" $IMAGE_TAG_BASE-bundle:test-$1"
+  MEMCACHED_IMG=$3 make bundle bundle-build bundle-push catalog-build catalog-push VERSION="$1" PREVIOUS_VERSION="$2" IMG="$IMG" \
+    BUNDLE_ROOT=dist/test-olm BUNDLE_IMG="${bundles##* }" BUNDLE_IMGS="$bundles" CATALOG_IMG="$IMAGE_TAG_BASE-catalog:test-$1"
+}
+
+export NEXT_VERSION=${VERSION%.*}.$((${VERSION##*.} + 1))
+export NEXT_MEMCACHED_IMG=${NEXT_MEMCACHED_IMG:-memcached:1.6.45}
+release "$VERSION" "" "${MEMCACHED_IMG-}"
+release "$NEXT_VERSION" "$VERSION" "$NEXT_MEMCACHED_IMG"
+
+go test -count 1 -tags e2e -timeout 40m ./test/olm -v -ginkgo.v -ginkgo.no-color ${FOCUS:+-ginkgo.focus "$FOCUS"}

@@ -1,0 +1,124 @@
+metadata:
+  annotations:
+    cache.example.com/default-image.memcached: memcached:default
+    cache.example.com/template: 96ccc821ea903dd8bf76
+  labels:
+    app.kubernetes.io/instance: cache
+    app.kubernetes.io/managed-by: memcached-operator
+    app.kubernetes.io/name: memcached
+    cache.example.com/memcached: cache
+  name: cache
+  namespace: shop
+  ownerReferences:
+  - apiVersion: cache.example.com/v1alpha1
+    blockOwnerDeletion: true
+    controller: true
+    kind: Memcached
+    name: cache
+    uid: ""
+spec:
+  minReadySeconds: 30
+  progressDeadlineSeconds: 630
+  replicas: 3
+  revisionHistoryLimit: 3
+  selector:
+    matchLabels:
+      cache.example.com/memcached: cache
+  strategy:
+    rollingUpdate:
+      maxSurge: 0
+      maxUnavailable: 1
+    type: RollingUpdate
+  template:
+    metadata:
+      annotations:
+        cache.example.com/name: cache
+        example.com/note: hello
+      labels:
+        app.kubernetes.io/instance: cache
+        app.kubernetes.io/managed-by: memcached-operator
+        app.kubernetes.io/name: memcached
+        cache.example.com/memcached: cache
+        team: shop
+    spec:
+      affinity:
+        nodeAffinity: {}
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+          - podAffinityTerm:
+              labelSelector:
+                matchLabels:
+                  cache.example.com/memcached: cache
+              topologyKey: kubernetes.io/hostname
+            weight: 100
+      automountServiceAccountToken: false
+      containers:
+      - args:
+        - --port=211
+        - --memory-limit=1024
+        - --conn-limit=4096
+        - --threads=8
+        - --max-item-size=5242880
+        - -o
+        - modern
+        command:
+        - memcached
+        image: memcached:default
+        name: memcached
+        ports:
+        - containerPort: 211
+          name: memcached
+          protocol: TCP
+        readinessProbe:
+          failureThreshold: 6
+          periodSeconds: 10
+          tcpSocket:
+            port: memcached
+          timeoutSeconds: 5
+        resources:
+          limits:
+            memory: 1443Mi
+          requests:
+            cpu: 500m
+            memory: 1443Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+          readOnlyRootFilesystem: true
+          runAsGroup: 1000
+        startupProbe:
+          failureThreshold: 300
+          periodSeconds: 1
+          tcpSocket:
+            port: memcached
+        terminationMessagePolicy: FallbackToLogsOnError
+      enableServiceLinks: false
+      imagePullSecrets:
+      - name: pull
+      nodeSelector:
+        disk: ssd
+      priorityClassName: high
+      schedulerName: packer
+      securityContext:
+        runAsGroup: 11211
+        runAsNonRoot: true
+        runAsUser: 1000
+        seccompProfile:
+          type: RuntimeDefault
+        sysctls:
+        - name: net.ipv4.ip_unprivileged_port_start
+          value: "0"
+      serviceAccountName: cache
+      tolerations:
+      - key: cache
+        operator: Exists
+      topologySpreadConstraints:
+      - labelSelector:
+          matchLabels:
+            cache.example.com/memcached: cache
+        maxSkew: 2
+        topologyKey: rack
+        whenUnsatisfiable: DoNotSchedule
+status: {}
