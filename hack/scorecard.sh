@@ -7,4 +7,6 @@ tool operator-sdk >/dev/null
 
 hack/cluster.sh running || trap 'hack/cluster.sh down' EXIT
 hack/cluster.sh up
-hack/cluster.sh scorecard bundle --namespace default --wait-time 3m
+# Each test's log quotes the whole CRD, so the report is shown only on a failure.
+report=$(hack/cluster.sh scorecard bundle --namespace default --wait-time 3m) || die "$(cut -c 1-300 <<<"$report")"
+grep -E '^[[:space:]]*(Name|State):' <<<"$report" | paste - -
