@@ -13,7 +13,8 @@ COPY api/ api/
 COPY cmd/ cmd/
 COPY internal/ internal/
 ENV CGO_ENABLED=0 GOOS=${TARGETOS} GOARCH=${TARGETARCH}
-RUN go build -trimpath -ldflags "-s -w -X main.version=${VERSION}" -o out/manager ./cmd
+RUN go build -trimpath -ldflags "-s -w -X main.version=${VERSION}" -o out/manager ./cmd && \
+    go build -trimpath -ldflags "-s -w -X main.version=${VERSION}" -o out/agent ./cmd/agent
 
 FROM ${BASE_IMAGE}
 COPY --from=builder /workspace/out/ /

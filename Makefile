@@ -74,8 +74,9 @@ BUILD_ARGS = --build-arg VERSION=$(VERSION) $(foreach arg,BUILDER_IMAGE BASE_IMA
 .PHONY: build run docker-build docker-push build-installer
 build: ## Build the static programs into bin/.
 	go build -ldflags '-s -w -X main.version=$(VERSION)' -o $(BIN)/manager ./cmd
+	go build -ldflags '-s -w -X main.version=$(VERSION)' -o $(BIN)/agent ./cmd/agent
 run: ## Run the manager here, against the current kube context. ARGS are its flags.
-	go run ./cmd $(ARGS)
+	RELATED_IMAGE_AGENT=$${RELATED_IMAGE_AGENT:-$(IMG)} go run ./cmd $(ARGS)
 docker-build: ## Build the image IMG. BUILDER_IMAGE and BASE_IMAGE replace its base images.
 	$(CONTAINER_TOOL) build $(BUILD_ARGS) -t $(IMG) .
 docker-push: ## Push the image IMG.

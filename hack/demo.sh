@@ -4,7 +4,8 @@
 source "$(dirname "$0")/lib.sh"
 cd "$ROOT"
 
-cache=memcached/memcached-sample
+sample=config/samples/stable_addresses.yaml
+cache=memcached/stable
 kubectl() { hack/cluster.sh kubectl "$@"; }
 
 await_ready() {
@@ -22,14 +23,15 @@ ask() {
 hack/cluster.sh up
 hack/cluster.sh deploy
 
-say "Creating a cache from config/samples/cache_v1alpha1_memcached.yaml"
-kubectl apply -f config/samples/cache_v1alpha1_memcached.yaml
+say "Creating a cache from $sample"
+kubectl apply -f $sample
 await_ready 3
 
-pod=$(kubectl get $cache -o 'jsonpath={.status.nodes[0]}')
-address=$(kubectl get pod "$pod" -o 'jsonpath={.status.podIP}')
+member=$(kubectl get $cache -o 'jsonpath={.status.endpoints[0]}')
+address=$(kubectl get service stable-member-0 -o 'jsonpath={.spec.clusterIP}')
+retry 30 ask "$address" version
 stored="hello-$RANDOM"
-say "Storing greeting=$stored in $pod"
+say "Storing greeting=$stored in $member"
 ask "$address" "set greeting 0 0 ${#stored}\r\n$stored"
 
 say "Scaling to 5"
@@ -38,7 +40,7 @@ await_ready 5
 
 read_back=$(ask "$address" "get greeting" | sed -n 2p)
 [[ $read_back == "$stored" ]] || die "stored '$stored', but read back '$read_back'"
-say "Read back from $pod: $read_back"
+say "Read back from $member: $read_back"
 
 cat <<END
 

@@ -71,6 +71,26 @@ envtest_assets() {
   fi
 }
 
+# prometheus_bin prints a directory that has prometheus and promtool. It unpacks Debian's, since
+# installing them would start a server.
+prometheus_bin() {
+  local dir=$DOWNLOADS/prometheus deb
+  if have prometheus && have promtool; then
+    dirname "$(command -v prometheus)"
+    return
+  fi
+  if [[ ! -x $dir/usr/bin/promtool ]]; then
+    need apt-get "prometheus and promtool, on the PATH"
+    say "Fetching Prometheus"
+    ((EUID != 0)) || apt-get -qq update
+    mkdir -p "$dir"
+    (cd "$dir" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download prometheus promtool) >&2
+    for deb in "$dir"/*.deb; do dpkg-deb --extract "$deb" "$dir"; done
+    rm "$dir"/*.deb
+  fi
+  echo "$dir/usr/bin"
+}
+
 # copy_with_libraries PROGRAM DIR makes a program of this host runnable with DIR as its root.
 copy_with_libraries() {
   install -D "$1" "$2/usr/bin/$(basename "$1")"

@@ -28,7 +28,9 @@ patches:
           containers:
           - name: manager
             image: "$image"
-            ${MEMCACHED_IMG:+env: [{name: RELATED_IMAGE_MEMCACHED, value: \"$MEMCACHED_IMG\"\}]}
+            env:
+            - {name: RELATED_IMAGE_AGENT, value: "$image"}
+            ${MEMCACHED_IMG:+- {name: RELATED_IMAGE_MEMCACHED, value: \"$MEMCACHED_IMG\"\}}
 END
 if [[ ${3-} == --without-crd ]]; then
   cat >>"$work/kustomization.yaml" <<'END'

@@ -11,7 +11,7 @@ bundles=
 release() {
   say "Publishing a bundle and a catalog for $1"
   bundles+=" $IMAGE_TAG_BASE-bundle:test-$1"
-  MEMCACHED_IMG=$3 make bundle bundle-build bundle-push catalog-build catalog-push VERSION="$1" PREVIOUS_VERSION="$2" IMG="$IMG" \
+  make bundle bundle-build bundle-push catalog-build catalog-push MEMCACHED_IMG="$3" VERSION="$1" PREVIOUS_VERSION="$2" IMG="$IMG" \
     BUNDLE_ROOT=dist/test-olm BUNDLE_IMG="${bundles##* }" BUNDLE_IMGS="$bundles" CATALOG_IMG="$IMAGE_TAG_BASE-catalog:test-$1"
 }
 

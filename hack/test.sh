@@ -8,6 +8,7 @@ need go "Go 1.26 (https://go.dev/dl)"
 need "$(go env CC)" "a C compiler, which the race detector needs"
 KUBEBUILDER_ASSETS=$(envtest_assets)
 MEMCACHED_PROGRAMS=$(hack/memcached.sh | cut -d ' ' -f 3 | paste -s -d , -)
+PATH=$PATH:$(prometheus_bin)
 export KUBEBUILDER_ASSETS MEMCACHED_PROGRAMS
 
 # shellcheck disable=SC2086 # PACKAGES is a list

@@ -43,7 +43,8 @@ type MemcachedList struct {
 // MemcachedSpec describes a cache.
 // +kubebuilder:validation:XValidation:rule="!has(self.memory) || !has(self.maxItemSize) || quantity(string(self.maxItemSize)).asApproximateFloat() * 2.0 <= quantity(string(self.memory)).asApproximateFloat()",fieldPath=".maxItemSize",message="may be half of spec.memory at most: lower it, or raise spec.memory"
 // +kubebuilder:validation:XValidation:rule="(has(self.maxConnections) ? self.maxConnections : 1024) >= 5 * (has(self.threads) ? self.threads : 4) + 20",fieldPath=".maxConnections",message="must be at least 5 for each thread plus 20, since memcached counts its own descriptors: raise it, or lower spec.threads"
-// +kubebuilder:validation:XValidation:rule="!has(self.resources) || !has(self.resources.limits) || !('memory' in self.resources.limits) || int(quantity(string(self.resources.limits['memory'])).asApproximateFloat() / 1048576.0) >= ((has(self.memory) ? int(quantity(string(self.memory)).asApproximateFloat() / 1048576.0) : 2) * 7 + 5) / 6 + 56 + ((has(self.maxConnections) ? self.maxConnections : 1024) * 48 + 1023) / 1024",fieldPath=".resources.limits",message="the memory limit is too small: it must cover memory x 7/6 + 56Mi + maxConnections x 48Ki. Raise it, lower spec.memory or spec.maxConnections, or leave the limit out to have it derived"
+// +kubebuilder:validation:XValidation:rule="!has(self.resources) || !has(self.resources.limits) || !('memory' in self.resources.limits) || int(quantity(string(self.resources.limits['memory'])).asApproximateFloat() / 1048576.0) >= ((has(self.memory) ? int(quantity(string(self.memory)).asApproximateFloat() / 1048576.0) : 2) * 7 + 5) / 6 + 56 + ((has(self.maxConnections) ? self.maxConnections : 1024) * 48 + 1023) / 1024 + (has(self.tls) || has(self.auth) || (has(self.metrics) && has(self.metrics.enabled) && self.metrics.enabled) ? 32 : 0)",fieldPath=".resources.limits",message="the memory limit is too small: it must cover memory x 7/6 + 56Mi + maxConnections x 48Ki, and 32Mi more with tls, auth or metrics. Raise it, lower spec.memory or spec.maxConnections, or leave the limit out to have it derived"
+// +kubebuilder:validation:XValidation:rule="!has(self.tls) || !has(self.tls.plaintextPort) || self.tls.plaintextPort != self.containerPort",fieldPath=".tls.plaintextPort",message="is the same as spec.containerPort: choose another, such as 11212"
 type MemcachedSpec struct {
 	// Size is the number of memcached pods.
 	// +kubebuilder:default=1
@@ -120,7 +121,7 @@ type MemcachedSpec struct {
 	// +optional
 	DisruptionBudget DisruptionBudget `json:"disruptionBudget,omitzero"`
 
-	// Paused holds back spec changes and repairs. Status stays current.
+	// Paused holds back spec changes and repairs. Status stays current, and members are still paired with pods.
 	// +optional
 	Paused bool `json:"paused,omitempty"`
 
@@ -128,6 +129,30 @@ type MemcachedSpec struct {
 	// Deployment is gone.
 	// +optional
 	DeletionProtection bool `json:"deletionProtection,omitempty"`
+
+	// StableAddresses gives each member, 0 to size - 1, a name and an IP that outlive any pod.
+	// +optional
+	StableAddresses bool `json:"stableAddresses,omitempty"`
+
+	// TLS, where present, puts the cache port behind TLS.
+	// +optional
+	TLS *TLS `json:"tls,omitempty"`
+
+	// Auth, where present, makes clients log in.
+	// +optional
+	Auth *Auth `json:"auth,omitempty"`
+
+	// NetworkPolicy, where present, admits only those whom it lists.
+	// +optional
+	NetworkPolicy *NetworkPolicy `json:"networkPolicy,omitempty"`
+
+	// Extstore, where present, extends each pod's memory with a volume.
+	// +optional
+	Extstore *Extstore `json:"extstore,omitempty"`
+
+	// Metrics sets up Prometheus metrics and alerts.
+	// +optional
+	Metrics Metrics `json:"metrics,omitzero"`
 }
 
 // MemcachedStatus is the observed state of a cache.
@@ -164,8 +189,19 @@ type MemcachedStatus struct {
 	// +optional
 	Discovery string `json:"discovery,omitempty"`
 
-	// Endpoints are host:port addresses that outlive pods. A cache of size 1 has one.
+	// Endpoints are host:port addresses that outlive pods. With stableAddresses there is one for each member, in
+	// order. Without, only a cache of size 1 has one.
 	// +listType=atomic
 	// +optional
 	Endpoints []string `json:"endpoints,omitempty"`
+
+	// Members tell which pod serves each of the endpoints, with stableAddresses.
+	// +listType=map
+	// +listMapKey=index
+	// +optional
+	Members []Member `json:"members,omitempty"`
+
+	// Binding names the Secret that tells an application how to connect, with stableAddresses.
+	// +optional
+	Binding *Binding `json:"binding,omitempty"`
 }

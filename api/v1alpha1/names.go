@@ -12,6 +12,24 @@ const (
 
 	// NameAnnotation gives a pod's Memcached in full, since a long name does not fit in CacheLabel.
 	NameAnnotation = "cache.example.com/name"
+
+	// ContainerName is the container of a pod that runs memcached.
+	ContainerName = "memcached"
+)
+
+// With stable addresses, these tie pods to members.
+const (
+	// MemberLabel holds the index of a member, on its Service and on the pods that were claimed for it.
+	MemberLabel = "cache.example.com/member"
+
+	// PodLabel holds a claimed pod's own UID, by which a member's Service selects it and no other.
+	PodLabel = "cache.example.com/pod"
+
+	// AssignmentAnnotation tells a pod its member and its predecessors.
+	AssignmentAnnotation = "cache.example.com/assignment"
+
+	// ReadinessGate is the pod condition by which the operator paces a rollout.
+	ReadinessGate = "cache.example.com/admitted"
 )
 
 // Condition types.
@@ -36,6 +54,7 @@ const (
 	ReasonScaledToZero    = "ScaledToZero"
 	ReasonRollingOut      = "RollingOut"
 	ReasonScaling         = "Scaling"
+	ReasonMovingMembers   = "MovingMembers"
 	ReasonRolloutComplete = "RolloutComplete"
 	ReasonPaused          = "Paused"
 	ReasonNewDefaultImage = "NewDefaultImage"
@@ -44,6 +63,7 @@ const (
 // Reasons for Degraded. docs/troubleshooting.md gives the mend for each.
 const (
 	ReasonInvalidSpec       = "InvalidSpec"
+	ReasonInvalidSecret     = "InvalidSecret"
 	ReasonNameConflict      = "NameConflict"
 	ReasonWriteRefused      = "WriteRefused"
 	ReasonDeletionProtected = "DeletionProtected"

@@ -65,6 +65,27 @@ spec:
             default: {}
             description: Spec is the cache that you want. Every field is optional.
             properties:
+              auth:
+                description: Auth, where present, makes clients log in.
+                properties:
+                  secretName:
+                    description: |-
+                      SecretName names a kubernetes.io/basic-auth Secret. A new password takes effect with no restart, and the old
+                      one works for 90 s more.
+                    maxLength: 253
+                    type: string
+                    x-kubernetes-validations:
+                    - message: 'must be the name of a Secret in this namespace: lower-case
+                        letters, digits, ''-'' and ''.'''
+                      rule: self.matches('^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$')
+                required:
+                - secretName
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .secretName
+                  message: 'is required: name a kubernetes.io/basic-auth Secret, or
+                    remove spec.auth'
+                  rule: has(self.secretName) && size(self.secretName) > 0
               containerPort:
                 default: 11211
                 description: ContainerPort is the port that memcached listens on and
@@ -113,6 +134,33 @@ spec:
                 maxItems: 64
                 type: array
                 x-kubernetes-list-type: atomic
+              extstore:
+                description: Extstore, where present, extends each pod's memory with
+                  a volume.
+                properties:
+                  size:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: Size is that of each pod's volume. memcached uses
+                      nine tenths of it.
+                    maxLength: 32
+                    pattern: ^\+?([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: 'must be from 512Mi to 4Ti, with a unit: for example
+                        10Gi'
+                      rule: isQuantity(string(self)) && quantity(string(self)).compareTo(quantity('512Mi'))
+                        >= 0 && quantity(string(self)).compareTo(quantity('4Ti'))
+                        <= 0
+                  storageClassName:
+                    description: StorageClassName picks the class of the volume. Left
+                      out, the node's own disk is used.
+                    maxLength: 253
+                    type: string
+                required:
+                - size
+                type: object
               image:
                 description: Image is a memcached image, 1.6.18 or later, with `memcached`
                   on its PATH. Left out, it is the operator's default.
@@ -157,9 +205,340 @@ spec:
                     or 2Gi'
                   rule: isQuantity(string(self)) && quantity(string(self)).compareTo(quantity('2Mi'))
                     >= 0 && quantity(string(self)).compareTo(quantity('1Ti')) <= 0
+              metrics:
+                description: Metrics sets up Prometheus metrics and alerts.
+                properties:
+                  enabled:
+                    description: Enabled turns the metrics on, with a ServiceMonitor
+                      and a PrometheusRule where the cluster has those kinds.
+                    type: boolean
+                  labels:
+                    additionalProperties:
+                      maxLength: 16384
+                      type: string
+                    description: Labels are added to the ServiceMonitor and the PrometheusRule,
+                      for a Prometheus that selects them by label.
+                    maxProperties: 64
+                    type: object
+                type: object
+              networkPolicy:
+                description: NetworkPolicy, where present, admits only those whom
+                  it lists.
+                properties:
+                  allowFrom:
+                    description: AllowFrom lists who may use the cache. An empty list
+                      admits nobody.
+                    items:
+                      description: |-
+                        NetworkPolicyPeer describes a peer to allow traffic to/from. Only certain combinations of
+                        fields are allowed
+                      properties:
+                        ipBlock:
+                          description: |-
+                            ipBlock defines policy on a particular IPBlock. If this field is set then
+                            neither of the other fields can be.
+                          properties:
+                            cidr:
+                              description: |-
+                                cidr is a string representing the IPBlock
+                                Valid examples are "192.168.1.0/24" or "2001:db8::/64"
+                              maxLength: 1024
+                              type: string
+                            except:
+                              description: |-
+                                except is a slice of CIDRs that should not be included within an IPBlock
+                                Valid examples are "192.168.1.0/24" or "2001:db8::/64"
+                                Except values will be rejected if they are outside the cidr range
+                              items:
+                                maxLength: 1024
+                                type: string
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - cidr
+                          type: object
+                        namespaceSelector:
+                          description: |-
+                            namespaceSelector selects namespaces using cluster-scoped labels. This field follows
+                            standard label selector semantics; if present but empty, it selects all namespaces.
+
+                            If podSelector is also set, then the NetworkPolicyPeer as a whole selects
+                            the pods matching podSelector in the namespaces selected by namespaceSelector.
+                            Otherwise it selects all pods in the namespaces selected by namespaceSelector.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    maxLength: 1024
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    maxLength: 1024
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      maxLength: 1024
+                                      type: string
+                                    maxItems: 256
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                maxLength: 16384
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              maxProperties: 64
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        podSelector:
+                          description: |-
+                            podSelector is a label selector which selects pods. This field follows standard label
+                            selector semantics; if present but empty, it selects all pods.
+
+                            If namespaceSelector is also set, then the NetworkPolicyPeer as a whole selects
+                            the pods matching podSelector in the Namespaces selected by NamespaceSelector.
+                            Otherwise it selects the pods matching podSelector in the policy's own namespace.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    maxLength: 1024
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    maxLength: 1024
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      maxLength: 1024
+                                      type: string
+                                    maxItems: 256
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                maxLength: 16384
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              maxProperties: 64
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  allowMetricsFrom:
+                    description: AllowMetricsFrom lists who may scrape the metrics.
+                      An empty list admits nobody.
+                    items:
+                      description: |-
+                        NetworkPolicyPeer describes a peer to allow traffic to/from. Only certain combinations of
+                        fields are allowed
+                      properties:
+                        ipBlock:
+                          description: |-
+                            ipBlock defines policy on a particular IPBlock. If this field is set then
+                            neither of the other fields can be.
+                          properties:
+                            cidr:
+                              description: |-
+                                cidr is a string representing the IPBlock
+                                Valid examples are "192.168.1.0/24" or "2001:db8::/64"
+                              maxLength: 1024
+                              type: string
+                            except:
+                              description: |-
+                                except is a slice of CIDRs that should not be included within an IPBlock
+                                Valid examples are "192.168.1.0/24" or "2001:db8::/64"
+                                Except values will be rejected if they are outside the cidr range
+                              items:
+                                maxLength: 1024
+                                type: string
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - cidr
+                          type: object
+                        namespaceSelector:
+                          description: |-
+                            namespaceSelector selects namespaces using cluster-scoped labels. This field follows
+                            standard label selector semantics; if present but empty, it selects all namespaces.
+
+                            If podSelector is also set, then the NetworkPolicyPeer as a whole selects
+                            the pods matching podSelector in the namespaces selected by namespaceSelector.
+                            Otherwise it selects all pods in the namespaces selected by namespaceSelector.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    maxLength: 1024
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    maxLength: 1024
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      maxLength: 1024
+                                      type: string
+                                    maxItems: 256
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                maxLength: 16384
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              maxProperties: 64
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        podSelector:
+                          description: |-
+                            podSelector is a label selector which selects pods. This field follows standard label
+                            selector semantics; if present but empty, it selects all pods.
+
+                            If namespaceSelector is also set, then the NetworkPolicyPeer as a whole selects
+                            the pods matching podSelector in the Namespaces selected by NamespaceSelector.
+                            Otherwise it selects the pods matching podSelector in the policy's own namespace.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    maxLength: 1024
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    maxLength: 1024
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      maxLength: 1024
+                                      type: string
+                                    maxItems: 256
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                maxLength: 16384
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              maxProperties: 64
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
               paused:
                 description: Paused holds back spec changes and repairs. Status stays
-                  current.
+                  current, and members are still paired with pods.
                 type: boolean
               podTemplate:
                 description: PodTemplate sets the pods' metadata, scheduling and identity.
@@ -2082,6 +2461,10 @@ spec:
                 maximum: 256
                 minimum: 0
                 type: integer
+              stableAddresses:
+                description: StableAddresses gives each member, 0 to size - 1, a name
+                  and an IP that outlive any pod.
+                type: boolean
               threads:
                 description: Threads is the number of worker threads in one pod. Left
                   out, it is 4.
@@ -2089,6 +2472,43 @@ spec:
                 maximum: 64
                 minimum: 1
                 type: integer
+              tls:
+                description: TLS, where present, puts the cache port behind TLS.
+                properties:
+                  clientCASecretName:
+                    description: |-
+                      ClientCASecretName names a Secret whose ca.crt holds the CAs that clients' certificates must come from.
+                      Removing a CA from it replaces the pods.
+                    maxLength: 253
+                    type: string
+                    x-kubernetes-validations:
+                    - message: 'must be the name of a Secret in this namespace: lower-case
+                        letters, digits, ''-'' and ''.'''
+                      rule: self.matches('^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$')
+                  plaintextPort:
+                    description: PlaintextPort opens a second port, with no TLS and
+                      no client certificates.
+                    format: int32
+                    maximum: 65535
+                    minimum: 1
+                    type: integer
+                  secretName:
+                    description: SecretName names a kubernetes.io/tls Secret. A renewed
+                      certificate is served with no restart.
+                    maxLength: 253
+                    type: string
+                    x-kubernetes-validations:
+                    - message: 'must be the name of a Secret in this namespace: lower-case
+                        letters, digits, ''-'' and ''.'''
+                      rule: self.matches('^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$')
+                required:
+                - secretName
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .secretName
+                  message: 'is required: name a kubernetes.io/tls Secret, or remove
+                    spec.tls'
+                  rule: has(self.secretName) && size(self.secretName) > 0
             type: object
             x-kubernetes-validations:
             - fieldPath: .maxItemSize
@@ -2102,18 +2522,36 @@ spec:
                 * (has(self.threads) ? self.threads : 4) + 20'
             - fieldPath: .resources.limits
               message: 'the memory limit is too small: it must cover memory x 7/6
-                + 56Mi + maxConnections x 48Ki. Raise it, lower spec.memory or spec.maxConnections,
-                or leave the limit out to have it derived'
+                + 56Mi + maxConnections x 48Ki, and 32Mi more with tls, auth or metrics.
+                Raise it, lower spec.memory or spec.maxConnections, or leave the limit
+                out to have it derived'
               rule: '!has(self.resources) || !has(self.resources.limits) || !(''memory''
                 in self.resources.limits) || int(quantity(string(self.resources.limits[''memory''])).asApproximateFloat()
                 / 1048576.0) >= ((has(self.memory) ? int(quantity(string(self.memory)).asApproximateFloat()
                 / 1048576.0) : 2) * 7 + 5) / 6 + 56 + ((has(self.maxConnections) ?
-                self.maxConnections : 1024) * 48 + 1023) / 1024'
+                self.maxConnections : 1024) * 48 + 1023) / 1024 + (has(self.tls) ||
+                has(self.auth) || (has(self.metrics) && has(self.metrics.enabled)
+                && self.metrics.enabled) ? 32 : 0)'
+            - fieldPath: .tls.plaintextPort
+              message: 'is the same as spec.containerPort: choose another, such as
+                11212'
+              rule: '!has(self.tls) || !has(self.tls.plaintextPort) || self.tls.plaintextPort
+                != self.containerPort'
           status:
             default:
               observedGeneration: -1
             description: Status is the cache as the operator last saw it.
             properties:
+              binding:
+                description: Binding names the Secret that tells an application how
+                  to connect, with stableAddresses.
+                properties:
+                  name:
+                    description: Name is the Secret's name.
+                    type: string
+                required:
+                - name
+                type: object
               conditions:
                 description: |-
                   Conditions are Available, Progressing, Degraded and their summary, Ready. UpdateAvailable joins them while a
@@ -2181,12 +2619,34 @@ spec:
                   cache's servers.
                 type: string
               endpoints:
-                description: Endpoints are host:port addresses that outlive pods.
-                  A cache of size 1 has one.
+                description: |-
+                  Endpoints are host:port addresses that outlive pods. With stableAddresses there is one for each member, in
+                  order. Without, only a cache of size 1 has one.
                 items:
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
+              members:
+                description: Members tell which pod serves each of the endpoints,
+                  with stableAddresses.
+                items:
+                  description: Member is one of a cache's lasting addresses.
+                  properties:
+                    index:
+                      description: Index is the member's place in the endpoints.
+                      format: int32
+                      type: integer
+                    pod:
+                      description: Pod is the pod that serves it. It is absent while
+                        the member is vacant.
+                      type: string
+                  required:
+                  - index
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - index
+                x-kubernetes-list-type: map
               nodes:
                 description: Nodes are the names of the cache's pods, sorted.
                 items:

@@ -8,10 +8,95 @@ metadata:
           "apiVersion": "cache.example.com/v1alpha1",
           "kind": "Memcached",
           "metadata": {
+            "name": "auth"
+          },
+          "spec": {
+            "auth": {
+              "secretName": "auth-login"
+            }
+          }
+        },
+        {
+          "apiVersion": "cache.example.com/v1alpha1",
+          "kind": "Memcached",
+          "metadata": {
+            "name": "extstore"
+          },
+          "spec": {
+            "extstore": {
+              "size": "2Gi"
+            },
+            "memory": "128Mi"
+          }
+        },
+        {
+          "apiVersion": "cache.example.com/v1alpha1",
+          "kind": "Memcached",
+          "metadata": {
             "name": "memcached-sample"
           },
           "spec": {
             "size": 3
+          }
+        },
+        {
+          "apiVersion": "cache.example.com/v1alpha1",
+          "kind": "Memcached",
+          "metadata": {
+            "name": "monitored"
+          },
+          "spec": {
+            "metrics": {
+              "enabled": true
+            },
+            "networkPolicy": {
+              "allowFrom": [
+                {
+                  "podSelector": {
+                    "matchLabels": {
+                      "app.kubernetes.io/name": "shop"
+                    }
+                  }
+                }
+              ],
+              "allowMetricsFrom": [
+                {
+                  "namespaceSelector": {
+                    "matchLabels": {
+                      "kubernetes.io/metadata.name": "monitoring"
+                    }
+                  }
+                }
+              ]
+            },
+            "size": 2
+          }
+        },
+        {
+          "apiVersion": "cache.example.com/v1alpha1",
+          "kind": "Memcached",
+          "metadata": {
+            "name": "stable"
+          },
+          "spec": {
+            "memory": "256Mi",
+            "size": 3,
+            "stableAddresses": true
+          }
+        },
+        {
+          "apiVersion": "cache.example.com/v1alpha1",
+          "kind": "Memcached",
+          "metadata": {
+            "name": "tls"
+          },
+          "spec": {
+            "size": 2,
+            "stableAddresses": true,
+            "tls": {
+              "clientCASecretName": "tls-client-ca",
+              "secretName": "tls-server"
+            }
           }
         }
       ]
@@ -52,10 +137,34 @@ spec:
       - kind: PodDisruptionBudget
         name: ""
         version: policy/v1
+      - kind: EndpointSlice
+        name: ""
+        version: discovery.k8s.io/v1
+      - kind: Secret
+        name: ""
+        version: v1
+      - kind: NetworkPolicy
+        name: ""
+        version: networking.k8s.io/v1
+      - kind: ServiceMonitor
+        name: ""
+        version: monitoring.coreos.com/v1
+      - kind: PrometheusRule
+        name: ""
+        version: monitoring.coreos.com/v1
       - kind: Event
         name: ""
         version: events.k8s.io/v1
       specDescriptors:
+      - description: Auth, where present, makes clients log in.
+        displayName: Auth
+        path: auth
+      - description: SecretName names a kubernetes.io/basic-auth Secret. A new password
+          takes effect with no restart, and the old one works for 90 s more.
+        displayName: Secret Name
+        path: auth.secretName
+        x-descriptors:
+        - urn:alm:descriptor:io.kubernetes:Secret
       - description: ContainerPort is the port that memcached listens on and that
           the Services offer.
         displayName: Container Port
@@ -81,6 +190,21 @@ spec:
           that another field sets, or that open a listener, are refused.
         displayName: Extra Args
         path: extraArgs
+      - description: Extstore, where present, extends each pod's memory with a volume.
+        displayName: Extstore
+        path: extstore
+      - description: Size is that of each pod's volume. memcached uses nine tenths
+          of it.
+        displayName: Size
+        path: extstore.size
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: StorageClassName picks the class of the volume. Left out, the
+          node's own disk is used.
+        displayName: Storage Class Name
+        path: extstore.storageClassName
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
       - description: Image is a memcached image, 1.6.18 or later, with `memcached`
           on its PATH. Left out, it is the operator's default.
         displayName: Image
@@ -107,7 +231,31 @@ spec:
         path: memory
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:text
-      - description: Paused holds back spec changes and repairs. Status stays current.
+      - description: Metrics sets up Prometheus metrics and alerts.
+        displayName: Metrics
+        path: metrics
+      - description: Enabled turns the metrics on, with a ServiceMonitor and a PrometheusRule
+          where the cluster has those kinds.
+        displayName: Enabled
+        path: metrics.enabled
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+      - description: Labels are added to the ServiceMonitor and the PrometheusRule,
+          for a Prometheus that selects them by label.
+        displayName: Labels
+        path: metrics.labels
+      - description: NetworkPolicy, where present, admits only those whom it lists.
+        displayName: Network Policy
+        path: networkPolicy
+      - description: AllowFrom lists who may use the cache. An empty list admits nobody.
+        displayName: Allow From
+        path: networkPolicy.allowFrom
+      - description: AllowMetricsFrom lists who may scrape the metrics. An empty list
+          admits nobody.
+        displayName: Allow Metrics From
+        path: networkPolicy.allowMetricsFrom
+      - description: Paused holds back spec changes and repairs. Status stays current,
+          and members are still paired with pods.
         displayName: Paused
         path: paused
         x-descriptors:
@@ -199,13 +347,52 @@ spec:
         path: size
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:podCount
+      - description: StableAddresses gives each member, 0 to size - 1, a name and
+          an IP that outlive any pod.
+        displayName: Stable Addresses
+        path: stableAddresses
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
       - description: Threads is the number of worker threads in one pod. Left out,
           it is 4.
         displayName: Threads
         path: threads
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:number
+      - description: TLS, where present, puts the cache port behind TLS.
+        displayName: TLS
+        path: tls
+      - description: ClientCASecretName names a Secret whose ca.crt holds the CAs
+          that clients' certificates must come from. Removing a CA from it replaces
+          the pods.
+        displayName: Client CA Secret Name
+        path: tls.clientCASecretName
+        x-descriptors:
+        - urn:alm:descriptor:io.kubernetes:Secret
+      - description: PlaintextPort opens a second port, with no TLS and no client
+          certificates.
+        displayName: Plaintext Port
+        path: tls.plaintextPort
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:number
+      - description: SecretName names a kubernetes.io/tls Secret. A renewed certificate
+          is served with no restart.
+        displayName: Secret Name
+        path: tls.secretName
+        x-descriptors:
+        - urn:alm:descriptor:io.kubernetes:Secret
       statusDescriptors:
+      - description: Binding names the Secret that tells an application how to connect,
+          with stableAddresses.
+        displayName: Binding
+        path: binding
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: Name is the Secret's name.
+        displayName: Name
+        path: binding.name
+        x-descriptors:
+        - urn:alm:descriptor:text
       - description: Conditions are Available, Progressing, Degraded and their summary,
           Ready. UpdateAvailable joins them while a newer default image is waiting.
         displayName: Conditions
@@ -218,10 +405,16 @@ spec:
         path: discovery
         x-descriptors:
         - urn:alm:descriptor:text
-      - description: Endpoints are host:port addresses that outlive pods. A cache
-          of size 1 has one.
+      - description: Endpoints are host:port addresses that outlive pods. With stableAddresses
+          there is one for each member, in order. Without, only a cache of size 1
+          has one.
         displayName: Endpoints
         path: endpoints
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: Members tell which pod serves each of the endpoints, with stableAddresses.
+        displayName: Members
+        path: members
         x-descriptors:
         - urn:alm:descriptor:text
       - description: Nodes are the names of the cache's pods, sorted.
@@ -331,6 +524,8 @@ spec:
                 command:
                 - /manager
                 env:
+                - name: RELATED_IMAGE_AGENT
+                  value: example.com/memcached-operator:v0.1.0
                 - name: WATCH_NAMESPACE
                   valueFrom:
                     fieldRef:
@@ -438,14 +633,24 @@ spec:
           resources:
           - pods
           verbs:
+          - delete
           - list
+          - patch
           - watch
         - apiGroups:
           - ""
           resources:
+          - pods/status
+          verbs:
+          - patch
+        - apiGroups:
+          - ""
+          resources:
+          - secrets
           - services
           verbs:
           - create
+          - delete
           - get
           - list
           - patch
@@ -477,12 +682,52 @@ spec:
           verbs:
           - update
         - apiGroups:
+          - discovery.k8s.io
+          resources:
+          - endpointslices
+          verbs:
+          - create
+          - delete
+          - get
+          - list
+          - patch
+          - watch
+        - apiGroups:
+          - discovery.k8s.io
+          resources:
+          - endpointslices/restricted
+          verbs:
+          - create
+        - apiGroups:
           - events.k8s.io
           resources:
           - events
           verbs:
           - create
           - patch
+        - apiGroups:
+          - monitoring.coreos.com
+          resources:
+          - prometheusrules
+          - servicemonitors
+          verbs:
+          - create
+          - delete
+          - get
+          - list
+          - patch
+          - watch
+        - apiGroups:
+          - networking.k8s.io
+          resources:
+          - networkpolicies
+          verbs:
+          - create
+          - delete
+          - get
+          - list
+          - patch
+          - watch
         - apiGroups:
           - policy
           resources:
@@ -521,7 +766,7 @@ spec:
     url: https://github.com/example/memcached-operator
   relatedImages:
   - image: example.com/memcached-operator:v0.1.0
-    name: manager
+    name: agent
   - image: memcached:1.6.45-alpine
     name: memcached
   version: 0.1.0

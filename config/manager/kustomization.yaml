@@ -1,3 +1,5 @@
 resources:
 - namespace.yaml
 - manager.yaml
+configurations:
+- kustomizeconfig.yaml

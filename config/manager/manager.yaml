@@ -46,6 +46,8 @@ spec:
               fieldPath: metadata.name
         - name: RELATED_IMAGE_MEMCACHED
           value: memcached:1.6.45-alpine
+        - name: RELATED_IMAGE_AGENT
+          value: controller:latest
         ports:
         - name: https
           containerPort: 8443

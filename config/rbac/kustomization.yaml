@@ -6,3 +6,4 @@ resources:
 - cluster_role.yaml
 - metrics_reader_role.yaml
 - user_roles.yaml
+- service_binding_role.yaml

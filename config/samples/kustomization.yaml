@@ -1,2 +1,7 @@
 resources:
 - cache_v1alpha1_memcached.yaml
+- stable_addresses.yaml
+- tls.yaml
+- auth.yaml
+- monitored.yaml
+- extstore.yaml

@@ -37,11 +37,15 @@ type object[T any] interface {
 }
 
 // apply makes an owned object match desired, by server-side apply, and returns it. While the
-// resource is paused it returns the object as it is, which may be nil.
+// resource is paused it returns the object as it is, which may be nil. A nil desired is left to prune.
 //
 // It writes only if the digest has changed, or if a field has left this manager's hands: whoever
 // edits or removes a field takes it from its manager, and whoever adds one does not.
 func apply[T any, P object[T]](ctx context.Context, p *pass, desired P) (P, error) {
+	if desired == nil {
+		return nil, nil
+	}
+	p.wanted[idOf(desired)] = true
 	live := P(new(T))
 	found, err := p.find(ctx, desired.GetName(), live)
 	if err != nil {

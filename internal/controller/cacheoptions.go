@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
@@ -14,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/resources"
 )
 
 // CacheOptions keep only the operator's own objects in memory, and only what a pass reads of them.
@@ -23,8 +25,12 @@ func CacheOptions() (cache.Options, error) {
 		return cache.Options{}, err
 	}
 	return cache.Options{
-		DefaultLabelSelector:        labels.NewSelector().Add(*labelled),
-		ByObject:                    map[client.Object]cache.ByObject{&cachev1alpha1.Memcached{}: {Label: labels.Everything()}},
+		DefaultLabelSelector: labels.NewSelector().Add(*labelled),
+		ByObject: map[client.Object]cache.ByObject{
+			&cachev1alpha1.Memcached{}: {Label: labels.Everything()},
+			// Kubernetes copies a Service's labels to the slices that it makes itself.
+			&discoveryv1.EndpointSlice{}: {Label: labels.SelectorFromSet(labels.Set{discoveryv1.LabelManagedBy: resources.EndpointSliceManager})},
+		},
 		DefaultTransform:            trim,
 		ReaderFailOnMissingInformer: true,
 	}, nil

@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -47,4 +48,26 @@ func (f Fleet) visit(ctx context.Context, see func(*cachev1alpha1.Memcached), fi
 		}
 	}
 	return nil
+}
+
+var readyDesc = prometheus.NewDesc("memcached_operator_cache_ready",
+	"Whether a Memcached runs as specified, as its Ready condition has it.", []string{"namespace", "name"}, nil)
+
+// Describe implements prometheus.Collector.
+func (Fleet) Describe(descs chan<- *prometheus.Desc) {
+	descs <- readyDesc
+}
+
+// Collect implements prometheus.Collector.
+func (f Fleet) Collect(metrics chan<- prometheus.Metric) {
+	err := f.visit(context.Background(), func(owner *cachev1alpha1.Memcached) {
+		ready := 0.0
+		if meta.IsStatusConditionTrue(owner.Status.Conditions, cachev1alpha1.ConditionReady) {
+			ready = 1
+		}
+		metrics <- prometheus.MustNewConstMetric(readyDesc, prometheus.GaugeValue, ready, owner.Namespace, owner.Name)
+	})
+	if err != nil {
+		metrics <- prometheus.NewInvalidMetric(readyDesc, err)
+	}
 }

@@ -21,12 +21,16 @@ type objectID struct {
 	name string
 }
 
-// unknownVersion marks an object whose write failed, and which the cache may be wrong about.
+func idOf(object client.Object) objectID {
+	return objectID{reflect.TypeOf(object), object.GetName()}
+}
+
+// unknownVersion marks an object that was deleted or whose write failed, and which the cache may be wrong about.
 const unknownVersion = ""
 
 // record notes the outcome of a write, and returns its error.
 func (l writeLog) record(written client.Object, err error) error {
-	id := objectID{reflect.TypeOf(written), written.GetName()}
+	id := idOf(written)
 	l[id] = unknownVersion
 	if err == nil {
 		l[id] = written.GetResourceVersion()

@@ -39,6 +39,7 @@ type Reconciler struct {
 	Caches      Caches
 	Events      events.EventRecorder
 	Environment resources.Environment
+	Monitoring  Monitoring
 
 	writes writeLogs
 }
@@ -47,8 +48,14 @@ type Reconciler struct {
 // +kubebuilder:rbac:groups=cache.example.com,resources=memcacheds/status;memcacheds/finalizers,verbs=update
 // +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get;list;watch;create;patch
 // +kubebuilder:rbac:groups=policy,resources=poddisruptionbudgets,verbs=get;list;watch;create;patch
-// +kubebuilder:rbac:groups="",resources=services,verbs=get;list;watch;create;patch
-// +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch
+// +kubebuilder:rbac:groups="",resources=services;secrets,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=networking.k8s.io,resources=networkpolicies,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=monitoring.coreos.com,resources=servicemonitors;prometheusrules,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=discovery.k8s.io,resources=endpointslices,verbs=get;list;watch;create;patch;delete
+// OpenShift asks for this of whoever lists cluster IPs in an EndpointSlice.
+// +kubebuilder:rbac:groups=discovery.k8s.io,resources=endpointslices/restricted,verbs=create
+// +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch;patch;delete
+// +kubebuilder:rbac:groups="",resources=pods/status,verbs=patch
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=get
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 
@@ -62,7 +69,12 @@ type pass struct {
 	stored *cachev1alpha1.MemcachedStatus
 	// desired is nil while the spec is invalid.
 	desired *resources.Cache
-	seen    status.Observation
+	// wanted are the objects that the spec yields.
+	wanted map[objectID]bool
+	// wantsMembers is true once the members' Services are applied, even if the cache lacks them.
+	wantsMembers   bool
+	secretVersions []string
+	seen           status.Observation
 	// recheck is how soon to look again if no event comes, or zero for never.
 	recheck time.Duration
 }
@@ -94,6 +106,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 
 func (p *pass) run(ctx context.Context) error {
 	p.stored = p.owner.Status.DeepCopy()
+	p.wanted = map[objectID]bool{}
 	p.resolveSpec()
 	if err := p.observe(ctx); err != nil {
 		return err
@@ -101,8 +114,10 @@ func (p *pass) run(ctx context.Context) error {
 	if released, err := p.settleFinalizer(ctx); err != nil || released {
 		return err
 	}
-	if err := p.noteObstacle(p.applyObjects(ctx)); err != nil {
-		return err
+	for _, step := range []func(context.Context) error{p.applyObjects, p.pairMembers, p.nudgePods} {
+		if err := p.noteObstacle(step(ctx)); err != nil {
+			return err
+		}
 	}
 	return p.writeStatus(ctx)
 }
@@ -126,28 +141,6 @@ func (p *pass) observe(ctx context.Context) (err error) {
 	}
 	p.seen.Pods, err = p.listPods(ctx)
 	return err
-}
-
-// applyObjects stops at the first object that it cannot write, so that the later ones stay in step with it.
-func (p *pass) applyObjects(ctx context.Context) error {
-	if p.desired == nil {
-		return nil
-	}
-	deployment, err := apply(ctx, p, p.desired.Deployment(p.seen.Deployment))
-	if err != nil {
-		return err
-	}
-	p.seen.Deployment = deployment
-	if _, err := apply(ctx, p, p.desired.Service()); err != nil {
-		return err
-	}
-	if _, err := apply(ctx, p, p.desired.DisruptionBudget()); err != nil {
-		return err
-	}
-	if !p.seen.HeldBack {
-		p.owner.Status.Discovery, p.owner.Status.Endpoints = p.desired.Discovery(), p.desired.Endpoints()
-	}
-	return nil
 }
 
 // obstacle is a failure that a person must mend, so it goes into the status.

@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"slices"
 
+	monitoringv1 "github.com/prometheus-operator/prometheus-operator/pkg/apis/monitoring/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -27,28 +30,55 @@ const ownerIndex = "owner"
 
 // Watches turns a cache's events into requests for the Reconciler.
 type Watches struct {
-	Queue workqueue.TypedRateLimitingInterface[reconcile.Request]
+	Queue      workqueue.TypedRateLimitingInterface[reconcile.Request]
+	Monitoring Monitoring
+}
+
+// Monitoring tells which of the Prometheus operator's kinds the cluster has.
+type Monitoring struct {
+	ServiceMonitors, PrometheusRules bool
 }
 
 type watch struct {
 	kind client.Object
 	// matters picks the updates that can change what a pass does.
 	matters func(before, after client.Object) bool
+	// newPruneList is set for a kind whose objects come and go with the spec.
+	newPruneList func() client.ObjectList
 }
 
-func (w *Watches) all() []watch {
-	return []watch{
-		{&cachev1alpha1.Memcached{}, specOrFinalizersChanged},
-		{&appsv1.Deployment{}, anythingChanged},
-		{&corev1.Service{}, anythingChanged},
-		{&policyv1.PodDisruptionBudget{}, specOrOwnFieldsChanged},
-		{&corev1.Pod{}, podChanged},
+func watchesFor(monitoring Monitoring) []watch {
+	watches := slices.Clip(coreWatches)
+	if monitoring.ServiceMonitors {
+		watches = append(watches, watch{&monitoringv1.ServiceMonitor{}, specOrOwnFieldsChanged, newList[monitoringv1.ServiceMonitorList]})
 	}
+	if monitoring.PrometheusRules {
+		watches = append(watches, watch{&monitoringv1.PrometheusRule{}, specOrOwnFieldsChanged, newList[monitoringv1.PrometheusRuleList]})
+	}
+	return watches
+}
+
+var coreWatches = []watch{
+	{&cachev1alpha1.Memcached{}, specOrFinalizersChanged, nil},
+	{&appsv1.Deployment{}, anythingChanged, nil},
+	{&policyv1.PodDisruptionBudget{}, specOrOwnFieldsChanged, nil},
+	{&corev1.Pod{}, podChanged, nil},
+	{&discoveryv1.EndpointSlice{}, specOrOwnFieldsChanged, newList[discoveryv1.EndpointSliceList]},
+	{&corev1.Service{}, anythingChanged, newList[corev1.ServiceList]},
+	{&corev1.Secret{}, anythingChanged, newList[corev1.SecretList]},
+	{&networkingv1.NetworkPolicy{}, specOrOwnFieldsChanged, newList[networkingv1.NetworkPolicyList]},
+}
+
+func newList[T any, P interface {
+	*T
+	client.ObjectList
+}]() client.ObjectList {
+	return P(new(T))
 }
 
 // Register implements scope.Subscriber.
 func (w *Watches) Register(ctx context.Context, informers cache.Cache) error {
-	for _, watch := range w.all() {
+	for _, watch := range watchesFor(w.Monitoring) {
 		err := informers.IndexField(ctx, watch.kind, ownerIndex, func(object client.Object) []string {
 			return []string{ownerName(object)}
 		})
@@ -68,7 +98,7 @@ func (w *Watches) Subscribe(ctx context.Context, informers cache.Cache) error {
 		}
 		return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: object.GetNamespace(), Name: name}}}
 	})
-	for _, watch := range w.all() {
+	for _, watch := range watchesFor(w.Monitoring) {
 		matters := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool { return watch.matters(e.ObjectOld, e.ObjectNew) }}
 		if err := source.Kind[client.Object](informers, watch.kind, toOwner, matters).Start(ctx, w.Queue); err != nil {
 			return fmt.Errorf("watching kind %s: %w", kindOf(watch.kind), err)

@@ -2,6 +2,7 @@ package memcached
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -104,6 +105,12 @@ func CheckExtraArgs(args []string) *BadArg {
 		}
 	}
 	return err
+}
+
+// SpeaksText reports whether the extra arguments leave the text protocol on.
+func (s Settings) SpeaksText() bool {
+	flags, _ := parseFlags(s.ExtraArgs)
+	return !slices.ContainsFunc(flags, func(flag Flag) bool { return flag.short == 'B' && flag.Value == "binary" })
 }
 
 // parseFlags reads args as getopt_long does: short options may be joined, and long ones cut short.

@@ -28,7 +28,7 @@ func (s Settings) MinMemoryMiB() int64 {
 }
 
 func (s Settings) overheadMiB() int64 {
-	return baseMiB + ceilDiv(int64(s.MaxConnections)*connectionBytes, MiB)
+	return baseMiB + s.extstoreMiB() + ceilDiv(int64(s.MaxConnections)*connectionBytes, MiB)
 }
 
 func ceilDiv(a, b int64) int64 {

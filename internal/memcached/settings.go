@@ -1,7 +1,10 @@
 // Package memcached knows memcached itself: its flags, its memory needs and its protocol.
 package memcached
 
-import "strconv"
+import (
+	"slices"
+	"strconv"
+)
 
 // Units of memory.
 const (
@@ -28,6 +31,7 @@ type Settings struct {
 	MaxConnections int32
 	Threads        int32
 	MaxItemBytes   int64
+	Extstore       *Extstore
 	// ExtraArgs must have passed CheckExtraArgs.
 	ExtraArgs []string
 }
@@ -41,7 +45,7 @@ func (s Settings) Args() []string {
 		"--threads=" + strconv.Itoa(int(s.Threads)),
 		"--max-item-size=" + strconv.FormatInt(s.MaxItemBytes, 10),
 	}
-	return append(args, s.ExtraArgs...)
+	return slices.Concat(args, s.extstoreArgs(), s.ExtraArgs)
 }
 
 // RoundItemSize returns the smallest item size limit that memcached accepts and that is no less than bytes.

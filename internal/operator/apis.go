@@ -5,16 +5,20 @@ import (
 	"slices"
 	"time"
 
+	monitoringv1 "github.com/prometheus-operator/prometheus-operator/pkg/apis/monitoring/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/example/memcached-operator/internal/controller"
 )
 
 // optionalAPIs are those that only some clusters have.
 type optionalAPIs struct {
-	openShift bool
+	openShift  bool
+	monitoring controller.Monitoring
 }
 
 // awaitAPIs asks until the API server answers. It fails only when ctx ends.
@@ -29,9 +33,28 @@ func awaitAPIs(ctx context.Context, client *discovery.DiscoveryClient) (apis opt
 	return apis, err == nil
 }
 
+// awaitChange returns when the cluster's APIs are no longer these, or ctx ends. Polling needs no right
+// to watch CRDs, which is cluster-wide.
+func awaitChange(ctx context.Context, client *discovery.DiscoveryClient, known optionalAPIs) {
+	_ = wait.PollUntilContextCancel(ctx, 10*time.Second, false, func(ctx context.Context) (bool, error) {
+		apis, err := discoverAPIs(ctx, client)
+		return err == nil && apis != known, nil
+	})
+}
+
 func discoverAPIs(ctx context.Context, client *discovery.DiscoveryClient) (optionalAPIs, error) {
 	security, err := kindsOf(ctx, client, "security.openshift.io/v1")
-	return optionalAPIs{openShift: slices.Contains(security, "SecurityContextConstraints")}, err
+	if err != nil {
+		return optionalAPIs{}, err
+	}
+	monitoring, err := kindsOf(ctx, client, monitoringv1.SchemeGroupVersion.String())
+	return optionalAPIs{
+		openShift: slices.Contains(security, "SecurityContextConstraints"),
+		monitoring: controller.Monitoring{
+			ServiceMonitors: slices.Contains(monitoring, monitoringv1.ServiceMonitorsKind),
+			PrometheusRules: slices.Contains(monitoring, monitoringv1.PrometheusRuleKind),
+		},
+	}, err
 }
 
 func kindsOf(ctx context.Context, client *discovery.DiscoveryClient, groupVersion string) ([]string, error) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/util/workqueue"
@@ -34,10 +35,28 @@ func lead(ctx context.Context, mgr manager.Manager, options Options) error {
 	if err != nil {
 		return err
 	}
-	apis, ok := awaitAPIs(ctx, discoveryClient)
-	if !ok {
-		return nil
+	// Starting afresh is the simple way to watch a kind that was installed later, and writes nothing twice.
+	for {
+		apis, ok := awaitAPIs(ctx, discoveryClient)
+		if !ok {
+			return nil
+		}
+		unchanged, stop := context.WithCancel(ctx)
+		go func() {
+			defer stop()
+			awaitChange(unchanged, discoveryClient, apis)
+		}()
+		err := control(unchanged, mgr, options, apis)
+		stop()
+		if err != nil || ctx.Err() != nil {
+			return err
+		}
+		log.FromContext(ctx).Info("The cluster's APIs have changed, so the controller starts again")
 	}
+}
+
+// control runs the controller until ctx ends.
+func control(ctx context.Context, mgr manager.Manager, options Options, apis optionalAPIs) error {
 	environment := options.Environment
 	environment.AssignsUIDs = apis.openShift
 
@@ -47,10 +66,12 @@ func lead(ctx context.Context, mgr manager.Manager, options Options) error {
 	}
 	cacheOptions.HTTPClient, cacheOptions.Scheme, cacheOptions.Mapper = mgr.GetHTTPClient(), mgr.GetScheme(), mgr.GetRESTMapper()
 	caches := &scope.Caches{Namespaces: options.Namespaces, Config: mgr.GetConfig(), Options: cacheOptions, API: mgr.GetClient()}
-	if err := metrics.Registry.Register(caches); err != nil {
-		return err
+	for _, collector := range []prometheus.Collector{caches, controller.Fleet{Caches: caches.Synced}} {
+		if err := metrics.Registry.Register(collector); err != nil {
+			return err
+		}
+		defer metrics.Registry.Unregister(collector)
 	}
-	defer metrics.Registry.Unregister(caches)
 
 	if options.OperatorCondition != "" {
 		go reportUpgradeable(ctx, mgr.GetClient(), caches)
@@ -62,6 +83,7 @@ func lead(ctx context.Context, mgr manager.Manager, options Options) error {
 			Caches:      caches,
 			Events:      mgr.GetEventRecorder("memcached-operator"),
 			Environment: environment,
+			Monitoring:  apis.monitoring,
 		},
 		Logger:                  mgr.GetLogger(),
 		MaxConcurrentReconciles: options.MaxConcurrentReconciles,
@@ -74,7 +96,7 @@ func lead(ctx context.Context, mgr manager.Manager, options Options) error {
 	}
 	// The controller waits for no cache: each namespace joins when its own has synced.
 	err = loop.Watch(source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-		go caches.Run(ctx, &controller.Watches{Queue: queue})
+		go caches.Run(ctx, &controller.Watches{Queue: queue, Monitoring: apis.monitoring})
 		return nil
 	}))
 	if err != nil {

@@ -67,6 +67,7 @@ func (o *Options) Complete(getenv func(string) string) (err error) {
 
 	setting := func(name string) string { return strings.TrimSpace(getenv(name)) }
 	o.Environment.MemcachedImage = cmp.Or(setting("RELATED_IMAGE_MEMCACHED"), setting("MEMCACHED_IMAGE"), resources.DefaultImage)
+	o.Environment.AgentImage = setting("RELATED_IMAGE_AGENT")
 	o.PodName = setting("POD_NAME")
 	o.OperatorCondition = setting("OPERATOR_CONDITION_NAME")
 	o.Namespaces, err = scope.Parse(getenv(scope.EnvVar))

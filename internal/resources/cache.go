@@ -19,7 +19,9 @@ const DefaultImage = "memcached:1.6.45-alpine"
 // Environment is what the operator knows of its cluster and its release.
 type Environment struct {
 	MemcachedImage string
-	ClusterDomain  string
+	// AgentImage is empty where the operator was not told it.
+	AgentImage    string
+	ClusterDomain string
 	// AssignsUIDs is true on OpenShift, which picks each namespace's UIDs and refuses others.
 	AssignsUIDs bool
 }
@@ -31,6 +33,7 @@ type Cache struct {
 	env       Environment
 	settings  memcached.Settings
 	resources corev1.ResourceRequirements
+	secrets   secretFacts
 }
 
 var specPath = field.NewPath("spec")
@@ -48,6 +51,7 @@ func Resolve(owner *cachev1alpha1.Memcached, env Environment) (*Cache, field.Err
 	if spec.MaxItemSize != nil {
 		cache.settings.MaxItemBytes = memcached.RoundItemSize(spec.MaxItemSize.Value())
 	}
+	cache.settings.Extstore = cache.extstoreSettings()
 	if errs := append(cache.validate(), cache.deriveMemory()...); len(errs) > 0 {
 		return nil, errs
 	}

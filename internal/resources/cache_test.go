@@ -17,7 +17,7 @@ import (
 	"github.com/example/memcached-operator/test/property"
 )
 
-var environment = resources.Environment{MemcachedImage: "memcached:default", ClusterDomain: "cluster.local"}
+var environment = resources.Environment{MemcachedImage: "memcached:default", AgentImage: "operator:default", ClusterDomain: "cluster.local"}
 
 func resolveIn(environment resources.Environment, name, spec string) *resources.Cache {
 	GinkgoHelper()
@@ -139,6 +139,6 @@ var _ = Describe("A cache", func() {
 // upgraded is the environment of a later release.
 func upgraded() resources.Environment {
 	next := environment
-	next.MemcachedImage = "memcached:next"
+	next.MemcachedImage, next.AgentImage = "memcached:next", "operator:next"
 	return next
 }

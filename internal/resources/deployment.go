@@ -37,6 +37,7 @@ func (c *Cache) Deployment(live *appsv1.Deployment) *appsv1.Deployment {
 			},
 		},
 	}
+	c.markWithdrawals(deployment, live)
 	c.fillDefaultImages(deployment, live)
 	return deployment
 }

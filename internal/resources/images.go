@@ -7,6 +7,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 )
 
 // A running cache keeps its default images until its pod template changes for another reason, so
@@ -18,7 +20,10 @@ const (
 	defaultImagePrefix = "cache.example.com/default-image."
 )
 
-func (e Environment) defaultImage(string) string {
+func (e Environment) defaultImage(container string) string {
+	if container == agentContainerName {
+		return e.AgentImage
+	}
 	return e.MemcachedImage
 }
 
@@ -48,9 +53,9 @@ func (e Environment) WaitingImages(live *appsv1.Deployment) []string {
 		return nil
 	}
 	var waiting []string
-	for _, container := range []string{ContainerName} {
+	for _, container := range []string{cachev1alpha1.ContainerName, agentContainerName} {
 		kept, current := live.Annotations[defaultImagePrefix+container], e.defaultImage(container)
-		if kept != "" && kept != current {
+		if kept != "" && current != "" && kept != current {
 			waiting = append(waiting, fmt.Sprintf("%s (in place of %s)", current, kept))
 		}
 	}

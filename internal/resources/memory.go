@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/example/memcached-operator/internal/agent"
 	"github.com/example/memcached-operator/internal/memcached"
 )
 
@@ -24,11 +25,15 @@ func (c *Cache) deriveMemory() field.ErrorList {
 	limitMiB := limit.Value() / memcached.MiB
 
 	settings := &c.settings
+	var agentMiB int64
+	if c.hasAgent() {
+		agentMiB = agent.FootprintMiB
+	}
 	switch {
 	case c.spec.Memory != nil:
 		settings.MemoryMiB = c.spec.Memory.Value() / memcached.MiB
 	case hasLimit:
-		settings.MemoryMiB = max(settings.MemoryThatFitsMiB(limitMiB), settings.MinMemoryMiB())
+		settings.MemoryMiB = max(settings.MemoryThatFitsMiB(limitMiB-agentMiB), settings.MinMemoryMiB())
 	default:
 		settings.MemoryMiB = memcached.DefaultMemoryMiB
 	}
@@ -38,7 +43,7 @@ func (c *Cache) deriveMemory() field.ErrorList {
 			settings.MemoryMiB, settings.MinMemoryMiB())
 	}
 
-	needMiB := settings.FootprintMiB()
+	needMiB := settings.FootprintMiB() + agentMiB
 	switch {
 	case !hasLimit:
 		limit = *bytesQuantity(needMiB * memcached.MiB)

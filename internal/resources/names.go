@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -39,13 +40,22 @@ func (c *Cache) objectMeta(name string, added cachev1alpha1.Metadata) metav1.Obj
 	return metav1.ObjectMeta{
 		Name:        name,
 		Namespace:   c.owner.Namespace,
-		Labels:      merged(added.Labels, c.labels()),
-		Annotations: maps.Clone(added.Annotations),
+		Labels:      merged(withoutOwnKeys(added.Labels), c.labels()),
+		Annotations: withoutOwnKeys(added.Annotations),
 		OwnerReferences: []metav1.OwnerReference{
 			*metav1.NewControllerRef(c.owner, cachev1alpha1.GroupVersion.WithKind(cachev1alpha1.Kind)),
 		},
 	}
 }
+
+// withoutOwnKeys keeps a user's metadata from passing for the operator's, which pairing goes by.
+func withoutOwnKeys(metadata map[string]string) map[string]string {
+	kept := maps.Clone(metadata)
+	maps.DeleteFunc(kept, func(key, _ string) bool { return slices.Contains(ownKeys, key) })
+	return kept
+}
+
+var ownKeys = []string{cachev1alpha1.MemberLabel, cachev1alpha1.PodLabel, cachev1alpha1.AssignmentAnnotation}
 
 func labelValue(name string) string {
 	if len(validation.IsValidLabelValue(name)) == 0 {
@@ -57,6 +67,14 @@ func labelValue(name string) string {
 // serviceName is name+suffix where that is a valid name for a Service.
 func serviceName(name, suffix string) string {
 	if len(validation.IsDNS1035Label(name+suffix)) == 0 {
+		return name + suffix
+	}
+	return derivedName(name, suffix)
+}
+
+// objectName is name+suffix where that is not too long for an object.
+func objectName(name, suffix string) string {
+	if len(name+suffix) <= validation.DNS1123SubdomainMaxLength {
 		return name + suffix
 	}
 	return derivedName(name, suffix)

@@ -10,9 +10,6 @@ import (
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 )
 
-// ContainerName is the name of the container that runs memcached.
-const ContainerName = "memcached"
-
 // podTemplate leaves default images blank. The Deployment's selector wins over every other label.
 //
 // Any change to what this returns for an existing spec restarts users' caches when they upgrade
@@ -21,8 +18,8 @@ func (c *Cache) podTemplate(selector map[string]string) corev1.PodTemplateSpec {
 	user := c.spec.PodTemplate.DeepCopy()
 	template := corev1.PodTemplateSpec{
 		ObjectMeta: metav1.ObjectMeta{
-			Labels:      merged(user.Labels, c.labels(), selector),
-			Annotations: merged(user.Annotations, map[string]string{cachev1alpha1.NameAnnotation: c.owner.Name}),
+			Labels:      merged(withoutOwnKeys(user.Labels), c.labels(), selector),
+			Annotations: merged(withoutOwnKeys(user.Annotations), map[string]string{cachev1alpha1.NameAnnotation: c.owner.Name}),
 		},
 		Spec: corev1.PodSpec{
 			Containers:                   []corev1.Container{c.memcachedContainer()},
@@ -39,6 +36,15 @@ func (c *Cache) podTemplate(selector map[string]string) corev1.PodTemplateSpec {
 			ServiceAccountName:           user.ServiceAccountName,
 		},
 	}
+	if c.spec.StableAddresses {
+		template.Spec.ReadinessGates = []corev1.PodReadinessGate{{ConditionType: cachev1alpha1.ReadinessGate}}
+	}
+	if c.spec.Extstore != nil {
+		c.addExtstore(&template.Spec)
+	}
+	if c.hasAgent() {
+		c.addAgent(&template.Spec)
+	}
 	return template
 }
 
@@ -47,7 +53,7 @@ func (c *Cache) memcachedContainer() corev1.Container {
 	// liveness probe: restarting a slow cache empties it, and sends its load to the database.
 	connect := corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromString(PortName)}}
 	return corev1.Container{
-		Name:                     ContainerName,
+		Name:                     cachev1alpha1.ContainerName,
 		Image:                    c.spec.Image,
 		Command:                  []string{"memcached"},
 		Args:                     literal(c.settings.Args()),

@@ -25,7 +25,8 @@ func (c *Cache) podSecurityContext() *corev1.PodSecurityContext {
 		context.RunAsGroup = cmp.Or(context.RunAsGroup, new(memcacheID))
 	}
 	setsPortStart := slices.ContainsFunc(context.Sysctls, func(s corev1.Sysctl) bool { return s.Name == portStartSysctl })
-	if c.settings.Port < firstUnprivilegedPort && !setsPortStart {
+	lowestPort := min(c.settings.Port, cmp.Or(c.plaintextPort(), c.settings.Port))
+	if lowestPort < firstUnprivilegedPort && !setsPortStart {
 		context.Sysctls = append(context.Sysctls, corev1.Sysctl{Name: portStartSysctl, Value: "0"})
 	}
 	return context

@@ -1,9 +1,6 @@
 package resources
 
 import (
-	"net"
-	"strconv"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
@@ -11,7 +8,7 @@ import (
 // Service lists the ready pods in DNS. It is headless: clients shard by key, and one balanced
 // address would scatter their keys.
 func (c *Cache) Service() *corev1.Service {
-	return &corev1.Service{
+	service := &corev1.Service{
 		ObjectMeta: c.objectMeta(serviceName(c.owner.Name, ""), c.spec.Service),
 		Spec: corev1.ServiceSpec{
 			Type:      corev1.ServiceTypeClusterIP,
@@ -20,10 +17,18 @@ func (c *Cache) Service() *corev1.Service {
 			Ports:     c.cachePorts(),
 		},
 	}
+	if c.spec.Metrics.Enabled {
+		service.Spec.Ports = append(service.Spec.Ports, servicePort(metricsPortName, metricsPort, "http"))
+	}
+	return service
 }
 
 func (c *Cache) cachePorts() []corev1.ServicePort {
-	return []corev1.ServicePort{servicePort(PortName, c.settings.Port, "tcp")}
+	ports := []corev1.ServicePort{servicePort(PortName, c.settings.Port, "tcp")}
+	if port := c.plaintextPort(); port != 0 {
+		ports = append(ports, servicePort(plaintextPortName, port, "tcp"))
+	}
+	return ports
 }
 
 // servicePort names its protocol, or a service mesh would try to sniff it.
@@ -35,18 +40,4 @@ func servicePort(name string, port int32, appProtocol string) corev1.ServicePort
 		Protocol:    corev1.ProtocolTCP,
 		AppProtocol: &appProtocol,
 	}
-}
-
-// Discovery is the name whose SRV records list the cache's servers.
-func (c *Cache) Discovery() string {
-	return "_" + PortName + "._tcp." + c.env.serviceHost(serviceName(c.owner.Name, ""), c.owner.Namespace)
-}
-
-// Endpoints are the cache's addresses that outlive pods.
-func (c *Cache) Endpoints() []string {
-	if Size(c.owner) != 1 {
-		return nil
-	}
-	host := c.env.serviceHost(serviceName(c.owner.Name, ""), c.owner.Namespace)
-	return []string{net.JoinHostPort(host, strconv.Itoa(int(c.settings.Port)))}
 }

@@ -19,7 +19,10 @@ func (c *Cache) validate() field.ErrorList {
 		validateMetadata(c.spec.PodTemplate.Metadata, specPath.Child("podTemplate")),
 		validateMetadata(c.spec.Service, specPath.Child("service")),
 		metavalidation.ValidateLabels(c.spec.PodTemplate.NodeSelector, specPath.Child("podTemplate", "nodeSelector")),
+		metavalidation.ValidateLabels(c.spec.Metrics.Labels, specPath.Child("metrics", "labels")),
 		c.validateSettings(),
+		c.validateAgent(),
+		c.validateExtstore(),
 	)
 	// Maps are walked in random order, and a message that changes would be a write at rest.
 	slices.SortFunc(errs, func(a, b *field.Error) int { return cmp.Compare(a.Error(), b.Error()) })
@@ -40,6 +43,25 @@ func (c *Cache) validateSettings() field.ErrorList {
 	if least := memcached.MinConnections(c.settings.Threads); c.settings.MaxConnections < least {
 		errs = append(errs, invalid(specPath.Child("maxConnections"), strconv.Itoa(int(c.settings.MaxConnections)),
 			"is too low for %d threads: raise it to %d, or lower spec.threads", c.settings.Threads, least)...)
+	}
+	return errs
+}
+
+func (c *Cache) validateAgent() field.ErrorList {
+	if !c.hasAgent() {
+		return nil
+	}
+	var errs field.ErrorList
+	if c.env.AgentImage == "" {
+		errs = append(errs, field.Forbidden(specPath, "this spec needs the agent, whose image the operator does not know: set RELATED_IMAGE_AGENT to the operator's own"))
+	}
+	if !c.settings.SpeaksText() {
+		errs = append(errs, field.Forbidden(specPath.Child("extraArgs"), "the agent needs the text protocol: remove -B binary"))
+	}
+	for path, port := range map[string]int32{"containerPort": c.settings.Port, "tls.plaintextPort": c.plaintextPort()} {
+		if port == metricsPort && c.spec.Metrics.Enabled {
+			errs = append(errs, invalid(specPath.Child(path), strconv.Itoa(int(port)), "is a port of the agent: choose another")...)
+		}
 	}
 	return errs
 }

@@ -35,6 +35,8 @@ type Observation struct {
 	Obstacle *Cause
 	// HeldBack is true where spec.paused keeps a change from being applied.
 	HeldBack bool
+	// MemberWait is what a member that is vacant or moving waits for.
+	MemberWait string
 	// WaitingImages are default images that the cache has not taken yet.
 	WaitingImages []string
 }
@@ -70,6 +72,9 @@ func Update(cache *cachev1alpha1.Memcached, seen Observation) time.Duration {
 	fault := cmp.Or(seen.Obstacle, podFault(cache, pods), deploymentFault(seen.Deployment), slowPod)
 	pause := pauseOf(seen)
 	motion := motionOf(seen.Deployment, status)
+	if motion == nil && seen.MemberWait != "" {
+		motion = &Cause{cachev1alpha1.ReasonMovingMembers, seen.MemberWait}
+	}
 
 	set(cachev1alpha1.ConditionAvailable, available, availability)
 	set(cachev1alpha1.ConditionProgressing, motion != nil && fault == nil && pause == nil,

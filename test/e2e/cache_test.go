@@ -3,7 +3,6 @@
 package e2e_test
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"net"
@@ -20,21 +19,6 @@ import (
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	. "github.com/example/memcached-operator/test/harness"
 )
-
-// fill stores count items of one size as fast as memcached takes them, under keys made of prefix and a number.
-func fill(ctx context.Context, address, prefix string, count, size int) {
-	GinkgoHelper()
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
-	Expect(err).NotTo(HaveOccurred())
-	defer conn.Close()
-	writer, value := bufio.NewWriterSize(conn, 1<<20), strings.Repeat("v", size)
-	for i := range count {
-		fmt.Fprintf(writer, "set %s%d 0 0 %d noreply\r\n%s\r\n", prefix, i, size, value)
-	}
-	fmt.Fprint(writer, "mn\r\n")
-	Expect(writer.Flush()).To(Succeed())
-	Expect(bufio.NewReader(conn).ReadString('\n')).To(Equal("MN\r\n"))
-}
 
 var _ = Describe("A cache", func() {
 	var namespace string
@@ -129,13 +113,13 @@ var _ = Describe("A cache", func() {
 		Eventually(Live(CreateCache(namespace, "{}"))).Should(BeDegraded("QuotaExceeded", "small"))
 	})
 
-	It("evicts when 128Mi are overfilled tenfold, and is not killed", func(ctx context.Context) {
+	It("evicts when 128Mi are overfilled tenfold, and is not killed", func() {
 		pod := podsOf(ready(namespace, "memory: 128Mi"))[0]
 		const total = 1280 << 20
 		// The smallest items make the largest hash table, and the other sizes each open a slab class.
 		for _, size := range []int{10, 100, 1000, 10_000, 100_000} {
 			count := total / 5 / (size + 60)
-			fill(ctx, pod.Status.PodIP+":11211", fmt.Sprintf("%d:", size), count, size)
+			plain.Fill(addressOf(pod), fmt.Sprintf("%d:", size), count, size)
 			Expect(clientOf(pod).Get(fmt.Sprintf("%d:%d", size, count-1))).To(HaveField("Value", HaveLen(size)))
 		}
 		Expect(clientOf(pod).Get("1000:0")).Error().To(MatchError(memcache.ErrCacheMiss))
@@ -146,8 +130,8 @@ var _ = Describe("A cache", func() {
 		cache := Cache(namespace, "0."+strings.Repeat("n", 251), "containerPort: 211")
 		Create(cache)
 		Eventually(Live(cache)).Should(BeReady())
-		Eventually(func() error { return newClient(Get(cache).Status.Endpoints...).Ping() }).Should(Succeed())
-		store(newClient(Get(cache).Status.Endpoints...), "key")
+		Eventually(func() error { return plain.Client(Get(cache).Status.Endpoints...).Ping() }).Should(Succeed())
+		store(plain.Client(Get(cache).Status.Endpoints...), "key")
 	})
 
 	It("is taken over from each tutorial operator, with one rollout", func() {

@@ -21,6 +21,7 @@ import (
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	. "github.com/example/memcached-operator/test/harness"
+	"github.com/example/memcached-operator/test/realmemcached"
 )
 
 // The oldest and the newest memcached image that the cluster has. The newest is the operator's default.
@@ -85,15 +86,15 @@ func podsOf(cache *cachev1alpha1.Memcached) []*corev1.Pod {
 	return pods
 }
 
-func newClient(servers ...string) *memcache.Client {
-	client := memcache.New(servers...)
-	client.Timeout = 5 * time.Second
-	DeferCleanup(func() { _ = client.Close() })
-	return client
+// plain is the access to a cache with no TLS and no login.
+var plain realmemcached.Access
+
+func addressOf(pod *corev1.Pod) string {
+	return net.JoinHostPort(pod.Status.PodIP, "11211")
 }
 
 func clientOf(pod *corev1.Pod) *memcache.Client {
-	return newClient(net.JoinHostPort(pod.Status.PodIP, "11211"))
+	return plain.Client(addressOf(pod))
 }
 
 func store(client *memcache.Client, key string) {

@@ -110,11 +110,11 @@ var _ = Describe("The bundle", func() {
 		Expect(examples).NotTo(BeEmpty())
 		for _, example := range examples {
 			example.Namespace = namespace
-			Create(example)
+			CreateWithSecrets(example)
 		}
 		for _, cache := range append(examples, tutorial) {
 			Eventually(Live(cache)).Should(BeApplied())
-			change(cache, "{deletionProtection: true, size: 1}")
+			change(cache, "{deletionProtection: true, size: 1, networkPolicy: null, stableAddresses: false}")
 			Delete(ServiceOf(cache))
 			Get(ServiceOf(cache))
 			Delete(cache)

@@ -3,7 +3,6 @@ package integration_test
 import (
 	"context"
 	"crypto/tls"
-	"io"
 	"net/http"
 	"strings"
 
@@ -35,15 +34,7 @@ func fetch(url, token string) (*http.Response, error) {
 func withMetrics(l *launch) func() (string, error) {
 	address := realmemcached.Address(realmemcached.FreePort())
 	l.flags = append(l.flags, "--metrics-bind-address="+address, "--metrics-secure=false")
-	return func() (string, error) {
-		response, err := fetch("http://"+address+"/metrics", "")
-		if err != nil {
-			return "", err
-		}
-		defer response.Body.Close()
-		body, err := io.ReadAll(response.Body)
-		return string(body), err
-	}
+	return func() (string, error) { return realmemcached.Scrape(address) }
 }
 
 var _ = Describe("The manager", func() {
@@ -52,7 +43,7 @@ var _ = Describe("The manager", func() {
 		applied(NewNamespace(), "{}")
 		for _, request := range running.sent() {
 			if strings.Contains(request, "watch=true") && !strings.Contains(request, "/memcacheds?") {
-				Expect(request).To(ContainSubstring("labelSelector=cache.example.com%2Fmemcached"))
+				Expect(request).To(MatchRegexp(`labelSelector=[^&]*cache\.example\.com`))
 			}
 		}
 		Expect(running.sent()).To(ContainElement(HavePrefix("GET /api/v1/pods?")))

@@ -21,7 +21,6 @@ type launch struct {
 	// config defaults to operatorConfig.
 	config *rest.Config
 	flags  []string
-	env    map[string]string
 	// intercept, if set, stands between the operator and the API server.
 	intercept func(request *http.Request, next http.RoundTripper) (*http.Response, error)
 }
@@ -53,7 +52,7 @@ func (l launch) start() *runningOperator {
 		if name == "WATCH_NAMESPACE" {
 			return l.namespaces
 		}
-		return l.env[name]
+		return map[string]string{"RELATED_IMAGE_AGENT": "operator:test"}[name]
 	})).To(Succeed())
 
 	running := &runningOperator{}

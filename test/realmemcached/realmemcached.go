@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -68,4 +69,23 @@ func Start(program string, port int32, args ...string) *os.Process {
 	})
 	Eventually(Connect, 10*time.Second).WithArguments(Address(port)).Should(Succeed())
 	return command.Process
+}
+
+// Newest is the latest of the builds.
+func Newest() string {
+	programs := Programs()
+	return programs[len(programs)-1]
+}
+
+// DescribeEach describes the same specs for each build.
+func DescribeEach(text string, body func(program string)) bool {
+	return Describe(text, func() {
+		// With none, this leaves one empty entry, whose specs fail.
+		for program := range strings.SplitSeq(os.Getenv("MEMCACHED_PROGRAMS"), ",") {
+			Describe("with "+filepath.Base(filepath.Dir(program)), func() {
+				BeforeEach(func() { Programs() })
+				body(program)
+			})
+		}
+	})
 }

@@ -70,4 +70,9 @@ spec:
       - {kind: Pod, version: v1, name: ""}
       - {kind: Service, version: v1, name: ""}
       - {kind: PodDisruptionBudget, version: policy/v1, name: ""}
+      - {kind: EndpointSlice, version: discovery.k8s.io/v1, name: ""}
+      - {kind: Secret, version: v1, name: ""}
+      - {kind: NetworkPolicy, version: networking.k8s.io/v1, name: ""}
+      - {kind: ServiceMonitor, version: monitoring.coreos.com/v1, name: ""}
+      - {kind: PrometheusRule, version: monitoring.coreos.com/v1, name: ""}
       - {kind: Event, version: events.k8s.io/v1, name: ""}

@@ -1,0 +1,94 @@
+package v1alpha1
+
+import (
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+// SecretName names a Secret in the cache's namespace.
+// +kubebuilder:validation:MaxLength=253
+// +kubebuilder:validation:XValidation:rule="self.matches('^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$')",message="must be the name of a Secret in this namespace: lower-case letters, digits, '-' and '.'"
+type SecretName string
+
+// TLS puts the cache port behind TLS.
+// +kubebuilder:validation:XValidation:rule="has(self.secretName) && size(self.secretName) > 0",fieldPath=".secretName",message="is required: name a kubernetes.io/tls Secret, or remove spec.tls"
+type TLS struct {
+	// SecretName names a kubernetes.io/tls Secret. A renewed certificate is served with no restart.
+	// +required
+	SecretName SecretName `json:"secretName"`
+
+	// ClientCASecretName names a Secret whose ca.crt holds the CAs that clients' certificates must come from.
+	// Removing a CA from it replaces the pods.
+	// +optional
+	ClientCASecretName SecretName `json:"clientCASecretName,omitempty"`
+
+	// PlaintextPort opens a second port, with no TLS and no client certificates.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=65535
+	// +optional
+	PlaintextPort int32 `json:"plaintextPort,omitempty"`
+}
+
+// Auth turns on memcached's text-protocol authentication, which few clients speak. It turns the binary protocol off.
+// +kubebuilder:validation:XValidation:rule="has(self.secretName) && size(self.secretName) > 0",fieldPath=".secretName",message="is required: name a kubernetes.io/basic-auth Secret, or remove spec.auth"
+type Auth struct {
+	// SecretName names a kubernetes.io/basic-auth Secret. A new password takes effect with no restart, and the old
+	// one works for 90 s more.
+	// +required
+	SecretName SecretName `json:"secretName"`
+}
+
+// NetworkPolicy says who may connect to the pods.
+type NetworkPolicy struct {
+	// AllowFrom lists who may use the cache. An empty list admits nobody.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=atomic
+	// +optional
+	AllowFrom []networkingv1.NetworkPolicyPeer `json:"allowFrom,omitempty"`
+
+	// AllowMetricsFrom lists who may scrape the metrics. An empty list admits nobody.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=atomic
+	// +optional
+	AllowMetricsFrom []networkingv1.NetworkPolicyPeer `json:"allowMetricsFrom,omitempty"`
+}
+
+// Extstore keeps large, cold values on a volume that lives and dies with the pod.
+type Extstore struct {
+	// Size is that of each pod's volume. memcached uses nine tenths of it.
+	// +kubebuilder:validation:XValidation:rule="isQuantity(string(self)) && quantity(string(self)).compareTo(quantity('512Mi')) >= 0 && quantity(string(self)).compareTo(quantity('4Ti')) <= 0",message="must be from 512Mi to 4Ti, with a unit: for example 10Gi"
+	// +required
+	Size resource.Quantity `json:"size"`
+
+	// StorageClassName picks the class of the volume. Left out, the node's own disk is used.
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	StorageClassName string `json:"storageClassName,omitempty"`
+}
+
+// Metrics serves memcached_exporter's metrics from each pod, on port 9150.
+type Metrics struct {
+	// Enabled turns the metrics on, with a ServiceMonitor and a PrometheusRule where the cluster has those kinds.
+	// +optional
+	Enabled bool `json:"enabled,omitempty"`
+
+	// Labels are added to the ServiceMonitor and the PrometheusRule, for a Prometheus that selects them by label.
+	// +optional
+	Labels map[string]string `json:"labels,omitempty"`
+}
+
+// Member is one of a cache's lasting addresses.
+type Member struct {
+	// Index is the member's place in the endpoints.
+	Index int32 `json:"index"`
+
+	// Pod is the pod that serves it. It is absent while the member is vacant.
+	// +optional
+	Pod string `json:"pod,omitempty"`
+}
+
+// Binding names a Secret that follows the Service Binding specification.
+type Binding struct {
+	// Name is the Secret's name.
+	Name string `json:"name"`
+}

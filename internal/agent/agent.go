@@ -1,0 +1,49 @@
+package agent
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+)
+
+// Signals are those that the agent takes, and passes on to memcached.
+var Signals = []os.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGUSR2}
+
+// syncPeriod is how often the mounted Secrets are read. The kubelet swaps them in behind a symlink,
+// which polling follows with less to go wrong than a watch.
+const syncPeriod = time.Second
+
+// Run supervises memcached until it ends. The error is then a *memcached.ExitError, even for status 0.
+func Run(ctx context.Context, config Config, signals <-chan os.Signal, log *slog.Logger) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+
+	registry := prometheus.NewRegistry()
+	server, err := newServer(config, registry, log)
+	if err != nil {
+		return err
+	}
+	if config.MetricsPort != 0 {
+		if err := serveMetrics(ctx, config, server, registry, log); err != nil {
+			return err
+		}
+	}
+	go server.keepCredentialsCurrent(ctx)
+
+	process, err := server.Start(ctx)
+	if err != nil {
+		return err
+	}
+	for {
+		select {
+		case signal := <-signals:
+			process.Signal(signal)
+		case <-process.Done():
+			return process.Exit()
+		}
+	}
+}

@@ -1,0 +1,117 @@
+// Package members pairs a cache's pods with its members, the slots whose addresses outlive any pod.
+// It is pure: given the pods and the members' Services, it returns the next step, and why.
+package members
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/handover"
+)
+
+// killAllowance is how long after its grace period a pod is taken to be dead, even if its node is silent.
+const killAllowance = 5 * time.Second
+
+// State is a view of one cache. Its pods and its Services may each be out of date.
+type State struct {
+	Now time.Time
+	// Size is the number of pods that the Deployment keeps.
+	Size int
+	Pods []*corev1.Pod
+	// Services are the members', by index.
+	Services map[int]*corev1.Service
+}
+
+// Index returns the member that a pod or a Service is labelled with.
+func Index(labels map[string]string) (int, bool) {
+	index, err := strconv.Atoi(labels[cachev1alpha1.MemberLabel])
+	return index, err == nil && index >= 0
+}
+
+// Selector is the selector with which a member's Service picks exactly this pod.
+func Selector(pod *corev1.Pod) map[string]string {
+	return map[string]string{
+		cachev1alpha1.CacheLabel: pod.Labels[cachev1alpha1.CacheLabel],
+		cachev1alpha1.PodLabel:   string(pod.UID),
+	}
+}
+
+// AssignmentOf returns what a pod has been told, or nil.
+func AssignmentOf(pod *corev1.Pod) *handover.Assignment {
+	text, told := pod.Annotations[cachev1alpha1.AssignmentAnnotation]
+	assignment := &handover.Assignment{}
+	if !told || json.Unmarshal([]byte(text), assignment) != nil {
+		return nil
+	}
+	return assignment
+}
+
+// memberOf returns the one member that a pod serves in its life. What it was told outranks its
+// label, which people edit.
+func memberOf(pod *corev1.Pod) (int, bool) {
+	if assignment := AssignmentOf(pod); assignment != nil {
+		return assignment.Member, true
+	}
+	return Index(pod.Labels)
+}
+
+func isLabelled(pod *corev1.Pod, member int) bool {
+	index, ok := Index(pod.Labels)
+	return ok && index == member && types.UID(pod.Labels[cachev1alpha1.PodLabel]) == pod.UID
+}
+
+func selects(service *corev1.Service, pod *corev1.Pod) bool {
+	return service != nil && maps.Equal(service.Spec.Selector, Selector(pod))
+}
+
+func hasEnded(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded
+}
+
+func isLive(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp == nil && !hasEnded(pod)
+}
+
+func cacheContainer(pod *corev1.Pod) corev1.ContainerStatus {
+	for _, container := range pod.Status.ContainerStatuses {
+		if container.Name == cachev1alpha1.ContainerName {
+			return container
+		}
+	}
+	return corev1.ContainerStatus{}
+}
+
+func hasStarted(pod *corev1.Pod) bool {
+	return cacheContainer(pod).Ready && pod.Status.PodIP != ""
+}
+
+// mayRunFor is how much longer a pod that is not live may answer clients. It goes by an exit that
+// the kubelet saw: the status of a container that is restarting may be out of date.
+func mayRunFor(pod *corev1.Pod, now time.Time) time.Duration {
+	if hasEnded(pod) || pod.DeletionTimestamp == nil {
+		return 0
+	}
+	if exit := cacheContainer(pod).State.Terminated; exit != nil {
+		deleted := pod.DeletionTimestamp.Add(-time.Duration(ptr.Deref(pod.DeletionGracePeriodSeconds, 0)) * time.Second)
+		if !exit.FinishedAt.Time.Before(deleted) {
+			return 0
+		}
+	}
+	return max(0, pod.DeletionTimestamp.Add(killAllowance).Sub(now))
+}
+
+// isGateOpen is also true for a pod from before stable addresses were turned on, which has no gate.
+func isGateOpen(pod *corev1.Pod) bool {
+	return !slices.Contains(pod.Spec.ReadinessGates, corev1.PodReadinessGate{ConditionType: cachev1alpha1.ReadinessGate}) ||
+		slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
+			return condition.Type == cachev1alpha1.ReadinessGate && condition.Status == corev1.ConditionTrue
+		})
+}

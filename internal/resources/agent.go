@@ -1,0 +1,88 @@
+package resources
+
+import (
+	"path"
+
+	corev1 "k8s.io/api/core/v1"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/agent"
+	"github.com/example/memcached-operator/internal/credentials"
+)
+
+const (
+	// agentContainerName is the init container that copies the agent in.
+	agentContainerName = "install-agent"
+	mountRoot          = "/memcached-operator"
+
+	metricsPortName   = "metrics"
+	metricsPort       = 9150
+	plaintextPortName = "plaintext"
+)
+
+func (c *Cache) hasAgent() bool {
+	return c.spec.TLS != nil || c.spec.Auth != nil || c.spec.Metrics.Enabled
+}
+
+func (c *Cache) plaintextPort() int32 {
+	if c.spec.TLS == nil {
+		return 0
+	}
+	return c.spec.TLS.PlaintextPort
+}
+
+// addAgent has the agent run the memcached container's command.
+func (c *Cache) addAgent(pod *corev1.PodSpec) {
+	container := &pod.Containers[0]
+	programDir := mount(pod, "agent", corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}})
+	program := path.Join(programDir, "agent")
+	pod.InitContainers = []corev1.Container{{
+		Name:                     agentContainerName,
+		Command:                  []string{"/agent", "install", program},
+		VolumeMounts:             []corev1.VolumeMount{{Name: "agent", MountPath: programDir}},
+		Resources:                c.resources,
+		SecurityContext:          c.containerSecurityContext(),
+		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
+	}}
+
+	config := agent.DefaultConfig()
+	config.Command = append([]string{"memcached"}, c.settings.Args()...)
+	config.Port = int(c.settings.Port)
+	config.RunDir = mount(pod, "run", corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMediumMemory}})
+	if tls := c.spec.TLS; tls != nil {
+		config.TLSDir = mountSecret(pod, "tls", tls.SecretName, credentials.CertificateKey, credentials.PrivateKeyKey)
+		if tls.ClientCASecretName != "" {
+			config.ClientCADir = mountSecret(pod, "client-ca", tls.ClientCASecretName, credentials.CAKey)
+		}
+	}
+	if port := c.plaintextPort(); port != 0 {
+		config.PlaintextPort = int(port)
+		container.Ports = append(container.Ports, containerPort(plaintextPortName, port))
+	}
+	if auth := c.spec.Auth; auth != nil {
+		config.AuthDir = mountSecret(pod, "auth", auth.SecretName, credentials.UsernameKey, credentials.PasswordKey)
+	}
+	if c.spec.Metrics.Enabled {
+		config.MetricsPort = metricsPort
+		container.Ports = append(container.Ports, containerPort(metricsPortName, metricsPort))
+	}
+	container.Command, container.Args = []string{program, "run"}, literal(config.Args())
+}
+
+// mount gives the memcached container a volume, and returns its path.
+func mount(pod *corev1.PodSpec, name string, source corev1.VolumeSource) string {
+	dir := path.Join(mountRoot, name)
+	pod.Volumes = append(pod.Volumes, corev1.Volume{Name: name, VolumeSource: source})
+	container := &pod.Containers[0]
+	container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: name, MountPath: dir})
+	return dir
+}
+
+// mountSecret mounts only the keys that are needed: a CA's Secret may hold its private key too.
+func mountSecret(pod *corev1.PodSpec, name string, secret cachev1alpha1.SecretName, keys ...string) string {
+	source := &corev1.SecretVolumeSource{SecretName: string(secret)}
+	for _, key := range keys {
+		source.Items = append(source.Items, corev1.KeyToPath{Key: key, Path: key})
+	}
+	return mount(pod, name, corev1.VolumeSource{Secret: source})
+}

@@ -1,0 +1,93 @@
+package resources
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	monitoringv1 "github.com/prometheus-operator/prometheus-operator/pkg/apis/monitoring/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+)
+
+const runbookURL = "https://github.com/example/memcached-operator/blob/main/docs/monitoring.md#"
+
+// alert is a rule in which $cache stands for the labels of one cache's series, and $size for its size.
+type alert struct {
+	name, severity string
+	after          monitoringv1.Duration
+	expression     string
+	summary        string
+}
+
+var alerts = []alert{
+	{
+		"MemcachedMemberDown", "critical", "5m",
+		`(sum(memcached_up{$cache}) or vector(0)) < $size`,
+		"Only {{ $value }} of $size pods serve.",
+	},
+	{
+		"MemcachedEvictingFreshItems", "warning", "15m",
+		`min by (pod) (memcached_slab_items_evicted_time_seconds{$cache} and rate(memcached_slab_items_evicted_total{$cache}[5m]) > 0) < 300`,
+		"{{ $labels.pod }} evicts items that were used {{ $value }} s before.",
+	},
+	{
+		"MemcachedConnectionsNearLimit", "warning", "5m",
+		`max by (pod) (memcached_current_connections{$cache} / memcached_max_connections{$cache}) > 0.8`,
+		"{{ $labels.pod }} has {{ $value | humanizePercentage }} of its connections in use.",
+	},
+	{
+		// A fifth of its life is less than cert-manager leaves when it renews, however short that life is.
+		"MemcachedCertificateExpiring", "warning", "15m",
+		`min(memcached_agent_certificate_not_after_timestamp_seconds{$cache} - time() < clamp_max(` +
+			`(memcached_agent_certificate_not_after_timestamp_seconds{$cache} - memcached_agent_certificate_not_before_timestamp_seconds{$cache}) / 5, 14 * 86400))`,
+		"The served certificate expires in {{ $value | humanizeDuration }}.",
+	},
+	{
+		"MemcachedSecretRefused", "warning", "5m",
+		`min by (secret) (memcached_agent_secret_valid{$cache}) == 0`,
+		"The {{ $labels.secret }} Secret cannot be used, so its last good version is.",
+	},
+}
+
+// ServiceMonitor has Prometheus scrape each pod. It is nil without metrics.
+func (c *Cache) ServiceMonitor() *monitoringv1.ServiceMonitor {
+	if !c.spec.Metrics.Enabled {
+		return nil
+	}
+	return &monitoringv1.ServiceMonitor{
+		ObjectMeta: c.objectMeta(c.owner.Name, cachev1alpha1.Metadata{Labels: c.spec.Metrics.Labels}),
+		Spec: monitoringv1.ServiceMonitorSpec{
+			// Of the cache's Services, only the pods' own has this port.
+			Selector:  *c.labelSelector(),
+			Endpoints: []monitoringv1.Endpoint{{Port: metricsPortName}},
+		},
+	}
+}
+
+// PrometheusRule holds the cache's alerts. It is nil without metrics.
+func (c *Cache) PrometheusRule() *monitoringv1.PrometheusRule {
+	if !c.spec.Metrics.Enabled {
+		return nil
+	}
+	service := serviceName(c.owner.Name, "")
+	fill := strings.NewReplacer(
+		"$cache", fmt.Sprintf("namespace=%q,service=%q", c.owner.Namespace, service),
+		"$size", strconv.Itoa(int(Size(c.owner))),
+	).Replace
+	group := monitoringv1.RuleGroup{Name: "memcached"}
+	for _, alert := range alerts {
+		group.Rules = append(group.Rules, monitoringv1.Rule{
+			Alert:       alert.name,
+			Expr:        intstr.FromString(fill(alert.expression)),
+			For:         new(alert.after),
+			Labels:      map[string]string{"severity": alert.severity, "namespace": c.owner.Namespace, "service": service},
+			Annotations: map[string]string{"summary": fill(alert.summary), "runbook_url": runbookURL + strings.ToLower(alert.name)},
+		})
+	}
+	return &monitoringv1.PrometheusRule{
+		ObjectMeta: c.objectMeta(c.owner.Name, cachev1alpha1.Metadata{Labels: c.spec.Metrics.Labels}),
+		Spec:       monitoringv1.PrometheusRuleSpec{Groups: []monitoringv1.RuleGroup{group}},
+	}
+}

@@ -1,0 +1,1 @@
+extstore: {size: 1Gi}

@@ -1,0 +1,121 @@
+// Package monitoring_test checks the alerts, the dashboard and the Argo CD health check with the programs that run them.
+package monitoring_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gexec"
+	monitoringv1 "github.com/prometheus-operator/prometheus-operator/pkg/apis/monitoring/v1"
+	"github.com/prometheus/client_golang/api"
+	prometheusv1 "github.com/prometheus/client_golang/api/prometheus/v1"
+	"github.com/prometheus/common/model"
+	"sigs.k8s.io/yaml"
+
+	"github.com/example/memcached-operator/internal/resources"
+	"github.com/example/memcached-operator/test/agentpod"
+	. "github.com/example/memcached-operator/test/harness"
+	"github.com/example/memcached-operator/test/pki"
+	"github.com/example/memcached-operator/test/realmemcached"
+)
+
+func TestMonitoring(t *testing.T) {
+	RegisterFailHandler(Fail)
+	SetDefaultEventuallyTimeout(time.Minute)
+	SetDefaultEventuallyPollingInterval(200 * time.Millisecond)
+	RunSpecs(t, "Monitoring")
+}
+
+func readFile(elements ...string) []byte {
+	GinkgoHelper()
+	content, err := os.ReadFile(Path(elements...))
+	Expect(err).NotTo(HaveOccurred())
+	return content
+}
+
+func alertRules() monitoringv1.PrometheusRuleSpec {
+	cache, errs := resources.Resolve(Cache("shop", "cache", "{size: 2, metrics: {enabled: true}}"), resources.Environment{AgentImage: "agent"})
+	Expect(errs).To(BeEmpty())
+	return cache.PrometheusRule().Spec
+}
+
+var _ = Describe("The alerts", func() {
+	It("fire when they should, and only then", func() {
+		dir := GinkgoT().TempDir()
+		rules, err := yaml.Marshal(alertRules())
+		Expect(err).NotTo(HaveOccurred())
+		cases := readFile("test", "monitoring", "testdata", "alerts.yaml")
+		Expect(os.WriteFile(filepath.Join(dir, "rules.yaml"), rules, 0o600)).To(Succeed())
+		Expect(os.WriteFile(filepath.Join(dir, "cases.yaml"), cases, 0o600)).To(Succeed())
+		Expect(Run("promtool", "test", "rules", filepath.Join(dir, "cases.yaml"))).To(ContainSubstring("SUCCESS"))
+
+		for _, rule := range alertRules().Groups[0].Rules {
+			Expect(cases).To(ContainSubstring(rule.Alert), "a case for each")
+			Expect(readFile("docs", "monitoring.md")).To(ContainSubstring("### "+rule.Alert+"\n"), "a runbook entry for each")
+		}
+	})
+})
+
+var _ = Describe("A real Prometheus that scrapes a real cache", func() {
+	It("has data for every query of the dashboard, and every metric of the alerts", func(ctx context.Context) {
+		agentpod.Program = agentpod.Build(false)
+		authority, pod := pki.NewAuthority(), agentpod.New(realmemcached.Newest())
+		pod.Settings.MemoryMiB = 4
+		pod.Config.TLSDir = pod.Mount("tls", authority.Issue("cache").Secret())
+		access := realmemcached.Access{TLS: authority.ClientConfig("cache", nil)}
+		Eventually(access.Ping).WithArguments(pod.Start().Address()).Should(Succeed())
+		prometheus := startPrometheus(pod.At(pod.Config.MetricsPort))
+
+		var dashboard struct {
+			Panels []struct{ Targets []struct{ Expr string } }
+		}
+		Expect(json.Unmarshal(readFile("config", "grafana", "memcached.json"), &dashboard)).To(Succeed())
+		variables := strings.NewReplacer("$namespace", "shop", "$service", "cache", "$__rate_interval", "1m")
+		var queries []string
+		for _, panel := range dashboard.Panels {
+			for _, target := range panel.Targets {
+				queries = append(queries, variables.Replace(target.Expr))
+			}
+		}
+		Expect(len(queries)).To(BeNumerically(">=", 12))
+		for _, rule := range alertRules().Groups[0].Rules {
+			queries = append(queries, regexp.MustCompile(`memcached_\w+\{[^}]*\}`).FindAllString(rule.Expr.StrVal, -1)...)
+		}
+
+		for _, query := range queries {
+			Eventually(func() (model.Value, error) {
+				// This overfills the cache, so there are hits, misses and evictions to see.
+				access.Fill(pod.Address(), "key", 5000, 1000)
+				access.Count(pod.Address(), "key", 0, 5000, 1000)
+				// NaN, as from a ratio of nothing, fails the comparison.
+				result, _, _, err := prometheus.Query(ctx, "("+query+") >= 0", time.Now())
+				return result, err
+			}).ShouldNot(BeEmpty(), query)
+		}
+	})
+})
+
+// startPrometheus scrapes a target with the labels that a ServiceMonitor would give it.
+func startPrometheus(target string) prometheusv1.API {
+	dir, address := GinkgoT().TempDir(), realmemcached.Address(realmemcached.FreePort())
+	config := fmt.Sprintf(`{global: {scrape_interval: 1s}, scrape_configs: [{job_name: cache, static_configs: [
+		{targets: [%q], labels: {namespace: shop, service: cache, pod: cache-0}}]}]}`, target)
+	Expect(os.WriteFile(filepath.Join(dir, "config.yaml"), []byte(config), 0o600)).To(Succeed())
+	session, err := gexec.Start(exec.CommandContext(context.Background(), "prometheus", "--config.file", filepath.Join(dir, "config.yaml"),
+		"--storage.tsdb.path", dir, "--web.listen-address", address), GinkgoWriter, GinkgoWriter)
+	Expect(err).NotTo(HaveOccurred(), "run the tests with make test, which provides Prometheus")
+	DeferCleanup(func() { session.Kill().Wait() })
+	client, err := api.NewClient(api.Config{Address: "http://" + address})
+	Expect(err).NotTo(HaveOccurred())
+	return prometheusv1.NewAPI(client)
+}

@@ -1,0 +1,166 @@
+package realmemcached
+
+import (
+	"bufio"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/bradfitz/gomemcache/memcache"
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+)
+
+const clientTimeout = 10 * time.Second
+
+// Access is how a client gets in. The zero value is plaintext with no login.
+type Access struct {
+	TLS *tls.Config
+	// Login is "username password".
+	Login string
+}
+
+// Dial connects and logs in.
+func (a Access) Dial(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := (&net.Dialer{Timeout: clientTimeout}).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	if a.TLS != nil {
+		conn = tls.Client(conn, a.TLS)
+	}
+	if a.Login != "" {
+		reply, err := exchange(conn, fmt.Sprintf("set login 0 0 %d\r\n%s", len(a.Login), a.Login))
+		if err != nil || reply != "STORED" {
+			return nil, errors.Join(fmt.Errorf("logging in: %q", reply), err, conn.Close())
+		}
+	}
+	return conn, nil
+}
+
+func exchange(conn net.Conn, request string) (string, error) {
+	_ = conn.SetDeadline(time.Now().Add(clientTimeout))
+	defer func() { _ = conn.SetDeadline(time.Time{}) }()
+	if _, err := fmt.Fprint(conn, request, "\r\n"); err != nil {
+		return "", err
+	}
+	reader := bufio.NewReader(conn)
+	var reply string
+	for {
+		line, err := reader.ReadString('\n')
+		reply += line
+		if err != nil || !strings.HasPrefix(line, "STAT ") && !strings.HasPrefix(line, "VA ") {
+			return strings.TrimSpace(reply), err
+		}
+	}
+}
+
+// Ask sends one request on a new connection, and returns the reply.
+func (a Access) Ask(address, request string) (string, error) {
+	conn, err := a.Dial(context.Background(), "tcp", address)
+	if err != nil {
+		return "", err
+	}
+	defer conn.Close()
+	return exchange(conn, request)
+}
+
+// Ping fails unless a new connection can read from the cache.
+func (a Access) Ping(address string) error {
+	reply, err := a.Ask(address, "get absent")
+	if err == nil && reply != "END" {
+		return errors.New(reply)
+	}
+	return err
+}
+
+// Stat returns one of memcached's statistics.
+func (a Access) Stat(address, name string) (value int64) {
+	GinkgoHelper()
+	reply, err := a.Ask(address, "stats")
+	Expect(err).NotTo(HaveOccurred())
+	_, rest, _ := strings.Cut(reply, "STAT "+name+" ")
+	Expect(fmt.Sscan(rest, &value)).To(Equal(1), "no %s in %s", name, reply)
+	return value
+}
+
+// ServedCertificate is the one that a new connection is shown.
+func (a Access) ServedCertificate(address string) (*x509.Certificate, error) {
+	conn, err := (&tls.Dialer{Config: a.TLS}).DialContext(context.Background(), "tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	return conn.(*tls.Conn).ConnectionState().PeerCertificates[0], nil
+}
+
+// Client returns a gomemcache client that lasts for the spec.
+func (a Access) Client(servers ...string) *memcache.Client {
+	client := memcache.New(servers...)
+	client.Timeout, client.DialContext = clientTimeout, a.Dial
+	DeferCleanup(func() { _ = client.Close() })
+	return client
+}
+
+// Value is the value that Fill gives a key.
+func Value(key string, size int) string {
+	return strings.Repeat(key+";", size/(len(key)+1)+1)[:size]
+}
+
+// Fill stores count items as fast as memcached takes them, under keys made of prefix and a number.
+func (a Access) Fill(address, prefix string, count, size int) {
+	GinkgoHelper()
+	conn, err := a.Dial(context.Background(), "tcp", address)
+	Expect(err).NotTo(HaveOccurred())
+	defer conn.Close()
+	writer := bufio.NewWriterSize(conn, 1<<20)
+	for i := range count {
+		key := fmt.Sprint(prefix, i)
+		fmt.Fprintf(writer, "set %s 0 0 %d noreply\r\n%s\r\n", key, size, Value(key, size))
+	}
+	Expect(writer.Flush()).To(Succeed())
+	Expect(exchange(conn, "mn")).To(Equal("MN"))
+}
+
+// Count returns how many of Fill's items, numbered from first up to end, are there. It fails on a wrong value.
+func (a Access) Count(address, prefix string, first, end, size int) int {
+	GinkgoHelper()
+	client, found := a.Client(address), 0
+	for start := first; start < end; start += 500 {
+		var keys []string
+		for i := start; i < min(start+500, end); i++ {
+			keys = append(keys, fmt.Sprint(prefix, i))
+		}
+		items, err := client.GetMulti(keys)
+		Expect(err).NotTo(HaveOccurred())
+		for key, item := range items {
+			if string(item.Value) != Value(key, size) {
+				Fail("a wrong value for " + key)
+			}
+		}
+		found += len(items)
+	}
+	return found
+}
+
+// Scrape returns the text of an address's /metrics.
+func Scrape(address string) (string, error) {
+	request, err := http.NewRequestWithContext(context.Background(), http.MethodGet, "http://"+address+"/metrics", nil)
+	if err != nil {
+		return "", err
+	}
+	response, err := (&http.Client{Timeout: clientTimeout, Transport: &http.Transport{DisableKeepAlives: true}}).Do(request)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	return string(body), err
+}
