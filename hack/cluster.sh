@@ -5,6 +5,7 @@
 #   cluster.sh down             stop it, and delete its data
 #   cluster.sh running          succeed if it runs
 #   cluster.sh deploy           build the operator's image, and run it there
+#   cluster.sh skew             load the images with wrong clocks that the tests use
 #   cluster.sh kubectl ARG...   run kubectl against it
 #   cluster.sh scorecard ARG... run operator-sdk scorecard against it
 #   cluster.sh exec COMMAND...  run a command on its node's network, where pods can be reached
@@ -59,7 +60,16 @@ deploy() {
 # run tells a command what the tests need to know of the cluster.
 run() {
   on_node env "OPERATOR_IMAGE=$(cat "$STATE/operator-image" 2>/dev/null)" "CLUSTER_DNS=$CLUSTER_DNS" \
-    "MEMCACHED_IMAGES=$(paste -s -d , "$STATE/memcached-images")" "$@"
+    "MEMCACHED_IMAGES=$(paste -s -d , "$STATE/memcached-images")" "SKEWED_IMAGES=$(cat "$STATE/skewed-images" 2>/dev/null)" \
+    "SOAK=${SOAK-}" "$@"
+}
+
+# skew loads two memcached images, whose clocks are a minute ahead and a minute behind.
+skew() {
+  [[ ! -s $STATE/skewed-images ]] || return 0
+  load_skewed localhost/memcached:ahead +60s
+  load_skewed localhost/memcached:behind -60s
+  echo localhost/memcached:ahead,localhost/memcached:behind >"$STATE/skewed-images"
 }
 
 require_running() { is_running || die "the cluster is not running: start it with make demo"; }
@@ -69,7 +79,7 @@ shift || true
 case $command in
   up | down) "$command" ;;
   running) is_running ;;
-  deploy | kubectl | scorecard) require_running; "$command" "$@" ;;
+  deploy | kubectl | scorecard | skew) require_running; "$command" "$@" ;;
   exec) require_running; run "$@" ;;
   *) awk 'NR > 1 && /shellcheck/ { exit } NR > 1 { print substr($0, 3) }' "$0" >&2 && exit 2 ;;
 esac

@@ -71,24 +71,20 @@ envtest_assets() {
   fi
 }
 
-# prometheus_bin prints a directory that has prometheus and promtool. It unpacks Debian's, since
-# installing them would start a server.
-prometheus_bin() {
-  local dir=$DOWNLOADS/prometheus deb
-  if have prometheus && have promtool; then
-    dirname "$(command -v prometheus)"
-    return
-  fi
-  if [[ ! -x $dir/usr/bin/promtool ]]; then
-    need apt-get "prometheus and promtool, on the PATH"
-    say "Fetching Prometheus"
-    ((EUID != 0)) || apt-get -qq update
+# unpacked PACKAGE prints a directory that holds a Debian package's files. It installs nothing, and so
+# starts no server.
+unpacked() {
+  local dir=$DOWNLOADS/$1
+  if [[ ! -e $dir/.complete ]]; then
+    need apt-get "$1"
+    say "Fetching $1"
+    ((EUID != 0)) || apt-get -qq update >&2
+    rm -rf "$dir"
     mkdir -p "$dir"
-    (cd "$dir" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download prometheus promtool) >&2
-    for deb in "$dir"/*.deb; do dpkg-deb --extract "$deb" "$dir"; done
-    rm "$dir"/*.deb
+    (cd "$dir" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$1" && dpkg-deb --extract ./*.deb . && rm ./*.deb) >&2
+    touch "$dir/.complete"
   fi
-  echo "$dir/usr/bin"
+  echo "$dir"
 }
 
 # copy_with_libraries PROGRAM DIR makes a program of this host runnable with DIR as its root.

@@ -7,6 +7,7 @@ cd "$ROOT"
 hack/cluster.sh running || trap 'hack/cluster.sh down' EXIT
 hack/cluster.sh up
 hack/cluster.sh deploy
+hack/cluster.sh skew
 
 say "Running the end-to-end suite"
 GOOS=linux go test -c -tags e2e -o bin/e2e.test ./test/e2e

@@ -8,7 +8,9 @@ need go "Go 1.26 (https://go.dev/dl)"
 need "$(go env CC)" "a C compiler, which the race detector needs"
 KUBEBUILDER_ASSETS=$(envtest_assets)
 MEMCACHED_PROGRAMS=$(hack/memcached.sh | cut -d ' ' -f 3 | paste -s -d , -)
-PATH=$PATH:$(prometheus_bin)
+have prometheus || PATH=$PATH:$(unpacked prometheus)/usr/bin
+# Later releases of Debian package it apart.
+have promtool || PATH=$PATH:$(unpacked promtool)/usr/bin
 export KUBEBUILDER_ASSETS MEMCACHED_PROGRAMS
 
 # shellcheck disable=SC2086 # PACKAGES is a list

@@ -3,6 +3,7 @@ package v1alpha1
 import (
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // SecretName names a Secret in the cache's namespace.
@@ -91,4 +92,19 @@ type Member struct {
 type Binding struct {
 	// Name is the Secret's name.
 	Name string `json:"name"`
+}
+
+// Handover has each new pod take over the items of the pod that it replaces.
+type Handover struct {
+	// Enabled turns handover on. It needs stableAddresses and a rollout with surge, and does not go with extstore.
+	// +optional
+	Enabled bool `json:"enabled,omitempty"`
+
+	// Timeout is how long a terminating pod waits for its successor, and then how long the transfer may take.
+	// Left out, it is 2m.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,4}([.][0-9]{1,3})?(h|m|s)){1,3}$') && duration(self) >= duration('5s') && duration(self) <= duration('1h')",message="must be from 5s to 1h, with a unit: for example 90s or 2m"
+	// +optional
+	Timeout *metav1.Duration `json:"timeout,omitempty"`
 }

@@ -43,8 +43,11 @@ type MemcachedList struct {
 // MemcachedSpec describes a cache.
 // +kubebuilder:validation:XValidation:rule="!has(self.memory) || !has(self.maxItemSize) || quantity(string(self.maxItemSize)).asApproximateFloat() * 2.0 <= quantity(string(self.memory)).asApproximateFloat()",fieldPath=".maxItemSize",message="may be half of spec.memory at most: lower it, or raise spec.memory"
 // +kubebuilder:validation:XValidation:rule="(has(self.maxConnections) ? self.maxConnections : 1024) >= 5 * (has(self.threads) ? self.threads : 4) + 20",fieldPath=".maxConnections",message="must be at least 5 for each thread plus 20, since memcached counts its own descriptors: raise it, or lower spec.threads"
-// +kubebuilder:validation:XValidation:rule="!has(self.resources) || !has(self.resources.limits) || !('memory' in self.resources.limits) || int(quantity(string(self.resources.limits['memory'])).asApproximateFloat() / 1048576.0) >= ((has(self.memory) ? int(quantity(string(self.memory)).asApproximateFloat() / 1048576.0) : 2) * 7 + 5) / 6 + 56 + ((has(self.maxConnections) ? self.maxConnections : 1024) * 48 + 1023) / 1024 + (has(self.tls) || has(self.auth) || (has(self.metrics) && has(self.metrics.enabled) && self.metrics.enabled) ? 32 : 0)",fieldPath=".resources.limits",message="the memory limit is too small: it must cover memory x 7/6 + 56Mi + maxConnections x 48Ki, and 32Mi more with tls, auth or metrics. Raise it, lower spec.memory or spec.maxConnections, or leave the limit out to have it derived"
+// +kubebuilder:validation:XValidation:rule="!has(self.resources) || !has(self.resources.limits) || !('memory' in self.resources.limits) || int(quantity(string(self.resources.limits['memory'])).asApproximateFloat() / 1048576.0) >= ((has(self.memory) ? int(quantity(string(self.memory)).asApproximateFloat() / 1048576.0) : 2) * 7 + 5) / 6 + 56 + ((has(self.maxConnections) ? self.maxConnections : 1024) * 48 + 1023) / 1024 + (has(self.handover) && has(self.handover.enabled) && self.handover.enabled ? 71 : has(self.tls) || has(self.auth) || (has(self.metrics) && has(self.metrics.enabled) && self.metrics.enabled) ? 32 : 0)",fieldPath=".resources.limits",message="the memory limit is too small: it must cover memory x 7/6 + 56Mi + maxConnections x 48Ki, and 32Mi more with tls, auth or metrics, or 71Mi more with handover. Raise it, lower spec.memory or spec.maxConnections, or leave the limit out to have it derived"
 // +kubebuilder:validation:XValidation:rule="!has(self.tls) || !has(self.tls.plaintextPort) || self.tls.plaintextPort != self.containerPort",fieldPath=".tls.plaintextPort",message="is the same as spec.containerPort: choose another, such as 11212"
+// +kubebuilder:validation:XValidation:rule="!has(self.handover) || !has(self.handover.enabled) || !self.handover.enabled || (has(self.stableAddresses) && self.stableAddresses)",fieldPath=".handover.enabled",message="needs members to hand over: set spec.stableAddresses to true"
+// +kubebuilder:validation:XValidation:rule="!has(self.handover) || !has(self.handover.enabled) || !self.handover.enabled || !has(self.rollout) || !has(self.rollout.surge) || self.rollout.surge",fieldPath=".handover.enabled",message="needs the new pod to run beside the old: set spec.rollout.surge to true, or turn handover off"
+// +kubebuilder:validation:XValidation:rule="!has(self.handover) || !has(self.handover.enabled) || !self.handover.enabled || !has(self.extstore)",fieldPath=".handover.enabled",message="cannot carry the items of spec.extstore: remove one of the two"
 type MemcachedSpec struct {
 	// Size is the number of memcached pods.
 	// +kubebuilder:default=1
@@ -153,6 +156,10 @@ type MemcachedSpec struct {
 	// Metrics sets up Prometheus metrics and alerts.
 	// +optional
 	Metrics Metrics `json:"metrics,omitzero"`
+
+	// Handover keeps the cache warm through rollouts and drains.
+	// +optional
+	Handover Handover `json:"handover,omitzero"`
 }
 
 // MemcachedStatus is the observed state of a cache.

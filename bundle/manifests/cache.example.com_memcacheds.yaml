@@ -161,6 +161,25 @@ spec:
                 required:
                 - size
                 type: object
+              handover:
+                description: Handover keeps the cache warm through rollouts and drains.
+                properties:
+                  enabled:
+                    description: Enabled turns handover on. It needs stableAddresses
+                      and a rollout with surge, and does not go with extstore.
+                    type: boolean
+                  timeout:
+                    description: |-
+                      Timeout is how long a terminating pod waits for its successor, and then how long the transfer may take.
+                      Left out, it is 2m.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: 'must be from 5s to 1h, with a unit: for example 90s
+                        or 2m'
+                      rule: self.matches('^([0-9]{1,4}([.][0-9]{1,3})?(h|m|s)){1,3}$')
+                        && duration(self) >= duration('5s') && duration(self) <= duration('1h')
+                type: object
               image:
                 description: Image is a memcached image, 1.6.18 or later, with `memcached`
                   on its PATH. Left out, it is the operator's default.
@@ -2522,21 +2541,36 @@ spec:
                 * (has(self.threads) ? self.threads : 4) + 20'
             - fieldPath: .resources.limits
               message: 'the memory limit is too small: it must cover memory x 7/6
-                + 56Mi + maxConnections x 48Ki, and 32Mi more with tls, auth or metrics.
-                Raise it, lower spec.memory or spec.maxConnections, or leave the limit
-                out to have it derived'
+                + 56Mi + maxConnections x 48Ki, and 32Mi more with tls, auth or metrics,
+                or 71Mi more with handover. Raise it, lower spec.memory or spec.maxConnections,
+                or leave the limit out to have it derived'
               rule: '!has(self.resources) || !has(self.resources.limits) || !(''memory''
                 in self.resources.limits) || int(quantity(string(self.resources.limits[''memory''])).asApproximateFloat()
                 / 1048576.0) >= ((has(self.memory) ? int(quantity(string(self.memory)).asApproximateFloat()
                 / 1048576.0) : 2) * 7 + 5) / 6 + 56 + ((has(self.maxConnections) ?
-                self.maxConnections : 1024) * 48 + 1023) / 1024 + (has(self.tls) ||
-                has(self.auth) || (has(self.metrics) && has(self.metrics.enabled)
+                self.maxConnections : 1024) * 48 + 1023) / 1024 + (has(self.handover)
+                && has(self.handover.enabled) && self.handover.enabled ? 71 : has(self.tls)
+                || has(self.auth) || (has(self.metrics) && has(self.metrics.enabled)
                 && self.metrics.enabled) ? 32 : 0)'
             - fieldPath: .tls.plaintextPort
               message: 'is the same as spec.containerPort: choose another, such as
                 11212'
               rule: '!has(self.tls) || !has(self.tls.plaintextPort) || self.tls.plaintextPort
                 != self.containerPort'
+            - fieldPath: .handover.enabled
+              message: 'needs members to hand over: set spec.stableAddresses to true'
+              rule: '!has(self.handover) || !has(self.handover.enabled) || !self.handover.enabled
+                || (has(self.stableAddresses) && self.stableAddresses)'
+            - fieldPath: .handover.enabled
+              message: 'needs the new pod to run beside the old: set spec.rollout.surge
+                to true, or turn handover off'
+              rule: '!has(self.handover) || !has(self.handover.enabled) || !self.handover.enabled
+                || !has(self.rollout) || !has(self.rollout.surge) || self.rollout.surge'
+            - fieldPath: .handover.enabled
+              message: 'cannot carry the items of spec.extstore: remove one of the
+                two'
+              rule: '!has(self.handover) || !has(self.handover.enabled) || !self.handover.enabled
+                || !has(self.extstore)'
           status:
             default:
               observedGeneration: -1

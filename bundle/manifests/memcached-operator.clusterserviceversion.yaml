@@ -98,6 +98,20 @@ metadata:
               "secretName": "tls-server"
             }
           }
+        },
+        {
+          "apiVersion": "cache.example.com/v1alpha1",
+          "kind": "Memcached",
+          "metadata": {
+            "name": "warm"
+          },
+          "spec": {
+            "handover": {
+              "enabled": true
+            },
+            "size": 3,
+            "stableAddresses": true
+          }
         }
       ]
     capabilities: Seamless Upgrades
@@ -203,6 +217,21 @@ spec:
           node's own disk is used.
         displayName: Storage Class Name
         path: extstore.storageClassName
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: Handover keeps the cache warm through rollouts and drains.
+        displayName: Handover
+        path: handover
+      - description: Enabled turns handover on. It needs stableAddresses and a rollout
+          with surge, and does not go with extstore.
+        displayName: Enabled
+        path: handover.enabled
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+      - description: Timeout is how long a terminating pod waits for its successor,
+          and then how long the transfer may take. Left out, it is 2m.
+        displayName: Timeout
+        path: handover.timeout
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:text
       - description: Image is a memcached image, 1.6.18 or later, with `memcached`

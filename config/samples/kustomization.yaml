@@ -5,3 +5,4 @@ resources:
 - auth.yaml
 - monitored.yaml
 - extstore.yaml
+- handover.yaml

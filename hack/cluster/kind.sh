@@ -37,3 +37,15 @@ load_operator() {
 }
 
 scorecard() { "$(tool operator-sdk)" scorecard --kubeconfig "$STATE/kubeconfig" "$@"; }
+
+# load_skewed NAME OFFSET
+load_skewed() {
+  docker build --quiet --tag "$1" - <<END
+FROM $(tail -n 1 "$STATE/memcached-images")
+USER root
+RUN apk add --no-cache libfaketime
+ENV LD_PRELOAD=/usr/lib/faketime/libfaketimeMT.so.1 FAKETIME=$2
+USER memcache
+END
+  kind load docker-image "$1"
+}

@@ -83,3 +83,15 @@ scorecard() {
   import_image "$tests" "$root" 0 ''
   on_node "$sdk" scorecard --untar-image "$tests" "$@"
 }
+
+# load_skewed NAME OFFSET
+load_skewed() {
+  local root=$STATE/skewed faketime
+  faketime=$(unpacked libfaketime)
+  rm -rf "$root"
+  cp -a "$("$ROOT/hack/memcached.sh" | tail -n 1 | cut -d ' ' -f 2)" "$root"
+  cp "$(find "$faketime" -name libfaketimeMT.so.1)" "$root/faketime.so"
+  echo /faketime.so >"$root/etc/ld.so.preload"
+  echo "$2" >"$root/etc/faketimerc"
+  import_image "$1" "$root" memcache '"memcached"'
+}

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/example/memcached-operator/internal/handover"
 )
 
 // Signals are those that the agent takes, and passes on to memcached.
@@ -17,7 +19,8 @@ var Signals = []os.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGQUIT, sysc
 // which polling follows with less to go wrong than a watch.
 const syncPeriod = time.Second
 
-// Run supervises memcached until it ends. The error is then a *memcached.ExitError, even for status 0.
+// Run supervises memcached until it ends, or is handed over. Where it ended by itself, the error is a
+// *memcached.ExitError, even for status 0.
 func Run(ctx context.Context, config Config, signals <-chan os.Signal, log *slog.Logger) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -34,6 +37,10 @@ func Run(ctx context.Context, config Config, signals <-chan os.Signal, log *slog
 	}
 	go server.keepCredentialsCurrent(ctx)
 
+	if config.Handover.Port != 0 {
+		member := &handover.Member{Config: config.Handover, Host: config.Host, Server: server, Registry: registry, Log: log}
+		return member.Run(ctx, signals)
+	}
 	process, err := server.Start(ctx)
 	if err != nil {
 		return err

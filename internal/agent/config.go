@@ -1,12 +1,15 @@
-// Package agent runs memcached as its child in a pod, and adds what memcached lacks: live credentials
-// and metrics. It is never between a client and memcached.
+// Package agent runs memcached as its child in a pod, and adds what memcached lacks: live credentials,
+// metrics and handover. It is never between a client and memcached.
 package agent
 
 import (
 	"errors"
 	"flag"
 	"io"
+	"slices"
 	"time"
+
+	"github.com/example/memcached-operator/internal/handover"
 )
 
 // FootprintMiB is the memory that a pod sets aside for the agent.
@@ -30,11 +33,13 @@ type Config struct {
 	AuthDir     string
 	// PasswordOverlap is how long a replaced password still works, so that clients can catch up.
 	PasswordOverlap time.Duration
+
+	Handover handover.Config
 }
 
 // DefaultConfig has the default of every flag.
 func DefaultConfig() Config {
-	return Config{PasswordOverlap: 90 * time.Second}
+	return Config{PasswordOverlap: 90 * time.Second, Handover: handover.DefaultConfig()}
 }
 
 // flags binds each field, with its present value as the default.
@@ -49,6 +54,15 @@ func (c *Config) flags() *flag.FlagSet {
 	flags.StringVar(&c.ClientCADir, "client-ca-dir", c.ClientCADir, "The directory of ca.crt, which clients' certificates must come from.")
 	flags.StringVar(&c.AuthDir, "auth-dir", c.AuthDir, "The directory of username and password.")
 	flags.DurationVar(&c.PasswordOverlap, "password-overlap", c.PasswordOverlap, "How long a replaced password still works.")
+
+	h := &c.Handover
+	flags.IntVar(&h.Port, "handover-port", h.Port, "The port on which agents call each other. It turns handover on.")
+	flags.DurationVar(&h.Timeout, "handover-timeout", h.Timeout, "How long to wait for a successor, and then how long a transfer may take.")
+	flags.StringVar(&h.PodDir, "pod-dir", h.PodDir, "The directory of the pod's uid and assignment.")
+	flags.StringVar(&h.KeysDir, "keys-dir", h.KeysDir, "The directory of the keys that the cache's agents share.")
+	flags.StringVar(&h.MemoryDir, "memory-dir", h.MemoryDir, "A directory in memory, for memcached's items.")
+	flags.StringVar(&h.StateDir, "state-dir", h.StateDir, "A directory that lasts as long as the pod.")
+	flags.StringVar(&h.TerminationLog, "termination-log", h.TerminationLog, "Where to leave a handover's outcome.")
 	return flags
 }
 
@@ -74,13 +88,15 @@ func ParseArgs(args []string, usage io.Writer) (Config, error) {
 		return config, err
 	}
 	config.Command = flags.Args()
-	switch {
+	switch h := config.Handover; {
 	case len(config.Command) == 0:
 		return config, errors.New("give memcached's command line after --")
 	case config.Port == 0 || config.RunDir == "":
 		return config, errors.New("give --port and --run-dir")
 	case config.TLSDir == "" && (config.ClientCADir != "" || config.PlaintextPort != 0):
 		return config, errors.New("--client-ca-dir and --plaintext-port need --tls-dir")
+	case h.Port != 0 && (h.Timeout <= 0 || slices.Contains([]string{h.PodDir, h.KeysDir, h.MemoryDir, h.StateDir}, "")):
+		return config, errors.New("--handover-port needs --handover-timeout, --pod-dir, --keys-dir, --memory-dir and --state-dir")
 	}
 	return config, nil
 }

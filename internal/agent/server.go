@@ -67,6 +67,13 @@ func (s *server) Start(ctx context.Context, args ...string) (*memcached.Process,
 	return process, err
 }
 
+// StartPrivate starts a memcached that only the agent can reach.
+func (s *server) StartPrivate(ctx context.Context, args ...string) (*memcached.Process, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.launch(ctx, args)
+}
+
 // launch adds the credentials, and a listener on loopback for the agent itself.
 func (s *server) launch(ctx context.Context, args []string) (*memcached.Process, error) {
 	address, err := freeLoopbackAddress(ctx)

@@ -21,14 +21,13 @@ const maxSteps = 64
 // pairMembers goes by the live Deployment and Services, not the spec, so it works while that is
 // paused or invalid.
 func (p *pass) pairMembers(ctx context.Context) error {
-	state, err := p.memberState(ctx, p.cached, client.MatchingFields{ownerIndex: p.owner.Name})
-	if err != nil {
-		return err
-	}
-	stable := len(state.Services) > 0 || p.wantsMembers
-	if p.seen.Deployment == nil || !stable {
-		p.owner.Status.Members = nil
+	p.owner.Status.Members = nil
+	if p.seen.Deployment == nil {
 		return nil
+	}
+	state, err := p.memberState(ctx, p.cached, client.MatchingFields{ownerIndex: p.owner.Name})
+	if err != nil || len(state.Services) == 0 && !p.wantsMembers {
+		return err
 	}
 	plan := members.Next(state)
 	if plan.Step != nil {
@@ -51,7 +50,13 @@ func (p *pass) pairMembers(ctx context.Context) error {
 }
 
 func (p *pass) memberState(ctx context.Context, reader client.Reader, filter client.ListOption) (members.State, error) {
-	state := members.State{Now: time.Now(), Size: int(resources.RunningSize(p.seen.Deployment)), Services: map[int]*corev1.Service{}}
+	state := members.State{
+		Now:      time.Now(),
+		Size:     int(resources.RunningSize(p.seen.Deployment)),
+		HandOver: resources.HandsOver(p.seen.Deployment),
+		Host:     func(member int) string { return p.Environment.MemberHost(p.owner, member) },
+		Services: map[int]*corev1.Service{},
+	}
 	for i := range p.seen.Pods {
 		state.Pods = append(state.Pods, &p.seen.Pods[i])
 	}

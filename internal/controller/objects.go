@@ -16,7 +16,9 @@ func (p *pass) applyObjects(ctx context.Context) error {
 	if p.desired == nil {
 		return nil
 	}
-	for _, step := range []func(context.Context) error{p.readSecrets, p.applyWorkload, p.applyAddresses, p.applyMonitoring, p.prune} {
+	for _, step := range []func(context.Context) error{
+		p.readSecrets, p.applyHandoverKeys, p.applyWorkload, p.applyAddresses, p.applyMonitoring, p.prune,
+	} {
 		if err := step(ctx); err != nil {
 			return err
 		}

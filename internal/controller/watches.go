@@ -13,6 +13,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -32,6 +33,7 @@ const ownerIndex = "owner"
 type Watches struct {
 	Queue      workqueue.TypedRateLimitingInterface[reconcile.Request]
 	Monitoring Monitoring
+	Events     events.EventRecorder
 }
 
 // Monitoring tells which of the Prometheus operator's kinds the cluster has.
@@ -104,7 +106,7 @@ func (w *Watches) Subscribe(ctx context.Context, informers cache.Cache) error {
 			return fmt.Errorf("watching kind %s: %w", kindOf(watch.kind), err)
 		}
 	}
-	return nil
+	return source.Kind(informers, &corev1.Pod{}, w.announceHandovers(informers)).Start(ctx, w.Queue)
 }
 
 // ownerName is the name of the Memcached that an object is part of, or "".

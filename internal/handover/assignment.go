@@ -5,6 +5,10 @@ package handover
 // every release read it, so fields may be added but never changed.
 type Assignment struct {
 	Member int `json:"member"`
+	// Host is the member's DNS name, which is gone when the member is.
+	Host string `json:"host,omitempty"`
+	// HandOver is true while this pod's successor would take its items.
+	HandOver bool `json:"handOver,omitempty"`
 	// Epoch orders the pods that have had this member: a later one has a higher epoch.
 	Epoch int `json:"epoch"`
 	// Predecessors are the earlier ones that may still be running, latest first. The list only shrinks.

@@ -102,7 +102,7 @@ func (p *Plan) planMember(state State, index int, claimed []*corev1.Pod, spare *
 
 func (p *Plan) planPaired(state State, index int, pod *corev1.Pod, claimed []*corev1.Pod) {
 	told := AssignmentOf(pod)
-	assignment := &handover.Assignment{Member: index}
+	assignment := &handover.Assignment{Member: index, Host: state.Host(index), HandOver: state.HandOver}
 	// A pod that was never told has never served.
 	earlier := slices.DeleteFunc(slices.Clone(claimed), func(other *corev1.Pod) bool { return other == pod || AssignmentOf(other) == nil })
 	slices.SortStableFunc(earlier, func(a, b *corev1.Pod) int { return cmp.Compare(AssignmentOf(b).Epoch, AssignmentOf(a).Epoch) })

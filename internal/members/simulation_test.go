@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -69,7 +70,7 @@ func (s *simulation) applyServices() {
 }
 
 func (s *simulation) plan() members.Plan {
-	return members.Next(members.State{Now: s.now, Size: s.size, Pods: s.podView, Services: s.serviceView})
+	return members.Next(members.State{Now: s.now, Size: s.size, Host: strconv.Itoa, Pods: s.podView, Services: s.serviceView})
 }
 
 func (s *simulation) operator() {

@@ -25,6 +25,10 @@ type State struct {
 	Now time.Time
 	// Size is the number of pods that the Deployment keeps.
 	Size int
+	// HandOver is true where the Deployment's new pods take over their predecessors' items.
+	HandOver bool
+	// Host gives a member's DNS name.
+	Host func(member int) string
 	Pods []*corev1.Pod
 	// Services are the members', by index.
 	Services map[int]*corev1.Service

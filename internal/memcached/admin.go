@@ -24,7 +24,8 @@ type Admin struct {
 	reader *bufio.Reader
 }
 
-// Do sends a command, and returns its reply: one line, or all those of a stats command.
+// Do sends a command, and returns its reply: one line, all those of a stats command, or those
+// of a meta get whose value is one line.
 func (a *Admin) Do(ctx context.Context, command string) (string, error) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
@@ -102,7 +103,7 @@ func (a *Admin) exchange(command string) (string, error) {
 		var line string
 		line, err = a.reader.ReadString('\n')
 		reply.WriteString(line)
-		more = strings.HasPrefix(line, "STAT ")
+		more = strings.HasPrefix(line, "STAT ") || strings.HasPrefix(line, "VA ")
 	}
 	if err != nil {
 		a.disconnect()

@@ -1,5 +1,10 @@
 package memcached
 
+import (
+	"slices"
+	"strings"
+)
+
 // memcached's memory limit bounds items only. The rest is covered by
 //
 //	items × 7/6 + 56 MiB + connections × 48 KiB
@@ -28,7 +33,23 @@ func (s Settings) MinMemoryMiB() int64 {
 }
 
 func (s Settings) overheadMiB() int64 {
-	return baseMiB + s.extstoreMiB() + ceilDiv(int64(s.MaxConnections)*connectionBytes, MiB)
+	return baseMiB + s.extstoreMiB() + s.firstPagesMiB() + ceilDiv(int64(s.MaxConnections)*connectionBytes, MiB)
+}
+
+// firstPagesMiB is added to the limit of a memcached with a memory file, so that the file costs no
+// capacity. Such a memcached takes the first page of every class out of its limit at the start.
+func (s Settings) firstPagesMiB() int64 {
+	const usualClasses, mostClasses = 39, 63
+	if !s.MemoryFile {
+		return 0
+	}
+	flags, _ := parseFlags(s.ExtraArgs)
+	if slices.ContainsFunc(flags, func(flag Flag) bool {
+		return flag.short == 'f' || flag.short == 'n' || flag.short == 'o' && strings.Contains(flag.Value, "slab_sizes")
+	}) {
+		return mostClasses
+	}
+	return usualClasses
 }
 
 func ceilDiv(a, b int64) int64 {

@@ -4,6 +4,10 @@ package memcached
 
 import "syscall"
 
-// The agent runs on Linux only. This lets the manager build elsewhere.
+// The agent runs on Linux only. These let the manager build elsewhere.
 
 func endWithParent() *syscall.SysProcAttr { return nil }
+
+func (p *Process) sleepingThreads() []int { return nil }
+
+func (p *Process) wake([]int) {}

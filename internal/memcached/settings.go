@@ -32,6 +32,8 @@ type Settings struct {
 	Threads        int32
 	MaxItemBytes   int64
 	Extstore       *Extstore
+	// MemoryFile is true where the items will be in a file, which the agent names.
+	MemoryFile bool
 	// ExtraArgs must have passed CheckExtraArgs.
 	ExtraArgs []string
 }
@@ -40,7 +42,7 @@ type Settings struct {
 func (s Settings) Args() []string {
 	args := []string{
 		"--port=" + strconv.Itoa(int(s.Port)),
-		"--memory-limit=" + strconv.FormatInt(s.MemoryMiB, 10),
+		"--memory-limit=" + strconv.FormatInt(s.MemoryMiB+s.firstPagesMiB(), 10),
 		"--conn-limit=" + strconv.Itoa(int(s.MaxConnections)),
 		"--threads=" + strconv.Itoa(int(s.Threads)),
 		"--max-item-size=" + strconv.FormatInt(s.MaxItemBytes, 10),

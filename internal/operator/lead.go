@@ -77,11 +77,12 @@ func control(ctx context.Context, mgr manager.Manager, options Options, apis opt
 		go reportUpgradeable(ctx, mgr.GetClient(), caches)
 	}
 
+	events := mgr.GetEventRecorder("memcached-operator")
 	loop, err := runtimecontroller.NewUnmanaged("memcached", runtimecontroller.Options{
 		Reconciler: &controller.Reconciler{
 			API:         mgr.GetClient(),
 			Caches:      caches,
-			Events:      mgr.GetEventRecorder("memcached-operator"),
+			Events:      events,
 			Environment: environment,
 			Monitoring:  apis.monitoring,
 		},
@@ -96,7 +97,7 @@ func control(ctx context.Context, mgr manager.Manager, options Options, apis opt
 	}
 	// The controller waits for no cache: each namespace joins when its own has synced.
 	err = loop.Watch(source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-		go caches.Run(ctx, &controller.Watches{Queue: queue, Monitoring: apis.monitoring})
+		go caches.Run(ctx, &controller.Watches{Queue: queue, Monitoring: apis.monitoring, Events: events})
 		return nil
 	}))
 	if err != nil {

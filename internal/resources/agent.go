@@ -21,7 +21,7 @@ const (
 )
 
 func (c *Cache) hasAgent() bool {
-	return c.spec.TLS != nil || c.spec.Auth != nil || c.spec.Metrics.Enabled
+	return c.spec.TLS != nil || c.spec.Auth != nil || c.spec.Metrics.Enabled || c.spec.Handover.Enabled
 }
 
 func (c *Cache) plaintextPort() int32 {
@@ -65,6 +65,9 @@ func (c *Cache) addAgent(pod *corev1.PodSpec) {
 	if c.spec.Metrics.Enabled {
 		config.MetricsPort = metricsPort
 		container.Ports = append(container.Ports, containerPort(metricsPortName, metricsPort))
+	}
+	if c.spec.Handover.Enabled {
+		config.Handover = c.addHandover(pod, programDir)
 	}
 	container.Command, container.Args = []string{program, "run"}, literal(config.Args())
 }

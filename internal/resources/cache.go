@@ -46,6 +46,7 @@ func Resolve(owner *cachev1alpha1.Memcached, env Environment) (*Cache, field.Err
 		MaxConnections: ptr.Deref(spec.MaxConnections, memcached.DefaultMaxConnections),
 		Threads:        ptr.Deref(spec.Threads, memcached.DefaultThreads),
 		MaxItemBytes:   memcached.DefaultMaxItemBytes,
+		MemoryFile:     spec.Handover.Enabled,
 		ExtraArgs:      spec.ExtraArgs,
 	}}
 	if spec.MaxItemSize != nil {

@@ -2,6 +2,7 @@ package resources
 
 import (
 	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
@@ -36,6 +37,11 @@ func (c *Cache) Deployment(live *appsv1.Deployment) *appsv1.Deployment {
 				RollingUpdate: &appsv1.RollingUpdateDeployment{MaxSurge: &surge, MaxUnavailable: &unavailable},
 			},
 		},
+	}
+	if c.spec.Handover.Enabled {
+		metav1.SetMetaDataAnnotation(&deployment.ObjectMeta, handoverAnnotation, "true")
+		// A replacement may use all of its grace period, which is no stall.
+		*deployment.Spec.ProgressDeadlineSeconds += int32(2 * c.handoverTimeout().Seconds())
 	}
 	c.markWithdrawals(deployment, live)
 	c.fillDefaultImages(deployment, live)

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 
+	"github.com/example/memcached-operator/test/agentpod"
 	"github.com/example/memcached-operator/test/pki"
 )
 
@@ -45,6 +46,29 @@ var _ = Describe("A cache's features", func() {
 			And(HaveField("Ingress", BeEmpty()), HaveField("PolicyTypes", HaveLen(1))))
 		rules := resolve("{networkPolicy: {allowMetricsFrom: [{podSelector: {}}]}, metrics: {enabled: true}}").NetworkPolicy().Spec.Ingress
 		Expect(rules).To(ConsistOf(HaveField("Ports", ConsistOf(HaveField("Port.StrVal", "metrics")))))
+	})
+
+	It("count handover in the memory limit and the grace period, and let it through the policy", func() {
+		cache := resolve("{stableAddresses: true, handover: {enabled: true}, networkPolicy: {}}")
+		template := cache.Deployment(nil).Spec.Template
+		expectRestricted(template)
+		Expect(template.Spec.Containers[0].Args).To(ContainElement("--memory-limit=103"))
+		Expect(template.Spec.Containers[0].Resources.Limits.Memory().String()).To(Equal("250Mi"))
+		Expect(template.Spec.TerminationGracePeriodSeconds).To(HaveValue(BeEquivalentTo(270)))
+		Expect(cache.NetworkPolicy().Spec.Ingress).To(ConsistOf(And(
+			HaveField("From", ConsistOf(HaveField("PodSelector", HaveValue(Equal(cache.NetworkPolicy().Spec.PodSelector))))),
+			HaveField("Ports", ConsistOf(HaveField("Port.StrVal", "handover"))))))
+	})
+
+	It("keep the agents' keys for 30 days, and then move them on by one", func() {
+		cache, now := resolve("{stableAddresses: true, handover: {enabled: true}}"), time.Unix(1e9, 0)
+		first, due := cache.HandoverSecret(nil, now, agentpod.NewKey)
+		Expect(due).To(Equal(30 * 24 * time.Hour))
+		same, _ := cache.HandoverSecret(first, now.Add(due-time.Second), agentpod.NewKey)
+		Expect(same).To(Equal(first))
+		renewed, _ := cache.HandoverSecret(first, now.Add(due), agentpod.NewKey)
+		Expect(renewed.Data).To(And(HaveKeyWithValue("previous", first.Data["current"]), HaveKeyWithValue("current", first.Data["next"]),
+			HaveKeyWithValue("next", Not(BeElementOf(first.Data["previous"], first.Data["current"], first.Data["next"])))))
 	})
 
 	It("list members at IPv6 addresses", func() {

@@ -41,5 +41,8 @@ func (c *Cache) NetworkPolicy() *networkingv1.NetworkPolicy {
 	if c.spec.Metrics.Enabled {
 		admit(allowed.AllowMetricsFrom, metricsPortName)
 	}
+	if c.spec.Handover.Enabled {
+		admit([]networkingv1.NetworkPolicyPeer{{PodSelector: c.labelSelector()}}, handoverPortName)
+	}
 	return policy
 }

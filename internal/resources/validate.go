@@ -59,7 +59,7 @@ func (c *Cache) validateAgent() field.ErrorList {
 		errs = append(errs, field.Forbidden(specPath.Child("extraArgs"), "the agent needs the text protocol: remove -B binary"))
 	}
 	for path, port := range map[string]int32{"containerPort": c.settings.Port, "tls.plaintextPort": c.plaintextPort()} {
-		if port == metricsPort && c.spec.Metrics.Enabled {
+		if port == metricsPort && c.spec.Metrics.Enabled || port == handoverPort && c.spec.Handover.Enabled {
 			errs = append(errs, invalid(specPath.Child(path), strconv.Itoa(int(port)), "is a port of the agent: choose another")...)
 		}
 	}

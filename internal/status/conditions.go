@@ -16,8 +16,8 @@ import (
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 )
 
-// maxMessageBytes keeps a condition's message short enough to be an event's note too.
-const maxMessageBytes = 1000
+// MaxMessageBytes keeps a condition's message short enough to be an event's note too.
+const MaxMessageBytes = 1000
 
 // Cause is the reason and message of a condition.
 type Cause struct {
@@ -62,7 +62,7 @@ func Update(cache *cachev1alpha1.Memcached, seen Observation) time.Duration {
 			value = metav1.ConditionTrue
 		}
 		meta.SetStatusCondition(&status.Conditions, metav1.Condition{
-			Type: conditionType, Status: value, Reason: cause.Reason, Message: Shorten(cause.Message, maxMessageBytes),
+			Type: conditionType, Status: value, Reason: cause.Reason, Message: Shorten(cause.Message, MaxMessageBytes),
 			ObservedGeneration: cache.Generation, LastTransitionTime: metav1.NewTime(seen.Now),
 		})
 	}

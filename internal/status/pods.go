@@ -22,6 +22,9 @@ func podFault(cache *cachev1alpha1.Memcached, pods []*corev1.Pod) *Cause {
 			mend := "Add room, or lower spec.memory or spec.size"
 			if len(pods) > int(ptr.Deref(cache.Spec.Size, 1)) {
 				mend = "It is the extra pod of a rollout: add room for one pod, or set spec.rollout.surge to false"
+				if cache.Spec.Handover.Enabled {
+					mend += " and turn spec.handover off"
+				}
 			}
 			return &Cause{cachev1alpha1.ReasonUnschedulable,
 				fmt.Sprintf("Pod %s cannot be scheduled. %s. The scheduler says: %s", pod.Name, mend, scheduled.Message)}

@@ -1,4 +1,4 @@
-//go:build e2e
+//go:build e2e && linux
 
 // Package e2e_test tests the operator as a pod of a real cluster. hack/test-e2e.sh runs it on the
 // node's network, where pods and Services can be reached.

@@ -114,7 +114,7 @@ var _ = Describe("The bundle", func() {
 		}
 		for _, cache := range append(examples, tutorial) {
 			Eventually(Live(cache)).Should(BeApplied())
-			change(cache, "{deletionProtection: true, size: 1, networkPolicy: null, stableAddresses: false}")
+			change(cache, "{deletionProtection: true, size: 1, networkPolicy: null, stableAddresses: false, handover: null}")
 			Delete(ServiceOf(cache))
 			Get(ServiceOf(cache))
 			Delete(cache)

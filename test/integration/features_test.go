@@ -148,6 +148,12 @@ var _ = Describe("A cache's features", func() {
 		Entry(nil, "{tls: {secretName: ''}}", "spec.tls.secretName", "kubernetes.io/tls"),
 		Entry(nil, "{auth: {secretName: ../other}}", "spec.auth.secretName", "name of a Secret"),
 		Entry(nil, "{tls: {secretName: a, plaintextPort: 11211}}", "spec.tls.plaintextPort", "choose another"),
+		Entry(nil, "{handover: {enabled: true}}", "spec.handover.enabled", "set spec.stableAddresses"),
+		Entry(nil, "{handover: {enabled: true}, stableAddresses: true, rollout: {surge: false}}", "spec.handover.enabled", "spec.rollout.surge"),
+		Entry(nil, "{handover: {enabled: true}, stableAddresses: true, extstore: {size: 1Gi}}", "spec.handover.enabled", "spec.extstore"),
+		Entry(nil, "{handover: {timeout: 2 minutes}}", "spec.handover.timeout", "90s or 2m"),
+		Entry(nil, "{handover: {timeout: 1d}}", "spec.handover.timeout", "90s or 2m"),
+		Entry(nil, "{handover: {enabled: true}, stableAddresses: true, memory: 64Mi, resources: {limits: {memory: 249Mi}}}", "71Mi more"),
 		Entry(nil, "{extstore: {size: 10}}", "spec.extstore.size", "10Gi"),
 		Entry(nil, "{metrics: {enabled: true}, memory: 64Mi, resources: {limits: {memory: 179Mi}}}", "spec.resources.limits", "32Mi more"),
 	)

@@ -34,7 +34,11 @@ func (a Access) Dial(ctx context.Context, network, address string) (net.Conn, er
 		return nil, err
 	}
 	if a.TLS != nil {
-		conn = tls.Client(conn, a.TLS)
+		secure := tls.Client(conn, a.TLS)
+		if err := secure.HandshakeContext(ctx); err != nil {
+			return nil, errors.Join(err, conn.Close())
+		}
+		conn = secure
 	}
 	if a.Login != "" {
 		reply, err := exchange(conn, fmt.Sprintf("set login 0 0 %d\r\n%s", len(a.Login), a.Login))

@@ -1,0 +1,73 @@
+package controller
+
+import (
+	"context"
+	"crypto/rand"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/handover"
+	"github.com/example/memcached-operator/internal/status"
+)
+
+func (p *pass) applyHandoverKeys(ctx context.Context) error {
+	name := p.desired.HandoverSecretName()
+	if name == "" {
+		return nil
+	}
+	live := &corev1.Secret{}
+	if _, err := p.find(ctx, name, live); err != nil {
+		return err
+	}
+	desired, renewIn := p.desired.HandoverSecret(live, time.Now(), func() []byte {
+		key := make([]byte, handover.KeyBytes)
+		_, _ = rand.Read(key)
+		return key
+	})
+	p.recheckIn(renewIn)
+	secret, err := apply(ctx, p, desired)
+	if secret != nil {
+		p.secretVersions = append(p.secretVersions, secret.ResourceVersion)
+	}
+	return err
+}
+
+// announceHandovers turns an old pod's termination message into an event. It works from the watch,
+// since the pod is gone a moment later, often before a pass could see it.
+func (w *Watches) announceHandovers(cached client.Reader) handler.TypedEventHandler[*corev1.Pod, reconcile.Request] {
+	announce := func(ctx context.Context, e event.TypedUpdateEvent[*corev1.Pod], _ workqueue.TypedRateLimitingInterface[reconcile.Request]) {
+		pod := e.ObjectNew
+		outcome, told := handover.ParseOutcome(terminationMessage(pod))
+		if !told || terminationMessage(e.ObjectOld) != "" || !isFromDeployment(pod, ownerName(pod)) {
+			return
+		}
+		owner := &cachev1alpha1.Memcached{}
+		if cached.Get(ctx, client.ObjectKey{Namespace: pod.Namespace, Name: ownerName(pod)}, owner) != nil {
+			return
+		}
+		eventType, result := corev1.EventTypeWarning, string(outcome.Result)
+		if outcome.Result == handover.Warm {
+			eventType = corev1.EventTypeNormal
+		}
+		w.Events.Eventf(owner, pod, eventType, "Handover"+strings.ToUpper(result[:1])+result[1:], "HandOver",
+			"%s", status.Shorten(outcome.String(), status.MaxMessageBytes))
+	}
+	return handler.TypedFuncs[*corev1.Pod, reconcile.Request]{UpdateFunc: announce}
+}
+
+func terminationMessage(pod *corev1.Pod) string {
+	for _, container := range pod.Status.ContainerStatuses {
+		if container.Name == cachev1alpha1.ContainerName && container.State.Terminated != nil {
+			return container.State.Terminated.Message
+		}
+	}
+	return ""
+}

@@ -1,0 +1,2 @@
+stableAddresses: true
+handover: {enabled: true, timeout: 1m}

@@ -1,0 +1,71 @@
+//go:build e2e && linux
+
+package e2e_test
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"golang.org/x/sys/unix"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/example/memcached-operator/test/faultproxy"
+	. "github.com/example/memcached-operator/test/harness"
+)
+
+// processIn returns the process of a pod of this suite that has a name. The pod's UID is in its cgroup.
+func processIn(pod *corev1.Pod, name string) int {
+	GinkgoHelper()
+	uid := []byte(pod.UID)
+	dirs, err := filepath.Glob("/proc/[0-9]*")
+	Expect(err).NotTo(HaveOccurred())
+	for _, dir := range dirs {
+		cgroup, _ := os.ReadFile(filepath.Join(dir, "cgroup"))
+		command, _ := os.ReadFile(filepath.Join(dir, "comm"))
+		// systemd writes a UID with underscores.
+		if string(command) == name+"\n" && bytes.Contains(bytes.ReplaceAll(cgroup, []byte("_"), []byte("-")), uid) {
+			pid, err := strconv.Atoi(filepath.Base(dir))
+			Expect(err).NotTo(HaveOccurred())
+			return pid
+		}
+	}
+	Fail(fmt.Sprintf("pod %s has no process named %s", pod.Name, name))
+	return 0
+}
+
+// interceptCalls puts a proxy before a pod's handover port, inside the pod's own network, where it ends with the pod.
+func interceptCalls(ctx context.Context, pod *corev1.Pod, at faultproxy.Step, fault faultproxy.Fault) (struck func() bool) {
+	GinkgoHelper()
+	target, pid := net.JoinHostPort(pod.Status.PodIP, "9151"), strconv.Itoa(processIn(pod, "agent"))
+	probe, err := new(net.Dialer).DialContext(ctx, "tcp", target)
+	Expect(err).NotTo(HaveOccurred())
+	node := probe.LocalAddr().(*net.TCPAddr).IP.String()
+	Expect(probe.Close()).To(Succeed())
+
+	listening := make(chan net.Listener, 1)
+	go func() {
+		defer GinkgoRecover()
+		defer close(listening)
+		// The thread is never unlocked, so it ends with this goroutine.
+		runtime.LockOSThread()
+		network, err := os.Open("/proc/" + pid + "/ns/net")
+		Expect(err).NotTo(HaveOccurred())
+		defer network.Close()
+		Expect(unix.Setns(int(network.Fd()), unix.CLONE_NEWNET)).To(Succeed())
+		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", ":9152")
+		Expect(err).NotTo(HaveOccurred())
+		listening <- listener
+	}()
+	// The kubelet's probes and the proxy itself come from the node.
+	Run("nsenter", "--target", pid, "--net", "iptables", "--table", "nat", "--append", "PREROUTING",
+		"--protocol", "tcp", "--dport", "9151", "!", "--source", node, "--jump", "REDIRECT", "--to-ports", "9152")
+	return faultproxy.Start(<-listening, target, at, fault)
+}

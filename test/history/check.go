@@ -1,0 +1,149 @@
+package history
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/anishathalye/porcupine"
+)
+
+type request struct {
+	command string
+	key     int
+	value   string
+	token   uint64
+	// mayMiss is set on a flush_all that memcached itself need not apply to this key.
+	mayMiss bool
+}
+
+// reply has no word where none came.
+type reply struct {
+	word, value string
+	token       uint64
+}
+
+type operation struct {
+	request
+	reply            reply
+	called, returned time.Duration
+}
+
+// History is what the clients asked, and were told.
+type History []operation
+
+// item is the model of one key. Its token is 0 until a client has seen it.
+type item struct {
+	present bool
+	value   string
+	token   uint64
+}
+
+// flushBlindSpot is how long after its last use an item may escape a flush_all. Since 1.6.25, memcached
+// passes over an item of the same second that is locked or not at the head of its list, with or without a handover.
+const flushBlindSpot = 3 * time.Second
+
+// Acknowledged is the number of operations that had a reply.
+func (h History) Acknowledged() int {
+	return len(slices.DeleteFunc(slices.Clone(h), func(op operation) bool { return op.reply.word == "" }))
+}
+
+// CheckNothingLost fails unless the history is that of one memcached that never stopped.
+func (h History) CheckNothingLost() error {
+	return h.check(false)
+}
+
+// CheckNothingStale is the same, but lets any item vanish at any time.
+func (h History) CheckNothingStale() error {
+	return h.check(true)
+}
+
+func (h History) check(mayLose bool) error {
+	model := porcupine.NondeterministicModel{
+		Init: func() []any { return []any{item{}} },
+		Step: func(state, input, output any) []any {
+			starts := []item{state.(item)}
+			if mayLose && starts[0].present {
+				starts = append(starts, item{})
+			}
+			var ends []any
+			for _, start := range starts {
+				for _, end := range step(start, input.(request), output.(reply)) {
+					ends = append(ends, end)
+				}
+			}
+			return ends
+		},
+		Equal: func(a, b any) bool { return a == b },
+	}
+	for key := range groups * keysInGroup {
+		if result := porcupine.CheckOperationsTimeout(model.ToModel(), h.of(key), time.Minute); result != porcupine.Ok {
+			return fmt.Errorf("the history of %s is not linearizable: %s", keyName(key), result)
+		}
+	}
+	return nil
+}
+
+func (h History) of(key int) []porcupine.Operation {
+	var operations []porcupine.Operation
+	for _, op := range h {
+		if op.command == "flush_all" {
+			op.mayMiss = slices.ContainsFunc(h, func(other operation) bool {
+				return other.command != op.command && other.key == key && other.called < op.returned && other.called > op.called-flushBlindSpot
+			})
+		} else if op.key != key {
+			continue
+		}
+		operations = append(operations, porcupine.Operation{Input: op.request, Output: op.reply, Call: int64(op.called), Return: int64(op.returned)})
+	}
+	return operations
+}
+
+// step returns the states that an operation can leave, which are none if its reply cannot be right.
+func step(before item, asked request, told reply) []item {
+	after, expected := before, "NOT_FOUND"
+	switch {
+	case asked.command == "gets" && told.word == "VALUE":
+		if !before.present || before.value != told.value || before.token != 0 && before.token != told.token {
+			return nil
+		}
+		return []item{{true, told.value, told.token}}
+	case asked.command == "gets" && before.present:
+		return nil
+	case asked.command == "gets":
+		expected = "END"
+	case asked.command == "flush_all" && asked.mayMiss:
+		return []item{before, {}}
+	case asked.command == "flush_all":
+		after, expected = item{}, "OK"
+	case asked.command == "set":
+		after, expected = item{present: true, value: asked.value}, "STORED"
+	case asked.command == "append" && !before.present:
+		expected = "NOT_STORED"
+	case before.present:
+		after, expected = change(before, asked)
+	}
+	if told.word != "" && told.word != expected {
+		return nil
+	}
+	return []item{after}
+}
+
+// change applies an operation to an item that is there.
+func change(before item, asked request) (after item, expected string) {
+	switch asked.command {
+	case "delete":
+		return item{}, "DELETED"
+	case "append":
+		return item{present: true, value: before.value + asked.value}, "STORED"
+	case "incr":
+		number, _ := strconv.ParseUint(before.value, 10, 64)
+		value := strconv.FormatUint(number+1, 10)
+		return item{present: true, value: value}, value
+	}
+	if before.token != 0 && before.token == asked.token {
+		return item{present: true, value: asked.value}, "STORED"
+	}
+	return before, "EXISTS"
+}
