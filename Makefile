@@ -29,17 +29,19 @@ help: ## List the targets.
 
 ##@ Try it
 
-.PHONY: demo demo-down
+.PHONY: demo demo-down plot
 demo: ## Start a throwaway cluster, and run the operator and a cache on it.
 	@hack/demo.sh
 demo-down: ## Stop that cluster, and delete its data.
 	@hack/cluster.sh down
+plot: demo ## Draw docs/hit-ratio.svg from a run of the demo.
+	go run ./hack/hitratio plot <dist/hit-ratio.json >docs/hit-ratio.svg
 
 ##@ Develop
 
 CRD := config/crd/bases/cache.example.com_memcacheds.yaml
 
-.PHONY: manifests generate api-docs verify fmt vet lint
+.PHONY: manifests generate api-docs verify fmt vet lint vulncheck
 manifests: $(CONTROLLER_GEN) ## Generate the CRD and the manager's role.
 	$(CONTROLLER_GEN) crd rbac:roleName=manager-role paths='{./api/...,./internal/controller/...}' output:crd:dir=config/crd/bases
 	go run ./hack/boundcrd $(CRD)
@@ -52,19 +54,29 @@ verify: ## Fail if a generated file is stale.
 fmt: $(GOLANGCI_LINT) ## Format the code.
 	$(GOLANGCI_LINT) fmt
 vet: ## Run go vet.
-	go vet -tags e2e ./...
+	go vet -tags e2e,bench ./...
 lint: $(GOLANGCI_LINT) ## Run golangci-lint on all code, tests too.
 	$(GOLANGCI_LINT) run
+vulncheck: $(TOOLS)/govulncheck ## Check the shipped programs against Go's vulnerability database.
+	$(TOOLS)/govulncheck ./cmd/...
 
 ##@ Test
 
-.PHONY: test test-e2e test-olm
+.PHONY: test test-e2e test-olm soak fuzz bench bench-handover
 test: $(KUSTOMIZE) ## Run the unit and envtest suites. PACKAGES and FOCUS narrow them.
 	@hack/test.sh
 test-e2e: $(KUSTOMIZE) ## Run the end-to-end suite on the demo's cluster. FOCUS narrows it.
 	@hack/test-e2e.sh
 test-olm: $(OPERATOR_SDK) ## Run the OLM suite on the current kube context, which must have OLM.
 	@VERSION='$(VERSION)' IMG='$(IMG)' IMAGE_TAG_BASE='$(IMAGE_TAG_BASE)' OPM_IMG='$(OPM_IMG)' hack/test-olm.sh
+soak: ## Run both suites with every seed and every fault, and over 200 handovers.
+	SOAK=1 TIMEOUT=2h $(MAKE) test test-e2e
+fuzz: ## Fuzz the handover's decoders, for FUZZTIME each.
+	for target in FuzzReadMessage FuzzReadItems; do go test ./internal/handover -run '^$$' -fuzz $$target -fuzztime $(or $(FUZZTIME),1m); done
+bench: build ## Measure the operator with a fleet of caches. docs/performance.md says how to measure another.
+	@hack/bench.sh fleet
+bench-handover: ## Measure a handover's pause, beside its floor.
+	@hack/bench.sh handover
 
 ##@ Build
 
@@ -124,8 +136,8 @@ uninstall: ## Delete the CRD, and with it every cache.
 	$(KUBECTL) delete --ignore-not-found -f $(CRD)
 deploy: $(KUSTOMIZE) ## Install the CRD and the operator, from IMG.
 	hack/render.sh $(OVERLAY) '$(IMG)' | $(KUBECTL) apply --server-side --force-conflicts -f -
-undeploy: $(KUSTOMIZE) ## Remove the operator. The CRD stays, and caches in other namespaces keep running.
-	hack/render.sh $(OVERLAY) '$(IMG)' --without-crd | $(KUBECTL) delete --ignore-not-found -f -
+undeploy: $(KUSTOMIZE) ## Remove the operator. Its namespace and the CRD stay, and every cache keeps running.
+	hack/render.sh $(OVERLAY) '$(IMG)' --operator-only | $(KUBECTL) delete --ignore-not-found -f -
 
 # Each tool is pinned in a module of its own, so that its dependencies never meet the operator's.
 $(TOOLS)/%: hack/tools/%/go.mod hack/tools/%/go.sum

@@ -20,13 +20,40 @@ ask() {
   hack/cluster.sh exec timeout 10 bash -c 'exec 3<>"/dev/tcp/$0/11211" && printf "%b\r\nquit\r\n" "$1" >&3 && tr -d "\r" <&3' "$@"
 }
 
+# roll LABEL fills the cache, and shows its hit ratio while every pod is replaced.
+roll() {
+  local servers
+  servers=$(kubectl get service stable-member-{0,1,2} -o 'jsonpath={range .items[*]}{.spec.clusterIP}:11211,{end}')
+  hack/cluster.sh exec bin/hitratio measure "$1" "${servers%,}" \
+    sh -c 'kubectl rollout restart deployment/stable && kubectl rollout status deployment/stable' >>dist/hit-ratio.json
+}
+
+set_handover() {
+  kubectl patch $cache --type merge -p "{\"spec\": {\"handover\": {\"enabled\": $1}}}" >/dev/null
+  await_ready 3
+}
+
 hack/cluster.sh up
 hack/cluster.sh deploy
 
 say "Creating a cache from $sample"
 kubectl apply -f $sample
+set_handover false
+
+say "Scaling to 5, and back"
+kubectl scale $cache --replicas 5
+await_ready 5
+kubectl scale $cache --replicas 3
 await_ready 3
 
+say "Replacing every pod under load. The line is the hit ratio"
+GOOS=linux go build -o bin/hitratio ./hack/hitratio
+mkdir -p dist
+: >dist/hit-ratio.json
+roll "handover off"
+
+say "Turning handover on"
+set_handover true
 member=$(kubectl get $cache -o 'jsonpath={.status.endpoints[0]}')
 address=$(kubectl get service stable-member-0 -o 'jsonpath={.spec.clusterIP}')
 retry 30 ask "$address" version
@@ -34,13 +61,12 @@ stored="hello-$RANDOM"
 say "Storing greeting=$stored in $member"
 ask "$address" "set greeting 0 0 ${#stored}\r\n$stored"
 
-say "Scaling to 5"
-kubectl scale $cache --replicas 5
-await_ready 5
+say "Replacing every pod again"
+roll "handover on"
 
 read_back=$(ask "$address" "get greeting" | sed -n 2p)
 [[ $read_back == "$stored" ]] || die "stored '$stored', but read back '$read_back'"
-say "Read back from $member: $read_back"
+say "Read back from $member, whose pod has been replaced since: $read_back"
 
 cat <<END
 

@@ -71,6 +71,13 @@ envtest_assets() {
   fi
 }
 
+# export_test_programs tells the suites where the API server and the memcached builds are.
+export_test_programs() {
+  KUBEBUILDER_ASSETS=$(envtest_assets)
+  MEMCACHED_PROGRAMS=$("$ROOT/hack/memcached.sh" | cut -d ' ' -f 3 | paste -s -d , -)
+  export KUBEBUILDER_ASSETS MEMCACHED_PROGRAMS
+}
+
 # unpacked PACKAGE prints a directory that holds a Debian package's files. It installs nothing, and so
 # starts no server.
 unpacked() {

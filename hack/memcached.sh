@@ -7,12 +7,13 @@ source "$(dirname "$0")/lib.sh"
 
 # unpack_debian DIR SUITE LIBRARY... fetches a release's packages without touching the host's own.
 unpack_debian() {
-  local dir=$1 suite=$2 deb
+  local dir=$1 suite=$2 mirror deb
   shift 2
   say "Fetching memcached from Debian $suite"
   mkdir -p "$dir"/apt/{lists/partial,empty} "$dir"/root/usr/{lib,lib64}
   ln -s usr/lib usr/lib64 "$dir/root/"
-  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $(debian_mirror) $suite main" >"$dir/apt/sources.list"
+  mirror=$(debian_mirror)
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite main" >"$dir/apt/sources.list"
   cat >"$dir/apt/config" <<END
 Dir::Etc { SourceList "$dir/apt/sources.list"; SourceParts "$dir/apt/empty"; };
 Dir::State { Lists "$dir/apt/lists"; status "/dev/null"; };
@@ -30,8 +31,10 @@ END
 }
 
 debian_mirror() {
+  ((EUID != 0)) || apt-get -qq update >&2
   # shellcheck disable=SC2016 # apt expands it
-  apt-get indextargets --no-release-info --format '$(RELEASE) $(REPO_URI)' | awk '$1 !~ /-/ && !found { print $2; found = 1 }'
+  apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | awk '!/^cdrom/ && !found++; END { exit !found }' ||
+    die "apt knows no Debian mirror: run sudo apt-get update"
 }
 
 copy_host() {

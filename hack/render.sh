@@ -2,7 +2,7 @@
 # Prints the manifests of config/OVERLAY for an operator image, and changes no file.
 # MEMCACHED_IMG, where it is set, replaces the default memcached image.
 #
-#   render.sh OVERLAY IMAGE [--without-crd]
+#   render.sh OVERLAY IMAGE [--operator-only]
 # shellcheck source=hack/lib.sh
 source "$(dirname "$0")/lib.sh"
 overlay=$1 image=$2
@@ -32,11 +32,15 @@ patches:
             - {name: RELATED_IMAGE_AGENT, value: "$image"}
             ${MEMCACHED_IMG:+- {name: RELATED_IMAGE_MEMCACHED, value: \"$MEMCACHED_IMG\"\}}
 END
-if [[ ${3-} == --without-crd ]]; then
+if [[ ${3-} == --operator-only ]]; then
+  # Deleting either of these would delete caches.
   cat >>"$work/kustomization.yaml" <<'END'
 - target: {kind: CustomResourceDefinition}
   patch: |
     {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: every}, $patch: delete}
+- target: {kind: Namespace}
+  patch: |
+    {apiVersion: v1, kind: Namespace, metadata: {name: every}, $patch: delete}
 END
 fi
 "$(tool kustomize)" build "$work"

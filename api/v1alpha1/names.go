@@ -28,6 +28,9 @@ const (
 	// AssignmentAnnotation tells a pod its member and its predecessors.
 	AssignmentAnnotation = "cache.example.com/assignment"
 
+	// HandoverAnnotation marks a pod that can take and give items, and a Deployment whose new pods can.
+	HandoverAnnotation = "cache.example.com/handover"
+
 	// ReadinessGate is the pod condition by which the operator paces a rollout.
 	ReadinessGate = "cache.example.com/admitted"
 )

@@ -5,6 +5,7 @@
 
 export NODE_IP=10.240.0.1 POD_RANGE=10.241.0.0/16 SERVICE_RANGE=10.242.0.0/16 CLUSTER STATE
 CLUSTER_DNS=$NODE_IP
+PATH=$PATH:/usr/sbin:$DOWNLOADS/containerd/usr/bin:$DOWNLOADS/docker-registry/usr/bin
 # shellcheck source=hack/cluster/images.sh
 source "$ROOT/hack/cluster/images.sh"
 
@@ -12,7 +13,10 @@ check_prerequisites() {
   [[ $(uname) == Linux ]] || die "no Docker engine answers: install Docker, or start it"
   ((EUID == 0)) || die "no Docker engine answers: install Docker, or run this as root for a cluster without it"
   kubernetes_bin >/dev/null
-  need_packages containerd runc containernetworking-plugins iptables iproute2 conntrack docker-registry
+  need_packages runc containernetworking-plugins iptables iproute2 conntrack
+  # Installing these two would start them as services of the host.
+  have containerd || unpacked containerd >/dev/null
+  have docker-registry || unpacked docker-registry >/dev/null
 }
 
 # node_pid prints the process that holds the node's namespaces. Its number may have been reused since.

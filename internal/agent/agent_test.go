@@ -174,9 +174,12 @@ var _ = realmemcached.DescribeEach("The agent", func(program string) {
 				Expect(pod.Metrics()).To(ContainSubstring(`memcached_agent_secret_valid{secret="tls"} 0`))
 				expectUnharmed()
 			}
-			Eventually(pod.Terminate()).Should(gexec.Exit())
-			pod.Start()
-			Eventually(served).Should(Equal(server.Certificate.Raw))
+			for _, broken := range []map[string][]byte{mismatched, authority.IssueFor(weakKey, "cache").Secret()} {
+				Eventually(pod.Terminate()).Should(gexec.Exit())
+				pod.Mount("tls", broken)
+				pod.Start()
+				Eventually(served).Should(Equal(server.Certificate.Raw))
+			}
 
 			pod.Mount("tls", server.Secret())
 			Eventually(pod.Metrics).Should(ContainSubstring(`memcached_agent_secret_valid{secret="tls"} 1`))

@@ -81,12 +81,26 @@ func (m *mountedSecret) load(ctx context.Context, dir string, process *memcached
 		m.log.Info("Now using a new version of a Secret")
 	}
 	m.good = data
-	for key, content := range data {
+	if process == nil {
+		return nil
+	}
+	return m.confirm()
+}
+
+// confirm records that a memcached has accepted the version in use, which only OpenSSL can tell.
+func (m *mountedSecret) confirm() error {
+	for key, content := range m.good {
 		if err := replaceFile(filepath.Join(m.goodDir, key), content); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// revert goes back to the last confirmed version, and reports whether that is another.
+func (m *mountedSecret) revert(ctx context.Context) bool {
+	tried := m.good
+	return m.load(ctx, m.goodDir, nil) == nil && !maps.EqualFunc(tried, m.good, bytes.Equal)
 }
 
 func (m *mountedSecret) report(err error) {

@@ -91,7 +91,19 @@ func (s *server) launch(ctx context.Context, args []string) (*memcached.Process,
 	for _, secret := range s.secrets {
 		command = append(command, secret.args...)
 	}
-	return memcached.Start(ctx, command, admin, os.Stdout, os.Stderr)
+	process, err := memcached.Start(ctx, command, admin, os.Stdout, os.Stderr)
+	if err != nil && slices.ContainsFunc(s.secrets, func(secret *mountedSecret) bool { return secret.revert(ctx) }) {
+		return s.launch(ctx, args)
+	} else if err != nil {
+		return nil, err
+	}
+	for _, secret := range s.secrets {
+		if err := secret.confirm(); err != nil {
+			process.Kill()
+			return nil, err
+		}
+	}
+	return process, nil
 }
 
 func freeLoopbackAddress(ctx context.Context) (string, error) {

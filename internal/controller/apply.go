@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -107,6 +108,13 @@ func (p *pass) intentFor(desired client.Object) (*unstructured.Unstructured, err
 		return nil, err
 	}
 	delete(fields, "status")
+	// A policy that admits nobody has no rule. Its empty list must be sent, or there would be no field
+	// to lose to someone who adds one.
+	if policy, ok := desired.(*networkingv1.NetworkPolicy); ok && len(policy.Spec.Ingress) == 0 {
+		if err := unstructured.SetNestedSlice(fields, []any{}, "spec", "ingress"); err != nil {
+			return nil, err
+		}
+	}
 	intent := &unstructured.Unstructured{Object: fields}
 	intent.SetGroupVersionKind(kind)
 	err = unstructured.SetNestedField(fields, resources.Digest(desired), "metadata", "annotations", appliedAnnotation)

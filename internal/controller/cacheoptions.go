@@ -61,6 +61,8 @@ func trimPod(pod *corev1.Pod) {
 	pod.Spec = corev1.PodSpec{ReadinessGates: pod.Spec.ReadinessGates}
 	pod.Status = corev1.PodStatus{
 		Phase:                 pod.Status.Phase,
+		Reason:                pod.Status.Reason,
+		Message:               pod.Status.Message,
 		PodIP:                 pod.Status.PodIP,
 		Conditions:            pod.Status.Conditions,
 		InitContainerStatuses: trimContainers(pod.Status.InitContainerStatuses),

@@ -3,10 +3,12 @@ package controller
 import (
 	"context"
 	"crypto/rand"
+	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -15,16 +17,18 @@ import (
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/handover"
+	"github.com/example/memcached-operator/internal/members"
 	"github.com/example/memcached-operator/internal/status"
 )
 
 func (p *pass) applyHandoverKeys(ctx context.Context) error {
-	name := p.desired.HandoverSecretName()
-	if name == "" {
+	live := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: p.desired.HandoverSecretName()}}
+	if !p.owner.Spec.Handover.Enabled {
+		// Until the old pods are gone, one of them may be replaced by its like, which mounts the keys.
+		p.wanted[idOf(live)] = slices.ContainsFunc(p.seen.Pods, func(pod corev1.Pod) bool { return members.HandsOver(&pod) })
 		return nil
 	}
-	live := &corev1.Secret{}
-	if _, err := p.find(ctx, name, live); err != nil {
+	if _, err := p.find(ctx, live.Name, live); err != nil {
 		return err
 	}
 	desired, renewIn := p.desired.HandoverSecret(live, time.Now(), func() []byte {

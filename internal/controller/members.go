@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/members"
 	"github.com/example/memcached-operator/internal/resources"
 )
@@ -25,22 +26,27 @@ func (p *pass) pairMembers(ctx context.Context) error {
 	if p.seen.Deployment == nil {
 		return nil
 	}
-	state, err := p.memberState(ctx, p.cached, client.MatchingFields{ownerIndex: p.owner.Name})
-	if err != nil || len(state.Services) == 0 && !p.wantsMembers {
+	state, err := p.memberState(ctx, p.seen.Pods, p.cached, client.MatchingFields{ownerIndex: p.owner.Name})
+	if err != nil {
 		return err
 	}
-	plan := members.Next(state)
+	next := members.Next
+	if len(state.Services) == 0 && !p.wantsMembers {
+		next = members.Release
+	}
+	plan := next(state)
 	if plan.Step != nil {
 		// Conditional writes make a stale view safe, except for one that lacks a pod altogether, as
 		// that of a lagging API server can. So steps are planned from a consistent read.
 		ours := client.MatchingLabels(resources.Selector(p.owner))
-		if p.seen.Pods, err = p.podsFrom(ctx, p.API, ours); err != nil {
+		pods, err := p.podsFrom(ctx, p.API, ours)
+		if err != nil {
 			return err
 		}
-		if state, err = p.memberState(ctx, p.API, ours); err != nil {
+		if state, err = p.memberState(ctx, pods, p.API, ours); err != nil {
 			return err
 		}
-		if plan, err = p.takeSteps(ctx, state); err != nil {
+		if plan, err = p.takeSteps(ctx, state, next); err != nil {
 			return err
 		}
 	}
@@ -49,16 +55,19 @@ func (p *pass) pairMembers(ctx context.Context) error {
 	return nil
 }
 
-func (p *pass) memberState(ctx context.Context, reader client.Reader, filter client.ListOption) (members.State, error) {
+func (p *pass) memberState(ctx context.Context, pods []corev1.Pod, reader client.Reader, filter client.ListOption) (members.State, error) {
 	state := members.State{
 		Now:      time.Now(),
 		Size:     int(resources.RunningSize(p.seen.Deployment)),
-		HandOver: resources.HandsOver(p.seen.Deployment),
+		HandOver: members.HandsOver(p.seen.Deployment),
 		Host:     func(member int) string { return p.Environment.MemberHost(p.owner, member) },
 		Services: map[int]*corev1.Service{},
 	}
-	for i := range p.seen.Pods {
-		state.Pods = append(state.Pods, &p.seen.Pods[i])
+	for i := range pods {
+		// A tutorial operator's pod lacks the label that a member's Service selects on.
+		if pods[i].Labels[cachev1alpha1.CacheLabel] != "" {
+			state.Pods = append(state.Pods, &pods[i])
+		}
 	}
 	var services corev1.ServiceList
 	if err := reader.List(ctx, &services, client.InNamespace(p.owner.Namespace), filter); err != nil {
@@ -74,8 +83,8 @@ func (p *pass) memberState(ctx context.Context, reader client.Reader, filter cli
 }
 
 // takeSteps writes each answer back into state, and so plans the next step from it.
-func (p *pass) takeSteps(ctx context.Context, state members.State) (members.Plan, error) {
-	plan := members.Next(state)
+func (p *pass) takeSteps(ctx context.Context, state members.State, next func(members.State) members.Plan) (members.Plan, error) {
+	plan := next(state)
 	for range maxSteps {
 		step := plan.Step
 		if step == nil {
@@ -91,7 +100,7 @@ func (p *pass) takeSteps(ctx context.Context, state members.State) (members.Plan
 			// Only a new read tells when the pod will be gone.
 			break
 		}
-		plan = members.Next(state)
+		plan = next(state)
 	}
 	p.recheckIn(conflictRetry)
 	return plan, nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,11 +18,31 @@ func (p *pass) applyObjects(ctx context.Context) error {
 		return nil
 	}
 	for _, step := range []func(context.Context) error{
-		p.readSecrets, p.applyHandoverKeys, p.applyWorkload, p.applyAddresses, p.applyMonitoring, p.prune,
+		p.readSecrets, p.createMembers, p.applyHandoverKeys, p.applyWorkload, p.applyAddresses, p.applyMonitoring, p.prune,
 	} {
 		if err := step(ctx); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// createMembers comes before a running cache's Deployment changes, since a pod with a readiness gate
+// and no member would never become ready.
+func (p *pass) createMembers(ctx context.Context) error {
+	if p.seen.Deployment == nil {
+		return nil
+	}
+	for _, desired := range p.desired.MemberServices() {
+		live := &corev1.Service{}
+		found, err := p.find(ctx, desired.Name, live)
+		if err == nil && (!found || !p.controls(live)) {
+			_, err = apply(ctx, p, desired)
+		}
+		if err != nil {
+			return err
+		}
+		p.wantsMembers = true
 	}
 	return nil
 }

@@ -77,8 +77,7 @@ func coversElement(set *fieldpath.Set, element fieldpath.PathElement, content va
 		return covers(children, content)
 	}
 	// A member with no children is a scalar, or a map or list that is managed as a whole.
-	return set.Members.Has(element) || content.IsNull() ||
-		content.IsMap() && content.AsMap().Empty() || content.IsList() && content.AsList().Length() == 0
+	return set.Members.Has(element) || content.IsNull() || content.IsMap() && content.AsMap().Empty()
 }
 
 // identifies reports whether a path element names a list item, by its keys or its value.

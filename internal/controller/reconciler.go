@@ -114,7 +114,7 @@ func (p *pass) run(ctx context.Context) error {
 	if released, err := p.settleFinalizer(ctx); err != nil || released {
 		return err
 	}
-	for _, step := range []func(context.Context) error{p.applyObjects, p.pairMembers, p.nudgePods} {
+	for _, step := range []func(context.Context) error{p.applyObjects, p.pairMembers, p.followLogin, p.nudgePods} {
 		if err := p.noteObstacle(step(ctx)); err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/credentials"
 	"github.com/example/memcached-operator/internal/resources"
 )
 
@@ -40,6 +41,31 @@ func (p *pass) readSecrets(ctx context.Context) error {
 	}
 	if err := p.desired.UseSecrets(found, time.Now()); err != nil {
 		return &obstacle{cachev1alpha1.ReasonInvalidSecret, err.Error()}
+	}
+	return nil
+}
+
+// followLogin keeps the binding's login current while the rest is held back. The pods take a new
+// password whatever the spec's state, and the old one soon stops working.
+func (p *pass) followLogin(ctx context.Context) error {
+	if p.owner.Status.Binding == nil || p.seen.Obstacle == nil && !p.seen.HeldBack {
+		return nil
+	}
+	binding, source := &corev1.Secret{}, &corev1.Secret{}
+	found, err := p.find(ctx, p.owner.Status.Binding.Name, binding)
+	sourceName := binding.Annotations[resources.LoginSourceAnnotation]
+	if !found || !p.controls(binding) || sourceName == "" || binding.Data == nil {
+		return err
+	}
+	p.recheckIn(secretPoll)
+	if err := p.API.Get(ctx, client.ObjectKey{Namespace: p.owner.Namespace, Name: sourceName}, source); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	login, invalid := credentials.Data(source.Data).Login()
+	if bound, _ := credentials.Data(binding.Data).Login(); invalid == nil && login != bound {
+		patch := client.MergeFromWithOptions(binding.DeepCopy(), client.MergeFromWithOptimisticLock{})
+		binding.Data[credentials.UsernameKey], binding.Data[credentials.PasswordKey] = []byte(login.Username), []byte(login.Password)
+		return p.log.record(binding, p.API.Patch(ctx, binding, patch, client.FieldOwner(fieldManager)))
 	}
 	return nil
 }

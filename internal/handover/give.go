@@ -50,22 +50,24 @@ func (m *Member) answer(ctx context.Context, link *link) error {
 	if asked.Predecessor != m.uid {
 		return send(link, offer{Kind: offerWrongPod})
 	}
+	process := m.process.Load()
+	// This comes before the lock, which a transfer that has gone silent may hold for a long time.
+	if m.phases.get() == stopped {
+		// The phase changes just before memcached is stopped.
+		if process != nil {
+			<-process.Done()
+		}
+		return send(link, offer{Kind: offerStopped})
+	}
 	if !m.giving.TryLock() {
 		return send(link, offer{Kind: offerBusy})
 	}
 	defer m.giving.Unlock()
 
 	m.phases.move(withdrawn, waiting)
-	process := m.process.Load()
 	switch phase := m.phases.get(); {
 	case phase == withdrawn:
 		return send(link, offer{Kind: offerWithdrawn})
-	case phase == stopped:
-		// The phase changes just before memcached is stopped.
-		if process != nil {
-			<-process.Done()
-		}
-		return send(link, offer{Kind: offerStopped})
 	case phase == serving && process != nil:
 		return (&gift{Member: m, link: link, process: process, wanted: asked.Format}).give(ctx)
 	default:
@@ -81,6 +83,8 @@ type gift struct {
 	// wanted is the successor's format, or nil.
 	wanted  *memfile.Format
 	mapping *memfile.Mapping
+	// quiet is true where memcached had no background work left when it was stopped.
+	quiet bool
 }
 
 func (g *gift) give(ctx context.Context) error {
@@ -113,7 +117,7 @@ func (g *gift) give(ctx context.Context) error {
 
 // prepare does all that can be done while memcached still serves.
 func (g *gift) prepare(ctx context.Context) offer {
-	g.process.Quiesce(ctx)
+	g.quiet = g.process.Quiesce(ctx)
 	usage, err := g.file.Usage()
 	if err != nil {
 		return offer{Kind: offerReady, Path: NoPath}
@@ -136,7 +140,7 @@ func (g *gift) choosePath(usage memfile.Usage, state memfile.State) (_ Path, why
 	// A memcached that knows nothing of the flush's CAS value would bring back the items of that second.
 	losesFlush := state.FlushCAS != 0 && !g.wanted.KeepsFlushCAS
 	switch {
-	case g.wanted.CanLoad(&g.file.Format) && !usage.LoadsWrongly && !losesFlush:
+	case g.wanted.CanLoad(&g.file.Format) && g.quiet && !usage.LoadsWrongly && !losesFlush:
 		return ByFile, ""
 	case g.wanted.Understood && g.file.Format.Understood:
 		return ByItems, ""
@@ -149,6 +153,10 @@ func (g *gift) stopAndSend(ctx context.Context) error {
 	state, err := g.file.Stop(ctx, g.process)
 	if err != nil {
 		return sendNothing(err.Error())
+	}
+	if !g.quiet {
+		// A crawl outlives the stop, and has entries of its own in the file's lists.
+		g.process.Kill()
 	}
 	usage, err := g.file.Usage()
 	if err != nil {

@@ -161,7 +161,7 @@ func (m *Member) serve(ctx, terminated context.Context, process *memcached.Proce
 	go func() { hopeless <- m.awaitNoSuccessor(ctx, terminated) }()
 	select {
 	case why := <-hopeless:
-		if m.phases.move(stopped, serving) {
+		if m.phases.stopForNow() {
 			process.Kill()
 			m.reportGiven(emptyOutcome(why))
 			return nil

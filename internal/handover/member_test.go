@@ -5,6 +5,8 @@ import (
 	"crypto/tls"
 	"io"
 	"net"
+	"os"
+	"path/filepath"
 	"syscall"
 	"time"
 
@@ -57,6 +59,9 @@ var _ = Describe("A member's pod", func() {
 		expectKept(old, 100)
 		Eventually(old.Session).Should(gexec.Exit(0))
 		Expect(old.Outcome()).To(And(HaveField("Result", handover.Empty), HaveField("Why", ContainSubstring("no successor"))))
+
+		By("serving again if that was no deletion, and the container restarts")
+		expectKept(old.Start(), 0)
 	})
 
 	It("does not wait once handover is turned off", func() {
@@ -146,6 +151,29 @@ var _ = Describe("A member's pod", func() {
 		next.Tell()
 		expectKept(next, 0)
 		expectKept(old, 100)
+	})
+
+	It("starts after a restart whatever became of its record", func() {
+		Eventually(old.Kill()).Should(gexec.Exit())
+		Expect(os.WriteFile(filepath.Join(old.Config.Handover.StateDir, "phase"), nil, 0o600)).To(Succeed())
+		expectKept(old.Start(), 0)
+	})
+
+	It("hands over by items while a crawl that will not end is in its lists", func(ctx context.Context) {
+		old.Config.Handover.Timeout = time.Minute
+		Eventually(old.Kill()).Should(gexec.Exit())
+		awaitServing(old.Start())
+		plain.Fill(old.Address(), "key", 200_000, 100)
+		// The crawler waits for a reader that never reads.
+		conn, err := plain.Dial(ctx, "tcp", old.Address())
+		Expect(err).NotTo(HaveOccurred())
+		defer conn.Close()
+		Eventually(plain.Stat).WithArguments(old.Address(), "lru_crawler_running").Should(BeZero())
+		Expect(io.WriteString(conn, "lru_crawler metadump all\r\n")).To(BeNumerically(">", 0))
+		Eventually(plain.Stat).WithArguments(old.Address(), "lru_crawler_running").ShouldNot(BeZero())
+		next := cache.Pod(newest)
+		Expect(replace(old, next)).To(HaveField("Path", handover.ByItems))
+		expectKept(next, 100)
 	})
 
 	It("hands over on IPv6", func() {

@@ -38,7 +38,12 @@ func loadPhases(path string, log *slog.Logger) (*phases, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		saved, err = []byte(waiting), nil
 	}
-	return &phases{path: path, log: log, current: phase(saved)}, err
+	current := phase(saved)
+	if !slices.Contains([]phase{waiting, serving, stopped, withdrawn}, current) {
+		// From here a pod fences its predecessors and takes nothing, which is safe whatever the file said.
+		current = taking
+	}
+	return &phases{path: path, log: log, current: current}, err
 }
 
 func (p *phases) get() phase {
@@ -55,8 +60,24 @@ func (p *phases) move(to phase, from ...phase) bool {
 		return false
 	}
 	p.current = to
-	if err := errors.Join(os.WriteFile(p.path+".new", []byte(to), 0o600), os.Rename(p.path+".new", p.path)); err != nil {
+	err := os.WriteFile(p.path+".new", []byte(to), 0o600)
+	if err == nil {
+		err = os.Rename(p.path+".new", p.path)
+	}
+	if err != nil {
 		p.log.Error("Cannot record the handover's phase", "error", err)
 	}
+	return true
+}
+
+// stopForNow moves from serving to stopped in this process only. A SIGTERM need not mean that the pod
+// is ending, and a container that restarts after one must serve again.
+func (p *phases) stopForNow() bool {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.current != serving {
+		return false
+	}
+	p.current = stopped
 	return true
 }

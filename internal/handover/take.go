@@ -241,7 +241,9 @@ func (t *takeover) start(ctx context.Context) error {
 			return err
 		}
 	}
-	process, err := t.Server.Start(ctx, t.file.Arg())
+	starting, cancel := context.WithTimeout(ctx, max(silenceLimit, t.Timeout))
+	defer cancel()
+	process, err := t.Server.Start(starting, t.file.Arg())
 	if err != nil && t.outcome.Result != Empty {
 		t.outcome = emptyOutcome("memcached failed on the items: " + err.Error())
 		return t.start(ctx)

@@ -18,9 +18,10 @@ import (
 
 // template is one revision of the pods.
 type template struct {
-	name   string
-	gated  bool
-	canRun bool
+	name      string
+	gated     bool
+	canRun    bool
+	handsOver bool
 }
 
 type replicaSet struct {
@@ -154,6 +155,9 @@ func (c *cluster) replicaSetController() {
 				GenerateName: set.name, Name: set.name + "-" + name, UID: types.UID(name), ResourceVersion: name,
 				CreationTimestamp: metav1.NewTime(c.now), Labels: map[string]string{cachev1alpha1.CacheLabel: "cache"},
 			}}
+			if set.handsOver {
+				pod.Annotations = map[string]string{cachev1alpha1.HandoverAnnotation: "true"}
+			}
 			if set.gated {
 				pod.Spec.ReadinessGates = []corev1.PodReadinessGate{{ConditionType: cachev1alpha1.ReadinessGate}}
 			}

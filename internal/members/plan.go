@@ -51,19 +51,16 @@ func Next(state State) Plan {
 			spares = append(spares, pod)
 		}
 	}
-	// The Deployment has counted on a spare whose gate is open, so that one goes first.
-	spare := cmp.Or(first(spares, isGateOpen), first(spares, isLive))
-
 	for index := range state.Size {
-		plan.planMember(state, index, claimed[index], spare)
+		plan.planMember(state, index, claimed[index], spares)
 	}
-	if plan.Waiting == "" && spare != nil && !isGateOpen(spare) {
-		plan.propose(&Step{Action: OpenGate, Pod: spare, Why: "no member is vacant or moving, so the rollout may go on"})
+	if plan.Waiting == "" && len(spares) > 0 && !slices.ContainsFunc(spares, isGateOpen) {
+		plan.propose(&Step{Action: OpenGate, Pod: spares[0], Why: "no member is vacant or moving, so the rollout may go on"})
 	}
 	return plan
 }
 
-func (p *Plan) planMember(state State, index int, claimed []*corev1.Pod, spare *corev1.Pod) {
+func (p *Plan) planMember(state State, index int, claimed, spares []*corev1.Pod) {
 	service := state.Services[index]
 	selected := first(claimed, func(pod *corev1.Pod) bool { return selects(service, pod) })
 	member := cachev1alpha1.Member{Index: int32(index)} //nolint:gosec // The size is 256 at most.
@@ -86,7 +83,7 @@ func (p *Plan) planMember(state State, index int, claimed []*corev1.Pod, spare *
 		p.wait("Member %d has no Service", index)
 	case pod == nil:
 		p.wait("Member %d is waiting for a pod", index)
-		if spare != nil {
+		if spare := p.pickSpare(state, claimed, spares); spare != nil {
 			propose(Claim, spare, "the member is vacant")
 		}
 	case !isLabelled(pod, index):
@@ -98,6 +95,32 @@ func (p *Plan) planMember(state State, index int, claimed []*corev1.Pod, spare *
 	default:
 		p.planPaired(state, index, pod, claimed)
 	}
+}
+
+func (p *Plan) pickSpare(state State, claimed, spares []*corev1.Pod) *corev1.Pod {
+	// A pod without handover, as an eviction can make while that is being turned on, would serve at once,
+	// beside a predecessor that is waiting to give its items to a later pod.
+	for _, earlier := range claimed {
+		told, left := AssignmentOf(earlier), mayRunFor(earlier, state.Now)
+		if HandsOver(earlier) && told != nil && told.HandOver && left > 0 {
+			spares = slices.DeleteFunc(slices.Clone(spares), func(spare *corev1.Pod) bool { return !HandsOver(spare) })
+			p.recheckIn(left)
+		}
+	}
+	// The Deployment has counted on a spare whose gate is open, so that one goes first.
+	return cmp.Or(first(spares, isGateOpen), first(spares, isLive))
+}
+
+// Release plans for a cache whose members are gone, while pods of an old template still have the gate.
+// One with handover serves nothing without a member, so it stays unready.
+func Release(state State) Plan {
+	pod := first(state.Pods, func(pod *corev1.Pod) bool {
+		return isLive(pod) && !isGateOpen(pod) && (!HandsOver(pod) || AssignmentOf(pod) != nil)
+	})
+	if pod == nil {
+		return Plan{}
+	}
+	return Plan{Step: &Step{Action: OpenGate, Pod: pod, Why: "the cache has no members"}}
 }
 
 func (p *Plan) planPaired(state State, index int, pod *corev1.Pod, claimed []*corev1.Pod) {
@@ -117,9 +140,7 @@ func (p *Plan) planPaired(state State, index int, pod *corev1.Pod, claimed []*co
 			continue
 		}
 		p.wait("Member %d is waiting for pod %s to stop", index, other.Name)
-		if p.Recheck == 0 || left < p.Recheck {
-			p.Recheck = left
-		}
+		p.recheckIn(left)
 		assignment.Predecessors = append(assignment.Predecessors, handover.Predecessor{
 			UID: string(other.UID), IP: other.Status.PodIP,
 			GraceSeconds: ptr.Deref(other.DeletionGracePeriodSeconds, 0) + int64(killAllowance.Seconds()),
@@ -137,6 +158,10 @@ func (p *Plan) planPaired(state State, index int, pod *corev1.Pod, claimed []*co
 // propose keeps the first step.
 func (p *Plan) propose(step *Step) {
 	p.Step = cmp.Or(p.Step, step)
+}
+
+func (p *Plan) recheckIn(delay time.Duration) {
+	p.Recheck = min(delay, cmp.Or(p.Recheck, delay))
 }
 
 func (p *Plan) wait(format string, args ...any) {

@@ -37,7 +37,7 @@ type simulation struct {
 func newSimulation(random *rand.Rand, size int) *simulation {
 	return &simulation{
 		cluster: cluster{
-			random: random, now: time.Unix(0, 0), size: size, surge: true, current: template{"first", true, true},
+			random: random, now: time.Unix(0, 0), size: size, surge: true, current: template{"first", true, true, false},
 			services: map[int]*corev1.Service{}, silent: map[types.UID]bool{},
 		},
 		memberOf: map[types.UID]int{}, left: map[types.UID][]types.UID{},
@@ -70,7 +70,7 @@ func (s *simulation) applyServices() {
 }
 
 func (s *simulation) plan() members.Plan {
-	return members.Next(members.State{Now: s.now, Size: s.size, Host: strconv.Itoa, Pods: s.podView, Services: s.serviceView})
+	return members.Next(members.State{Now: s.now, Size: s.size, HandOver: s.current.handsOver, Host: strconv.Itoa, Pods: s.podView, Services: s.serviceView})
 }
 
 func (s *simulation) operator() {
@@ -137,6 +137,9 @@ func (s *simulation) checkInvariants() {
 	}
 	for a := range told {
 		for b := range told {
+			if waitsFor(a, b) && members.HandsOver(b) && told[b].HandOver && !members.HandsOver(a) {
+				Fail(fmt.Sprintf("%s serves at once, while %s still offers its items", a.Name, b.Name))
+			}
 			if a != b && told[a].Member == told[b].Member && !waitsFor(a, b) && !waitsFor(b, a) {
 				Fail(fmt.Sprintf("member %d has two pods: %s with %+v, and %s with %+v", told[a].Member, a.Name, told[a], b.Name, told[b]))
 			}
@@ -163,9 +166,9 @@ func (s *simulation) disturb() {
 		}
 	}
 	property.Pick(s.random,
-		func() { s.current = template{"rollout" + s.nextVersion(), true, true} },
-		func() { s.current = template{"broken" + s.nextVersion(), true, false} },
-		func() { s.current = template{"first", true, true} },
+		func() { s.current = template{"rollout" + s.nextVersion(), true, true, s.random.IntN(3) > 0} },
+		func() { s.current = template{"broken" + s.nextVersion(), true, false, true} },
+		func() { s.current = template{"first", true, true, false} },
 		func() { s.size = s.random.IntN(6) },
 		func() { s.surge = !s.surge },
 		func() { s.setService(s.random.IntN(6), nil) },
@@ -210,7 +213,7 @@ var _ = Describe("Pairing", func() {
 		property.Check(150, func(random *rand.Rand) {
 			s := newSimulation(random, 1+random.IntN(4))
 			if random.IntN(4) == 0 {
-				s.current = template{"before-stable-addresses", false, true}
+				s.current = template{"before-stable-addresses", false, true, false}
 			}
 			for range 15 {
 				for range random.IntN(80) {
@@ -219,7 +222,7 @@ var _ = Describe("Pairing", func() {
 				s.disturb()
 			}
 			if !s.current.canRun {
-				s.current = template{"mended", true, true}
+				s.current = template{"mended", true, true, true}
 			}
 			s.settle(func() {})
 		})
@@ -230,7 +233,7 @@ var _ = Describe("Pairing", func() {
 			s := newSimulation(random, 4)
 			s.settle(func() {})
 			for _, name := range []string{"second", "first"} {
-				s.current = template{name, true, true}
+				s.current = template{name, true, true, false}
 				s.settle(func() {
 					moving := map[int]bool{}
 					for _, pod := range s.pods {
@@ -255,6 +258,15 @@ var _ = Describe("Pairing", func() {
 			s.settle(func() {})
 			Expect(s.plan().Members).To(Equal(before[:2]))
 		})
+	})
+
+	It("opens the gates that are left when the members are gone", func() {
+		s := newSimulation(rand.New(rand.NewPCG(1, 0)), 1)
+		s.deploymentController()
+		s.replicaSetController()
+		Expect(members.Release(members.State{Pods: s.pods}).Step).To(HaveField("Action", members.OpenGate))
+		s.settle(func() {})
+		Expect(members.Release(members.State{Pods: s.pods}).Step).To(BeNil())
 	})
 
 	It("puts back a selector or a label that someone changed", func() {

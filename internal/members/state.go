@@ -10,6 +10,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
@@ -46,6 +47,11 @@ func Selector(pod *corev1.Pod) map[string]string {
 		cachev1alpha1.CacheLabel: pod.Labels[cachev1alpha1.CacheLabel],
 		cachev1alpha1.PodLabel:   string(pod.UID),
 	}
+}
+
+// HandsOver reports whether a pod can take and give items, or whether a Deployment's new pods can.
+func HandsOver(object metav1.Object) bool {
+	return object.GetAnnotations()[cachev1alpha1.HandoverAnnotation] != ""
 }
 
 // AssignmentOf returns what a pod has been told, or nil.

@@ -46,7 +46,9 @@ func Start(ctx context.Context, commandLine []string, admin *Admin, stdout, stde
 	poll := time.NewTicker(2 * time.Millisecond)
 	defer poll.Stop()
 	for {
-		if reply, err := admin.Do(ctx, "version"); err == nil && strings.HasPrefix(reply, "VERSION ") {
+		// Clients that were waiting may have taken every connection already.
+		reply, err := admin.Do(ctx, "version")
+		if err == nil && strings.HasPrefix(reply, "VERSION ") || strings.Contains(fmt.Sprint(reply, err), "Too many open connections") {
 			return process, nil
 		}
 		select {

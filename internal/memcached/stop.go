@@ -11,22 +11,23 @@ import (
 const quiesceTimeout = 10 * time.Second
 
 // Quiesce ends the background work that a graceful stop would wait for: a crawl, which can take
-// seconds, and a page's move between classes, in which the stop can hang. A failure only makes those
-// likelier, so it is not reported.
-func (p *Process) Quiesce(ctx context.Context) {
+// seconds, and a page's move between classes, in which the stop can hang. It reports whether
+// both are over.
+func (p *Process) Quiesce(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, quiesceTimeout)
 	defer cancel()
 	if _, err := p.Admin.Do(ctx, "slabs automove 0"); err != nil {
-		return
+		return false
 	}
 	_, _ = p.Admin.Do(ctx, "lru_crawler disable")
 	for ctx.Err() == nil {
 		stats, err := p.Admin.Stats(ctx, "")
 		if err != nil || stats["slab_reassign_running"] != "1" && stats["lru_crawler_running"] != "1" {
-			return
+			return err == nil
 		}
 		time.Sleep(2 * time.Millisecond)
 	}
+	return false
 }
 
 // StopGracefully has memcached save its memory file and exit, and hurries it until it has or ctx ends.

@@ -39,7 +39,8 @@ func (c *Cache) Deployment(live *appsv1.Deployment) *appsv1.Deployment {
 		},
 	}
 	if c.spec.Handover.Enabled {
-		metav1.SetMetaDataAnnotation(&deployment.ObjectMeta, handoverAnnotation, "true")
+		metav1.SetMetaDataAnnotation(&deployment.ObjectMeta, cachev1alpha1.HandoverAnnotation, "true")
+		deployment.Spec.Template.Annotations[cachev1alpha1.HandoverAnnotation] = "true"
 		// A replacement may use all of its grace period, which is no stall.
 		*deployment.Spec.ProgressDeadlineSeconds += int32(2 * c.handoverTimeout().Seconds())
 	}

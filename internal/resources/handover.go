@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -21,27 +20,17 @@ const (
 	// shutdownAllowance is the grace period beyond the wait for a successor and the transfer.
 	shutdownAllowance = 30 * time.Second
 
-	// handoverAnnotation marks a Deployment whose current pods hand over.
-	handoverAnnotation = "cache.example.com/handover"
 	// renewedAnnotation, on the keys' Secret, is when they last moved on.
 	renewedAnnotation = "cache.example.com/renewed"
 	keyLifetime       = 30 * 24 * time.Hour
 )
 
-// HandsOver reports whether a live Deployment's new pods take over from its old ones.
-func HandsOver(live *appsv1.Deployment) bool {
-	return live.Annotations[handoverAnnotation] != ""
-}
-
 func (c *Cache) handoverTimeout() time.Duration {
 	return cmp.Or(c.spec.Handover.Timeout, &metav1.Duration{Duration: defaultHandoverTimeout}).Duration
 }
 
-// HandoverSecretName names the Secret of the agents' keys. It is "" without handover.
+// HandoverSecretName names the Secret of the agents' keys.
 func (c *Cache) HandoverSecretName() string {
-	if !c.spec.Handover.Enabled {
-		return ""
-	}
 	return objectName(c.owner.Name, "-handover")
 }
 

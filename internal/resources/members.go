@@ -15,6 +15,9 @@ import (
 // EndpointSliceManager marks the EndpointSlices that the operator writes, as against Kubernetes' own.
 const EndpointSliceManager = "memcached-operator.cache.example.com"
 
+// LoginSourceAnnotation, on the binding, names the Secret that its login comes from.
+const LoginSourceAnnotation = "cache.example.com/login-source"
+
 func membersServiceName(owner *cachev1alpha1.Memcached) string {
 	return serviceName(owner.Name, "-members")
 }
@@ -111,14 +114,16 @@ func (c *Cache) Binding() *corev1.Secret {
 	if len(endpoints) == 1 {
 		data["host"], data["port"] = []byte(c.env.MemberHost(c.owner, 0)), []byte(c.port())
 	}
+	var added cachev1alpha1.Metadata
 	if c.spec.Auth != nil {
+		added.Annotations = map[string]string{LoginSourceAnnotation: string(c.spec.Auth.SecretName)}
 		data[credentials.UsernameKey], data[credentials.PasswordKey] = []byte(c.secrets.login.Username), []byte(c.secrets.login.Password)
 	}
 	if len(c.secrets.serverCA) > 0 {
 		data["certificates"] = c.secrets.serverCA
 	}
 	return &corev1.Secret{
-		ObjectMeta: c.objectMeta(objectName(c.owner.Name, "-binding"), cachev1alpha1.Metadata{}),
+		ObjectMeta: c.objectMeta(objectName(c.owner.Name, "-binding"), added),
 		Type:       "servicebinding.io/memcached",
 		Data:       data,
 	}

@@ -62,6 +62,8 @@ func (c *Cache) deriveMemory() field.ErrorList {
 	if !hasRequest {
 		request = limit
 	}
+	// The same amount in other units must give the same pods.
+	limit, request = *bytesQuantity(limit.Value()), *bytesQuantity(request.Value())
 	c.resources = corev1.ResourceRequirements{
 		Limits:   merged(c.spec.Resources.Limits, corev1.ResourceList{corev1.ResourceMemory: limit}),
 		Requests: merged(c.spec.Resources.Requests, corev1.ResourceList{corev1.ResourceMemory: request}),

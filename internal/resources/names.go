@@ -55,7 +55,9 @@ func withoutOwnKeys(metadata map[string]string) map[string]string {
 	return kept
 }
 
-var ownKeys = []string{cachev1alpha1.MemberLabel, cachev1alpha1.PodLabel, cachev1alpha1.AssignmentAnnotation}
+var ownKeys = []string{
+	cachev1alpha1.MemberLabel, cachev1alpha1.PodLabel, cachev1alpha1.AssignmentAnnotation, cachev1alpha1.HandoverAnnotation,
+}
 
 func labelValue(name string) string {
 	if len(validation.IsValidLabelValue(name)) == 0 {

@@ -68,12 +68,15 @@ func Update(cache *cachev1alpha1.Memcached, seen Observation) time.Duration {
 	}
 
 	available, availability := availability(seen.Deployment, status.ReadyReplicas)
-	slowPod, holdsFor := slowPodFault(pods, seen.Now)
-	fault := cmp.Or(seen.Obstacle, podFault(cache, pods), deploymentFault(seen.Deployment), slowPod)
 	pause := pauseOf(seen)
 	motion := motionOf(seen.Deployment, status)
 	if motion == nil && seen.MemberWait != "" {
 		motion = &Cause{cachev1alpha1.ReasonMovingMembers, seen.MemberWait}
+	}
+	slowPod, holdsFor := slowPodFault(pods, seen)
+	fault := cmp.Or(seen.Obstacle, podFault(cache, pods), deploymentFault(seen.Deployment), slowPod)
+	if rejected := rejectedPodFault(seen); fault == nil && motion != nil && rejected != nil {
+		fault, holdsFor = rejected, rejectionMemory
 	}
 
 	set(cachev1alpha1.ConditionAvailable, available, availability)

@@ -107,6 +107,22 @@ var _ = Describe("The status of a cache of size 2", func() {
 		Expect(updated()).To(And(BeDegraded("PodNotReady", "b"), standing))
 	})
 
+	It("does not blame a pod that waits for a handover", func() {
+		seen.Pods[0], seen.MemberWait, seen.Now = pod("b", `conditions: [{type: ContainersReady, status: "True"}]`), "moving", now.Add(time.Hour)
+		Expect(updated()).To(progressing)
+	})
+
+	It("reports a pod that a node has just refused, while one is missing", func() {
+		refused := pod("c", "{phase: Failed, reason: SysctlForbidden, message: somaxconn}")
+		refused.CreationTimestamp = metav1.NewTime(now)
+		seen.Pods = append(seen.Pods, refused)
+		Expect(updated()).To(BeReady())
+		seen.Pods = seen.Pods[1:]
+		Expect(updated()).To(And(BeDegraded("PodsRefused", "SysctlForbidden", "somaxconn"), standing))
+		seen.Now = now.Add(holdsFor)
+		Expect(updated()).To(progressing)
+	})
+
 	It("shortens a message to what an event takes", func() {
 		seen.Obstacle = &status.Cause{Reason: "InvalidSpec", Message: strings.Repeat("é", 5000)}
 		Expect(updated().Status.Conditions).To(HaveEach(HaveField("Message", WithTransform(func(s string) int { return len(s) }, BeNumerically("<=", 1024)))))

@@ -77,19 +77,40 @@ func lastWords(exit *corev1.ContainerStateTerminated) string {
 	return ": " + Shorten(log[strings.LastIndexByte(log, '\n')+1:], 300)
 }
 
+// rejectionMemory is how long a pod that failed counts against the cache. It may linger far longer.
+const rejectionMemory = time.Minute
+
+// rejectedPodFault finds a new pod that a kubelet would not run. Each is replaced at once, so none
+// lasts long enough to be slow.
+func rejectedPodFault(seen Observation) *Cause {
+	var rejected *corev1.Pod
+	for i := range seen.Pods {
+		pod := &seen.Pods[i]
+		if pod.Status.Phase == corev1.PodFailed && pod.Status.Reason != "" && pod.DeletionTimestamp == nil &&
+			seen.Now.Sub(pod.CreationTimestamp.Time) < rejectionMemory && (rejected == nil || pod.Name > rejected.Name) {
+			rejected = pod
+		}
+	}
+	if rejected == nil {
+		return nil
+	}
+	return &Cause{cachev1alpha1.ReasonPodsRefused, fmt.Sprintf("A node refuses a pod (%s): %s", rejected.Status.Reason, rejected.Status.Message)}
+}
+
 // slowPodFault returns a pod that has been unready for too long, or else how soon one could be.
-func slowPodFault(pods []*corev1.Pod, now time.Time) (*Cause, time.Duration) {
+func slowPodFault(pods []*corev1.Pod, seen Observation) (*Cause, time.Duration) {
 	var soonest time.Duration
 	for _, pod := range pods {
 		ready := podCondition(pod, corev1.PodReady)
-		if ready.Status == corev1.ConditionTrue {
+		// A pod that only waits for its gate is not at fault while a member moves, which has a deadline of its own.
+		if ready.Status == corev1.ConditionTrue || seen.MemberWait != "" && podIs(pod, corev1.ContainersReady) {
 			continue
 		}
 		since := ready.LastTransitionTime
 		if since.IsZero() {
 			since = pod.CreationTimestamp
 		}
-		left := since.Add(startAllowance).Sub(now)
+		left := since.Add(startAllowance).Sub(seen.Now)
 		if left <= 0 {
 			return &Cause{cachev1alpha1.ReasonPodNotReady, fmt.Sprintf(
 				"Pod %s has been unready for over %.0f minutes: see its events and its node", pod.Name, startAllowance.Minutes())}, 0

@@ -2,6 +2,7 @@
 package agentpod
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -59,7 +60,7 @@ var pods atomic.Int32
 // New returns a pod that has a loopback address of its own, and has not started.
 func New(memcachedProgram string) *Pod {
 	number := pods.Add(1)
-	pod := &Pod{Program: Program, memcached: memcachedProgram, dir: memoryDir(), Config: agent.DefaultConfig(), Log: gbytes.NewBuffer(), Settings: memcached.Settings{
+	pod := &Pod{Program: Program, memcached: memcachedProgram, dir: MemoryDir(), Config: agent.DefaultConfig(), Log: gbytes.NewBuffer(), Settings: memcached.Settings{
 		Port: memcached.DefaultPort, MemoryMiB: 64, MaxConnections: 1024, Threads: 4, MaxItemBytes: memcached.MiB,
 	}}
 	// The process's number keeps suites that run side by side apart.
@@ -68,8 +69,9 @@ func New(memcachedProgram string) *Pod {
 	return pod
 }
 
-func memoryDir() string {
-	dir, err := os.MkdirTemp("/dev/shm", "agentpod")
+// MemoryDir returns a directory in memory, which lasts for the spec. MEMORY_DIR says where, if not /dev/shm.
+func MemoryDir() string {
+	dir, err := os.MkdirTemp(cmp.Or(os.Getenv("MEMORY_DIR"), "/dev/shm"), "agentpod")
 	Expect(err).NotTo(HaveOccurred(), "the agent's tests need Linux, with /dev/shm")
 	DeferCleanup(os.RemoveAll, dir)
 	return dir

@@ -133,7 +133,7 @@ var replacements = []struct {
 var _ = Describe("Handover", Label("handover"), func() {
 	size, rounds := 1, 1
 	if property.Soaking() {
-		size, rounds = 3, 3
+		size, rounds = 4, 3
 	}
 	for _, isSecured := range []bool{false, true} {
 		Describe(fmt.Sprintf("with TLS and auth %t keeps every item and undoes nothing", isSecured), Ordered, func() {

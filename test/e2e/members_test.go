@@ -126,6 +126,20 @@ var _ = Describe("Stable addresses", func() {
 		servers(cache, plain)
 	})
 
+	It("come through any run of specs that break the pods, once one is right", func() {
+		cache := CreateCache(namespace, "{size: 2, stableAddresses: true, handover: {enabled: true}, image: localhost/absent:1}")
+		Eventually(Live(cache)).Should(BeDegraded("ImagePullFailed"))
+		PatchSpec(cache, "{image: null, extraArgs: [-o, nonsense]}")
+		Eventually(Live(cache)).Should(BeDegraded("CrashLoop", "nonsense"))
+		change(cache, "extraArgs: null")
+		addresses := servers(cache, plain)
+		plain.Fill(addresses[0], "kept", 10, 10)
+		PatchSpec(cache, "memory: 900Gi")
+		Eventually(Live(cache)).Should(BeDegraded("Unschedulable"))
+		change(cache, "memory: 100Mi")
+		Expect(plain.Count(servers(cache, plain)[0], "kept", 0, 10, 10)).To(Equal(10))
+	})
+
 	It("are still paired while the cache is paused", func() {
 		cache := ready(namespace, "stableAddresses: true")
 		change(cache, "paused: true")

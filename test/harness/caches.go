@@ -13,6 +13,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	apitypes "k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -38,9 +39,16 @@ func CreateCache(namespace, spec string) *cachev1alpha1.Memcached {
 // PatchSpec merges YAML into a cache's spec.
 func PatchSpec(cache *cachev1alpha1.Memcached, spec string) {
 	GinkgoHelper()
+	Expect(TryPatchSpec(context.Background(), cache, spec)).To(Succeed())
+}
+
+// TryPatchSpec is PatchSpec for a change that may be refused. It leaves cache as the API server has it.
+func TryPatchSpec(ctx context.Context, cache *cachev1alpha1.Memcached, spec string) error {
 	encoded, err := yaml.YAMLToJSON([]byte(spec))
-	Expect(err).NotTo(HaveOccurred())
-	Patch(cache, fmt.Sprintf(`{"spec": %s}`, encoded))
+	if err != nil {
+		return err
+	}
+	return API.Patch(ctx, cache, client.RawPatch(apitypes.MergePatchType, fmt.Appendf(nil, `{"spec": %s}`, encoded)))
 }
 
 // DeploymentOf names a cache's Deployment.

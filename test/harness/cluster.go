@@ -17,7 +17,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -94,12 +93,6 @@ func Create(objects ...client.Object) {
 func Delete(object client.Object) {
 	GinkgoHelper()
 	Expect(client.IgnoreNotFound(API.Delete(context.Background(), object))).To(Succeed())
-}
-
-// Patch sends a JSON merge patch.
-func Patch(object client.Object, patch string) {
-	GinkgoHelper()
-	Expect(API.Patch(context.Background(), object, client.RawPatch(types.MergePatchType, []byte(patch)))).To(Succeed())
 }
 
 // Object is a pointer to an API type.

@@ -8,18 +8,25 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 )
 
-// StartAPIServer runs a real API server with the CRD, and no controller or kubelet, and connects API to it.
-func StartAPIServer() *envtest.Environment {
+// NewAPIServer returns a real API server with the CRDs of a directory, and no controller or kubelet.
+func NewAPIServer(crds string) *envtest.Environment {
 	GinkgoHelper()
 	Expect(os.Getenv("KUBEBUILDER_ASSETS")).NotTo(BeEmpty(), "KUBEBUILDER_ASSETS is not set: run the tests with make test")
 	environment := &envtest.Environment{
-		CRDDirectoryPaths:     []string{Path("config", "crd", "bases")},
+		CRDDirectoryPaths:     []string{crds},
 		ErrorIfCRDPathMissing: true,
 		UseExistingCluster:    new(false),
 	}
 	environment.ControlPlane.GetAPIServer().Configure().
 		Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement").
 		Set("service-cluster-ip-range", "10.96.0.0/16")
+	return environment
+}
+
+// StartAPIServer runs one with the operator's CRD, and connects API to it.
+func StartAPIServer() *envtest.Environment {
+	GinkgoHelper()
+	environment := NewAPIServer(Path("config", "crd", "bases"))
 	config, err := environment.Start()
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(environment.Stop)

@@ -124,6 +124,24 @@ var _ = Describe("A cache's features", func() {
 		}
 	})
 
+	It("keep the binding's password current while the cache is paused", func() {
+		SetSecret(namespace, "login", pki.Login("app", "first"))
+		cache := applied(namespace, "{stableAddresses: true, auth: {secretName: login}}")
+		SetSecret(namespace, "login", pki.Login("app", "second"))
+		PatchSpec(cache, "{paused: true, auth: {secretName: other}}")
+		Eventually(Live(SecretNamed(namespace, "cache-binding"))).Should(HaveField("Data", HaveKeyWithValue("password", BeEquivalentTo("second"))))
+		running.expectRest()
+	})
+
+	It("give a running cache's pods no gate until their members exist", func() {
+		cache := applied(namespace, "{}")
+		deployment := Get(DeploymentOf(cache))
+		Create(&corev1.Service{ObjectMeta: Named(namespace, "cache-member-0"), Spec: corev1.ServiceSpec{ClusterIP: corev1.ClusterIPNone}})
+		PatchSpec(cache, "stableAddresses: true")
+		Eventually(Live(cache)).Should(BeDegraded("NameConflict", "cache-member-0"))
+		Expect(Get(deployment)).To(Equal(deployment))
+	})
+
 	It("get a ServiceMonitor and alerts when those kinds are installed later", func() {
 		cache := applied(namespace, "metrics: {enabled: true, labels: {release: prometheus}}")
 		Expect(scrape()).To(ContainSubstring(`memcached_operator_cache_ready{name="cache",namespace=%q} 0`, namespace))

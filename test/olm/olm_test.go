@@ -102,6 +102,11 @@ var _ = DescribeTable("run bundle serves its targets and no other namespace, and
 			Consistently(Live(cache)).Should(HaveField("Status.ObservedGeneration", int64(-1)))
 		}
 
+		// The garbage collector learns of a new kind within 30 s, and never collects for one that is gone by then.
+		Delete(served[0])
+		Eventually(IsGone(DeploymentOf(served[0]))).Should(BeTrue())
+		served[0] = ready(served[0].Namespace)
+
 		sdk("cleanup", "memcached-operator", "--namespace", own)
 		Eventually(IsGone(crd)).Should(BeTrue())
 		Eventually(IsGone(&appsv1.Deployment{ObjectMeta: Named(own, OperatorName)})).Should(BeTrue())

@@ -19,8 +19,14 @@ func Soaking() bool {
 // names its seed, and SEED=n repeats that one alone.
 func Check(seeds int, holds func(random *rand.Rand)) {
 	GinkgoHelper()
+	CheckSlow(seeds, 20*seeds, holds)
+}
+
+// CheckSlow is Check with its own number of seeds for soaking.
+func CheckSlow(seeds, soakSeeds int, holds func(random *rand.Rand)) {
+	GinkgoHelper()
 	if Soaking() {
-		seeds *= 20
+		seeds = soakSeeds
 	}
 	first := 0
 	if only := os.Getenv("SEED"); only != "" {

@@ -67,7 +67,7 @@ func Start(program string, port int32, args ...string) *os.Process {
 		stop()
 		_ = command.Wait()
 	})
-	Eventually(Connect, 10*time.Second).WithArguments(Address(port)).Should(Succeed())
+	Eventually(Connect, time.Minute, 2*time.Millisecond).WithArguments(Address(port)).Should(Succeed())
 	return command.Process
 }
 

@@ -3,7 +3,7 @@ metadata:
     cache.example.com/default-image.install-agent: operator:default
     cache.example.com/default-image.memcached: memcached:default
     cache.example.com/handover: "true"
-    cache.example.com/template: 030ce8646284fbb5c37d
+    cache.example.com/template: d644f14b166575c0a308
   labels:
     app.kubernetes.io/instance: cache
     app.kubernetes.io/managed-by: memcached-operator
@@ -33,6 +33,7 @@ spec:
   template:
     metadata:
       annotations:
+        cache.example.com/handover: "true"
         cache.example.com/name: cache
       labels:
         app.kubernetes.io/instance: cache

@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# Runs the benchmarks that match a pattern. docs/performance.md says what they measure.
+# shellcheck source=hack/lib.sh
+source "$(dirname "$0")/lib.sh"
+cd "$ROOT"
+
+export_test_programs
+go test -c -tags bench -o bin/bench.test ./test/bench
+bin/bench.test -test.timeout 0 -ginkgo.timeout 2h -ginkgo.no-color -ginkgo.silence-skips -ginkgo.succinct -ginkgo.focus "$1.*${FOCUS-}"
