@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	// Lets a kubeconfig use an OIDC provider.
 	_ "k8s.io/client-go/plugin/pkg/client/auth"
@@ -30,6 +31,10 @@ func main() {
 		return
 	}
 
+	// The heap is mostly a cache that stays, so room for it to double would be wasted.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(25)
+	}
 	logger := zap.New(zap.UseFlagOptions(&logging))
 	ctrl.SetLogger(logger)
 	klog.SetLogger(logger)

@@ -8,6 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
@@ -50,10 +51,21 @@ func trim(item any) (any, error) {
 	switch object := object.(type) {
 	case *appsv1.Deployment:
 		object.Spec.Template = corev1.PodTemplateSpec{}
+		dropLabels(object)
+	case *policyv1.PodDisruptionBudget:
+		object.Spec, object.Status = policyv1.PodDisruptionBudgetSpec{}, policyv1.PodDisruptionBudgetStatus{}
+		dropLabels(object)
 	case *corev1.Pod:
 		trimPod(object)
 	}
 	return object, nil
+}
+
+// dropLabels is safe once an object has the digest, which tells as well as the label that it was applied.
+func dropLabels(object client.Object) {
+	if object.GetAnnotations()[appliedAnnotation] != "" {
+		object.SetLabels(nil)
+	}
 }
 
 func trimPod(pod *corev1.Pod) {

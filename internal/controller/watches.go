@@ -81,9 +81,11 @@ func newList[T any, P interface {
 // Register implements scope.Subscriber.
 func (w *Watches) Register(ctx context.Context, informers cache.Cache) error {
 	for _, watch := range watchesFor(w.Monitoring) {
-		err := informers.IndexField(ctx, watch.kind, ownerIndex, func(object client.Object) []string {
-			return []string{ownerName(object)}
-		})
+		_, err := informers.GetInformer(ctx, watch.kind)
+		// An index costs about as much memory as a small object, so only kinds that are listed have one.
+		if _, isPod := watch.kind.(*corev1.Pod); err == nil && (isPod || watch.newPruneList != nil) {
+			err = informers.IndexField(ctx, watch.kind, ownerIndex, func(object client.Object) []string { return []string{ownerName(object)} })
+		}
 		if err != nil {
 			return fmt.Errorf("watching kind %s: %w", kindOf(watch.kind), err)
 		}

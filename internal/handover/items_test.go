@@ -170,8 +170,11 @@ var _ = Describe("A handover", func() {
 	It("sends what a nearly empty cache holds, not its size", func() {
 		old, next := cache.Pod(newest), cache.Pod(newest)
 		old.Settings.MemoryMiB, next.Settings.MemoryMiB = 4096, 4096
+		old.Program, next.Program = shipped, shipped
 		plain.Fill(first(old).Address(), "key", 10, 10)
 		Expect(replace(old, next)).To(And(HaveField("Path", handover.ByFile), HaveField("Bytes", BeNumerically("<=", 40<<20))))
+		AddReportEntry("peak resident MiB", next.PeakResidentMiB())
+		Expect(next.PeakResidentMiB()).To(BeNumerically("<", 20))
 	})
 })
 

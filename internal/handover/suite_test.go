@@ -21,13 +21,13 @@ func TestHandover(t *testing.T) {
 }
 
 var (
-	plain          realmemcached.Access
-	oldest, newest string
-	cache          agentpod.Cache
+	plain                   realmemcached.Access
+	oldest, newest, shipped string
+	cache                   agentpod.Cache
 )
 
 var _ = BeforeSuite(func() {
-	agentpod.Program = agentpod.Build(true)
+	agentpod.Program, shipped = agentpod.Build(true), agentpod.Build(false)
 	oldest, newest = realmemcached.Programs()[0], realmemcached.Newest()
 	Expect(oldest).NotTo(Equal(newest), "these tests need two versions of memcached, which make test provides on Debian")
 })

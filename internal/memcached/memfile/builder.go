@@ -197,6 +197,7 @@ func (b *Builder) Finish() State {
 		for c := &b.classes[i]; c.free < c.end; {
 			b.allocate(c)
 		}
+		b.doneWith(b.classes[i].end - 1)
 	}
 	state := b.state
 	// Flushed items were left out, and memcached grows its table at 1.5 items to a bucket.

@@ -10,6 +10,8 @@ import (
 type Mapping struct {
 	format *Format
 	memory []byte
+	// frugal mappings let go of each page when they are done with it, and so keep this process small.
+	frugal bool
 }
 
 // Map maps the file, and readies some of its pages so that using them causes no faults.
@@ -32,6 +34,12 @@ func (f *File) Map(pages PageSet) (*Mapping, error) {
 // NewMapping treats memory as a file of a format.
 func NewMapping(format *Format, memory []byte) *Mapping {
 	return &Mapping{format: format, memory: memory}
+}
+
+func (m *Mapping) doneWith(offset int) {
+	if m.frugal {
+		_ = unix.Madvise(m.memory[offset/PageBytes*PageBytes:][:PageBytes], unix.MADV_DONTNEED)
+	}
 }
 
 // Close ends the mapping, and every slice that it gave out. It may be called on nil.

@@ -126,6 +126,7 @@ func (f *File) rebuild() error {
 		return err
 	}
 	defer old.Close()
+	old.frugal = true
 	reader, err := old.Read(state, usage.Pages)
 	if err != nil {
 		return err
@@ -139,6 +140,7 @@ func (f *File) rebuild() error {
 		return err
 	}
 	defer fresh.Close()
+	fresh.frugal = true
 	builder := fresh.Build(state)
 	for item := reader.Next(); item != nil; item = reader.Next() {
 		var value bytes.Buffer

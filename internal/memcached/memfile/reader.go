@@ -48,6 +48,7 @@ func (m *Mapping) Read(state State, pages PageSet) (*Reader, error) {
 				return nil, err
 			}
 		}
+		m.doneWith(page * PageBytes)
 	}
 	return r, nil
 }
