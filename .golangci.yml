@@ -39,29 +39,70 @@ linters:
     # Imports point down the list in docs/architecture.md.
     depguard:
       rules:
+        controller:
+          list-mode: lax
+          files: ["**/internal/controller/**", "!$test"]
+          allow:
+          - github.com/example/memcached-operator/api
+          - github.com/example/memcached-operator/internal/resources
+          - github.com/example/memcached-operator/internal/members
+          - github.com/example/memcached-operator/internal/status
+          - github.com/example/memcached-operator/internal/handover
+          - github.com/example/memcached-operator/internal/credentials
+          deny:
+          - {pkg: github.com/example/memcached-operator/, desc: imports point down}
         pure:
           list-mode: lax
-          files: ["**/internal/resources/*.go", "**/internal/members/*.go", "**/internal/status/*.go", "!$test"]
+          files: ["**/internal/resources/**", "**/internal/members/**", "**/internal/status/**", "!$test"]
+          allow:
+          - github.com/example/memcached-operator/api
+          - github.com/example/memcached-operator/internal/agent
+          - github.com/example/memcached-operator/internal/handover
+          - github.com/example/memcached-operator/internal/credentials
+          - github.com/example/memcached-operator/internal/memcached
           deny:
+          - {pkg: github.com/example/memcached-operator/, desc: imports point down}
           - {pkg: k8s.io/client-go, desc: a pure package has no client}
           - {pkg: sigs.k8s.io/controller-runtime, desc: a pure package has no client}
           - {pkg: os, desc: a pure package does no I/O}
           - {pkg: net/http, desc: a pure package does no I/O}
-          - {pkg: github.com/example/memcached-operator/internal/controller, desc: imports point down}
-        in-pod:
+        standalone:
           list-mode: lax
-          files: ["**/cmd/agent/*.go", "**/internal/agent/**", "**/internal/handover/**", "**/internal/memcached/**", "!$test"]
+          files: ["**/internal/election/**", "**/internal/scope/**", "**/internal/upgradeable/**", "**/api/v1alpha1/**", "!$test"]
           deny:
+          - {pkg: github.com/example/memcached-operator/, desc: imports point down}
+        agent:
+          list-mode: lax
+          files: ["**/internal/agent/**", "**/cmd/agent/**", "!$test"]
+          allow:
+          - github.com/example/memcached-operator/internal/agent
+          - github.com/example/memcached-operator/internal/handover
+          - github.com/example/memcached-operator/internal/credentials
+          - github.com/example/memcached-operator/internal/memcached
+          deny:
+          - {pkg: github.com/example/memcached-operator/, desc: imports point down}
           - {pkg: k8s.io, desc: the agent knows nothing of Kubernetes}
           - {pkg: sigs.k8s.io, desc: the agent knows nothing of Kubernetes}
-          - {pkg: github.com/example/memcached-operator/api, desc: the agent knows nothing of Kubernetes}
+        below-the-agent:
+          list-mode: lax
+          files: ["**/internal/handover/**", "**/internal/credentials/**", "**/internal/memcached/**", "!$test"]
+          allow:
+          - github.com/example/memcached-operator/internal/memcached
+          deny:
+          - {pkg: github.com/example/memcached-operator/, desc: imports point down}
+          - {pkg: k8s.io, desc: the agent knows nothing of Kubernetes}
+          - {pkg: sigs.k8s.io, desc: the agent knows nothing of Kubernetes}
   exclusions:
     presets: [std-error-handling]
     rules:
     # Tests run programs that they built, and need repeatable randomness and certificates of their own.
     - path: (^test/|_test\.go$)
       linters: [gosec]
-      text: "G(101|115|204|304|306|402|404|702|703):"
+      text: "G(101|115|204|302|304|306|402|403|404|702|703):"
+    # Offsets and lengths in the memory file are bounded by its size, and by memcached's own limits.
+    - path: ^internal/memcached/memfile/
+      linters: [gosec]
+      text: "G115:"
     # The generators rewrite the files of the checkout that they are given.
     - path: ^hack/
       linters: [gosec]

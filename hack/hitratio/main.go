@@ -60,7 +60,7 @@ func measure(label string, servers, command []string) error {
 	defer cancel()
 	client := memcache.New(servers...)
 	client.Timeout = 100 * time.Millisecond
-	for number := 0; number < keys; number++ {
+	for number := range keys {
 		for err := client.Set(item(number)); err != nil; err = client.Set(item(number)) {
 			if ctx.Err() != nil {
 				return fmt.Errorf("filling the cache: %w", err)

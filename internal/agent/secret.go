@@ -118,7 +118,7 @@ func (m *mountedSecret) report(err error) {
 
 // replaceFile never lets a reader see part of the content.
 func replaceFile(path string, content []byte) error {
-	if err := os.WriteFile(path+".new", content, 0o600); err != nil {
+	if err := os.WriteFile(path+".new", content, 0o600); err != nil { //nolint:gosec // The path is the agent's own.
 		return err
 	}
 	return os.Rename(path+".new", path)

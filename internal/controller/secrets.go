@@ -21,7 +21,7 @@ const (
 	secretPoll = 20 * time.Second
 
 	// secretsAnnotation, on a pod, is a digest of the versions of the Secrets that it mounts.
-	secretsAnnotation = "cache.example.com/secrets"
+	secretsAnnotation = "cache.example.com/secrets" //nolint:gosec // It is a key, not a credential.
 )
 
 // readSecrets checks the Secrets that the spec names.

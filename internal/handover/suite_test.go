@@ -29,7 +29,7 @@ var (
 var _ = BeforeSuite(func() {
 	agentpod.Program, shipped = agentpod.Build(true), agentpod.Build(false)
 	oldest, newest = realmemcached.Programs()[0], realmemcached.Newest()
-	Expect(oldest).NotTo(Equal(newest), "these tests need two versions of memcached, which make test provides on Debian")
+	Expect(oldest).NotTo(Equal(newest), "these tests need two releases of memcached, which make test provides on Debian")
 })
 
 var _ = BeforeEach(func() { cache = agentpod.NewCache() })

@@ -62,8 +62,8 @@ func (s *Step) Change(now metav1.Time) error {
 		}
 		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, cachev1alpha1.AssignmentAnnotation, string(text))
 	case OpenGate:
-		others := slices.DeleteFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == cachev1alpha1.ReadinessGate })
-		pod.Status.Conditions = append(others, corev1.PodCondition{
+		pod.Status.Conditions = slices.DeleteFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == cachev1alpha1.ReadinessGate })
+		pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{
 			Type: cachev1alpha1.ReadinessGate, Status: corev1.ConditionTrue, LastTransitionTime: now,
 		})
 	case Delete:

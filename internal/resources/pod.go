@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -93,7 +94,19 @@ func (c *Cache) affinity(affinity *corev1.Affinity) *corev1.Affinity {
 			}},
 		}
 	}
-	return affinity
+	// An apply that empties a block removes it, so an empty one is left out from the start.
+	return nilIfEmpty(&corev1.Affinity{
+		NodeAffinity:    nilIfEmpty(affinity.NodeAffinity),
+		PodAffinity:     nilIfEmpty(affinity.PodAffinity),
+		PodAntiAffinity: nilIfEmpty(affinity.PodAntiAffinity),
+	})
+}
+
+func nilIfEmpty[T any](block *T) *T {
+	if equality.Semantic.DeepEqual(block, new(T)) {
+		return nil
+	}
+	return block
 }
 
 func (c *Cache) spreadConstraints(constraints []corev1.TopologySpreadConstraint) []corev1.TopologySpreadConstraint {

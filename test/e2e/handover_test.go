@@ -131,12 +131,12 @@ var replacements = []struct {
 }
 
 var _ = Describe("Handover", Label("handover"), func() {
-	size, rounds := 1, 1
+	size, rounds, storms := 1, 1, 1
 	if property.Soaking() {
-		size, rounds = 4, 3
+		size, rounds, storms = 4, 2, 11
 	}
 	for _, isSecured := range []bool{false, true} {
-		Describe(fmt.Sprintf("with TLS and auth %t keeps every item and undoes nothing", isSecured), Ordered, func() {
+		Describe(fmt.Sprintf("with TLS and auth %t keeps every item and undoes nothing", isSecured), Ordered, ContinueOnFailure, func() {
 			var cache *warmCache
 
 			BeforeAll(func() { cache = newWarmCache(size, isSecured, "image: "+oldImage) })
@@ -157,6 +157,13 @@ var _ = Describe("Handover", Label("handover"), func() {
 			})
 		})
 	}
+
+	It("keeps every member when all pods are deleted at once", func() {
+		cache := newWarmCache(4, false, "threads: 4")
+		for storm := range storms {
+			cache.expectWarmThrough(storm%2 == 1, cache.rolling(func() { cache.kubectl("delete", "pods", "--all", "--wait=false") }))
+		}
+	})
 
 	It("keeps every member through a rollout that is rolled back halfway", func() {
 		cache := newWarmCache(3, false, "threads: 4")

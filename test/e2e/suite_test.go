@@ -55,6 +55,7 @@ var _ = BeforeSuite(func() {
 var _ = JustAfterEach(func() {
 	if CurrentSpecReport().Failed() {
 		GinkgoWriter.Println(kubectl("get", "memcached,pods", "--all-namespaces", "--output", "wide"))
+		GinkgoWriter.Println(kubectl("get", "events", "--all-namespaces", "--field-selector", "involvedObject.kind=Memcached"))
 		GinkgoWriter.Println(kubectl("logs", "--namespace", OperatorNamespace, "--selector", "control-plane", "--tail", "30"))
 	}
 })

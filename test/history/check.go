@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/anishathalye/porcupine"
@@ -16,6 +17,9 @@ type request struct {
 	token   uint64
 	// mayMiss is set on a flush_all that memcached itself need not apply to this key.
 	mayMiss bool
+	// duringFlush is set on an operation that overlaps a flush_all. memcached walks its lists one by one,
+	// so one flush can remove a key several times.
+	duringFlush bool
 }
 
 // reply has no word where none came.
@@ -64,7 +68,7 @@ func (h History) check(mayLose bool) error {
 		Init: func() []any { return []any{item{}} },
 		Step: func(state, input, output any) []any {
 			starts := []item{state.(item)}
-			if mayLose && starts[0].present {
+			if (mayLose || input.(request).duringFlush) && starts[0].present {
 				starts = append(starts, item{})
 			}
 			var ends []any
@@ -78,16 +82,35 @@ func (h History) check(mayLose bool) error {
 		Equal: func(a, b any) bool { return a == b },
 	}
 	for key := range groups * keysInGroup {
-		if result := porcupine.CheckOperationsTimeout(model.ToModel(), h.of(key), time.Minute); result != porcupine.Ok {
-			return fmt.Errorf("the history of %s is not linearizable: %s", keyName(key), result)
+		operations := h.of(key)
+		if result, info := porcupine.CheckOperationsVerbose(model.ToModel(), operations, time.Minute); result != porcupine.Ok {
+			return fmt.Errorf("%sthe history of %s is not linearizable: %s", describeImpasse(operations, info), keyName(key), result)
 		}
 	}
 	return nil
 }
 
+// describeImpasse lists the operations around the point that no order gets past.
+func describeImpasse(operations []porcupine.Operation, info porcupine.LinearizationInfo) string {
+	reached := 0
+	for _, partial := range info.PartialLinearizations()[0] {
+		reached = max(reached, len(partial))
+	}
+	var text strings.Builder
+	for _, op := range operations[max(0, reached-8):min(reached+4, len(operations))] {
+		fmt.Fprintf(&text, "%v to %v: %+v: %+v\n", time.Duration(op.Call), time.Duration(op.Return), op.Input, op.Output)
+	}
+	return text.String()
+}
+
 func (h History) of(key int) []porcupine.Operation {
 	var operations []porcupine.Operation
+	// A flush with no reply is over by the time that its client gives up.
+	flushes := slices.DeleteFunc(slices.Clone(h), func(op operation) bool { return op.command != "flush_all" })
 	for _, op := range h {
+		op.duringFlush = slices.ContainsFunc(flushes, func(flush operation) bool {
+			return op.called < min(flush.returned, flush.called+requestTimeout) && flush.called < op.returned
+		})
 		if op.command == "flush_all" {
 			op.mayMiss = slices.ContainsFunc(h, func(other operation) bool {
 				return other.command != op.command && other.key == key && other.called < op.returned && other.called > op.called-flushBlindSpot

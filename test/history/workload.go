@@ -88,6 +88,13 @@ func keyName(key int) string {
 	return fmt.Sprint("history:", key)
 }
 
+// isCounter tells the keys that take incr from those that take append and cas. A counter's tokens are
+// not used: memcached's incr puts the new token on the old item too, so a gets at that moment can
+// return it with the old value.
+func isCounter(key int) bool {
+	return key%2 == 0
+}
+
 // newValue is a number that no other write, and no run of increments, reaches.
 func (r *Recording) newValue() string {
 	return fmt.Sprint(r.values.Add(1) * 1_000_000)
@@ -106,7 +113,7 @@ func (r *Recording) run(ctx context.Context, id uint64) {
 		switch {
 		case r.Flushes && random.IntN(1500) == 0:
 			next.command = "flush_all"
-		case next.command == "change" && key%2 == 0:
+		case (next.command == "change" || next.command == "cas") && isCounter(key):
 			next.command = "incr"
 		case next.command == "change":
 			next.command, next.value = "append", "+"+r.newValue()
@@ -183,6 +190,9 @@ func (c *client) exchange(next request) (answer reply, err error) {
 		_, err = fmt.Sscan(answer.word[strings.LastIndexByte(answer.word, ' '):], &answer.token)
 		answer.word, answer.value = "VALUE", readLine()
 		readLine()
+		if isCounter(next.key) {
+			answer.token = 0
+		}
 	}
 	return answer, err
 }

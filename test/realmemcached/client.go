@@ -56,12 +56,12 @@ func exchange(conn net.Conn, request string) (string, error) {
 		return "", err
 	}
 	reader := bufio.NewReader(conn)
-	var reply string
+	var reply strings.Builder
 	for {
 		line, err := reader.ReadString('\n')
-		reply += line
+		reply.WriteString(line)
 		if err != nil || !strings.HasPrefix(line, "STAT ") && !strings.HasPrefix(line, "VA ") {
-			return strings.TrimSpace(reply), err
+			return strings.TrimSpace(reply.String()), err
 		}
 	}
 }

@@ -8,7 +8,7 @@ metadata:
     capabilities: Seamless Upgrades
     categories: Database
     createdAt: "2026-12-25T00:00:00Z"
-    description: Runs memcached caches that are sized correctly and tell you what is wrong.
+    description: Runs memcached with stable addresses, live TLS rotation, and a cache that stays warm through rollouts.
     repository: https://github.com/example/memcached-operator
     support: Community
     operatorframework.io/suggested-namespace: memcached-operator-system
@@ -46,6 +46,16 @@ spec:
     Wait for it with `kubectl wait memcached/sessions --for condition=Ready`. Clients find the servers
     through the SRV name in `status.discovery`. If something is wrong, the `Degraded` condition gives
     the cause and the mend.
+
+    ## For production
+
+    | Field | Gives |
+    |---|---|
+    | `stableAddresses` | A name and an IP for each member that outlive any pod, and a Service Binding Secret |
+    | `handover` | A cache that keeps its items through rollouts and node drains |
+    | `tls`, `auth` | Certificates and passwords that rotate with no restart |
+    | `metrics` | memcached_exporter's metrics, with a ServiceMonitor and alerts |
+    | `networkPolicy`, `extstore` | A closed network; large values on disk |
 
     ## Upgrading and uninstalling
 

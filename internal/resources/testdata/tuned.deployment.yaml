@@ -1,7 +1,7 @@
 metadata:
   annotations:
     cache.example.com/default-image.memcached: memcached:default
-    cache.example.com/template: 96ccc821ea903dd8bf76
+    cache.example.com/template: d23d7cbf9ab755937cd8
   labels:
     app.kubernetes.io/instance: cache
     app.kubernetes.io/managed-by: memcached-operator
@@ -42,7 +42,6 @@ spec:
         team: shop
     spec:
       affinity:
-        nodeAffinity: {}
         podAntiAffinity:
           preferredDuringSchedulingIgnoredDuringExecution:
           - podAffinityTerm:
