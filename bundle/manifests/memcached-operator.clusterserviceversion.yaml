@@ -118,8 +118,8 @@ metadata:
     categories: Database
     containerImage: example.com/memcached-operator:v0.1.0
     createdAt: "2026-12-25T00:00:00Z"
-    description: Runs memcached caches that are sized correctly and tell you what
-      is wrong.
+    description: Runs memcached with stable addresses, live TLS rotation, and a cache
+      that stays warm through rollouts.
     olm.skipRange: '>=0.0.0 <0.1.0'
     operatorframework.io/suggested-namespace: memcached-operator-system
     operators.operatorframework.io/builder: operator-sdk-v1.42.0
@@ -494,6 +494,16 @@ spec:
     through the SRV name in `status.discovery`. If something is wrong, the `Degraded` condition gives
     the cause and the mend.
 
+    ## For production
+
+    | Field | Gives |
+    |---|---|
+    | `stableAddresses` | A name and an IP for each member that outlive any pod, and a Service Binding Secret |
+    | `handover` | A cache that keeps its items through rollouts and node drains |
+    | `tls`, `auth` | Certificates and passwords that rotate with no restart |
+    | `metrics` | memcached_exporter's metrics, with a ServiceMonitor and alerts |
+    | `networkPolicy`, `extstore` | A closed network; large values on disk |
+
     ## Upgrading and uninstalling
 
     Neither restarts a cache. An upgrade waits while a cache's rollout is making progress.
@@ -589,10 +599,10 @@ spec:
                   timeoutSeconds: 5
                 resources:
                   limits:
-                    memory: 256Mi
+                    memory: 512Mi
                   requests:
                     cpu: 10m
-                    memory: 64Mi
+                    memory: 96Mi
                 securityContext:
                   allowPrivilegeEscalation: false
                   capabilities:

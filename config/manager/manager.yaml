@@ -67,12 +67,13 @@ spec:
             port: health
           periodSeconds: 5
           timeoutSeconds: 5
+        # docs/performance.md says how far these reach.
         resources:
           requests:
             cpu: 10m
-            memory: 64Mi
+            memory: 96Mi
           limits:
-            memory: 256Mi
+            memory: 512Mi
         securityContext:
           allowPrivilegeEscalation: false
           readOnlyRootFilesystem: true

@@ -84,6 +84,15 @@ var _ = Describe("The status of a cache of size 2", func() {
 		Entry(nil, "containerStatuses: [{state: {terminated: {exitCode: 137, reason: OOMKilled}}}]", "OutOfMemory", "limits.memory"),
 	)
 
+	It("names the newest pod's fault, not that of an earlier spec", func() {
+		seen.Pods = []corev1.Pod{
+			pod("a", "containerStatuses: [{state: {waiting: {reason: ErrImagePull}}}]"),
+			pod("b", "containerStatuses: [{state: {terminated: {exitCode: 1}}}]"),
+		}
+		seen.Pods[1].CreationTimestamp = metav1.NewTime(now)
+		Expect(updated()).To(BeDegraded("CrashLoop"))
+	})
+
 	It("forgives a crash once the container is ready again", func() {
 		seen.Pods[0].Status.ContainerStatuses = pod("", "containerStatuses: [{ready: true, lastState: {terminated: {exitCode: 1}}}]").Status.ContainerStatuses
 		Expect(updated()).To(BeReady())

@@ -15,8 +15,11 @@ import (
 // startAllowance is how long a pod may be unready, with no cause given, before that is a fault.
 const startAllowance = 5 * time.Minute
 
-// podFault returns the first known cause that keeps a pod from serving, or nil.
+// podFault returns a known cause that keeps a pod from serving, or nil. The newest pod's comes first,
+// since an older one may be broken by a spec that has been mended.
 func podFault(cache *cachev1alpha1.Memcached, pods []*corev1.Pod) *Cause {
+	pods = slices.Clone(pods)
+	slices.SortStableFunc(pods, func(a, b *corev1.Pod) int { return b.CreationTimestamp.Compare(a.CreationTimestamp.Time) })
 	for _, pod := range pods {
 		if scheduled := podCondition(pod, corev1.PodScheduled); scheduled.Reason == corev1.PodReasonUnschedulable {
 			mend := "Add room, or lower spec.memory or spec.size"

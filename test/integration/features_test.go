@@ -176,3 +176,19 @@ var _ = Describe("A cache's features", func() {
 		Entry(nil, "{metrics: {enabled: true}, memory: 64Mi, resources: {limits: {memory: 179Mi}}}", "spec.resources.limits", "32Mi more"),
 	)
 })
+
+var _ = It("Members get their records on an IPv6 cluster", func() {
+	server := NewAPIServer(Path("config", "crd", "bases"))
+	// The server itself is on IPv4 loopback, so it cannot list itself in an IPv6 Service.
+	server.ControlPlane.GetAPIServer().Configure().Set("service-cluster-ip-range", "fd00:96::/112").Set("endpoint-reconciler-type", "none")
+	config, err := server.Start()
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(server.Stop)
+	DeferCleanup(Connect, apiServer.Config)
+	Connect(config)
+
+	launch{config: config}.start()
+	applied("default", "stableAddresses: true")
+	Expect(Get(&discoveryv1.EndpointSlice{ObjectMeta: Named("default", "cache-members")})).To(And(
+		HaveField("AddressType", discoveryv1.AddressTypeIPv6), HaveField("Endpoints", ConsistOf(HaveField("Addresses", ConsistOf(HavePrefix("fd00:96::")))))))
+})

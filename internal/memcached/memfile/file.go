@@ -132,25 +132,42 @@ func (f *File) Usage() (Usage, error) {
 // copyBytes fits in a processor's cache.
 const copyBytes = 256 << 10
 
-// WritePages sends pages of the file, in order.
-func (f *File) WritePages(to io.Writer, pages PageSet) error {
-	file, err := os.Open(f.path)
+// eachBlock opens the file, and has move read or write some of its pages, a block at a time and in order.
+func (f *File) eachBlock(pages PageSet, move func(file *os.File, block []byte, offset int64) error) error {
+	file, err := os.OpenFile(f.path, os.O_RDWR, 0)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	buffer := make([]byte, copyBytes)
+	block := make([]byte, copyBytes)
 	for offset, length := range pages.Runs(f.Format.Pages()) {
 		for end := offset + length; offset < end; offset += copyBytes {
-			if _, err := file.ReadAt(buffer, offset); err != nil {
-				return err
-			}
-			if _, err := to.Write(buffer); err != nil {
+			if err := move(file, block, offset); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// WritePages sends pages of the file.
+func (f *File) WritePages(to io.Writer, pages PageSet) error {
+	return f.eachBlock(pages, func(file *os.File, block []byte, offset int64) (err error) {
+		if _, err = file.ReadAt(block, offset); err == nil {
+			_, err = to.Write(block)
+		}
+		return err
+	})
+}
+
+// ReadPages fills a reserved file from what WritePages sent.
+func (f *File) ReadPages(from io.Reader, pages PageSet) error {
+	return f.eachBlock(pages, func(file *os.File, block []byte, offset int64) (err error) {
+		if _, err = io.ReadFull(from, block); err == nil {
+			_, err = file.WriteAt(block, offset)
+		}
+		return err
+	})
 }
 
 // Reserve starts a new file, and has the kernel find the memory for some pages now, while the
@@ -169,27 +186,6 @@ func (f *File) Reserve(pages PageSet) error {
 	}
 	for offset, length := range pages.Runs(f.Format.Pages()) {
 		allocate(file, offset, length)
-	}
-	return nil
-}
-
-// ReadPages fills a reserved file from what WritePages sent.
-func (f *File) ReadPages(from io.Reader, pages PageSet) error {
-	file, err := os.OpenFile(f.path, os.O_WRONLY, 0)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	buffer := make([]byte, copyBytes)
-	for offset, length := range pages.Runs(f.Format.Pages()) {
-		for end := offset + length; offset < end; offset += copyBytes {
-			if _, err := io.ReadFull(from, buffer); err != nil {
-				return err
-			}
-			if _, err := file.WriteAt(buffer, offset); err != nil {
-				return err
-			}
-		}
 	}
 	return nil
 }
