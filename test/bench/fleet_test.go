@@ -23,6 +23,17 @@ type scenario struct {
 	crowded               bool
 	// moreSpec is added to the spec of this project's resource.
 	moreSpec string
+	// runs is how many times to take the median of, if more than one.
+	runs int
+}
+
+// served is what one run of an operator measured.
+type served struct {
+	took                    time.Duration
+	writesEach              float64
+	peakMiB, restartPeakMiB float64
+	restartWrites           int
+	editWait                string
 }
 
 var _ = Describe("fleet", Ordered, ContinueOnFailure, func() {
@@ -32,34 +43,28 @@ var _ = Describe("fleet", Ordered, ContinueOnFailure, func() {
 	})
 
 	measure := func(ctx context.Context, s scenario) {
-		floor, ratio := "-", "-"
-		var floorTime time.Duration
-		if !isPeer && s.moreSpec == "" && s.resources <= 1000 {
-			bare := newFleet(ctx, s)
-			floorTime = bare.timeUntilServed(ctx, func() { bare.writeAsBareClient(ctx) })
-			bare.stop()
+		var times, floors []time.Duration
+		var last served
+		// The two take turns, so that a slow spell of the machine meets both.
+		for range max(s.runs, 1) {
+			if !isPeer && s.moreSpec == "" && s.resources <= 1000 {
+				bare := newFleet(ctx, s)
+				floors = append(floors, bare.timeUntilServed(ctx, func() { bare.writeAsBareClient(ctx) }))
+				bare.stop()
+			}
+			last = serve(ctx, s)
+			times = append(times, last.took)
 		}
-
-		fleet := newFleet(ctx, s)
-		var operator *runningOperator
-		before := fleet.writes()
-		took := fleet.timeUntilServed(ctx, func() { operator = fleet.startOperator() })
-		if floorTime > 0 {
-			floor, ratio = fmt.Sprintf("%.1fs", floorTime.Seconds()), fmt.Sprintf("%.2f", took.Seconds()/floorTime.Seconds())
+		took, floor, ratio := median(times).Seconds(), "-", "-"
+		if len(floors) > 0 {
+			floor, ratio = fmt.Sprintf("%.1fs", median(floors).Seconds()), fmt.Sprintf("%.2f", took/median(floors).Seconds())
 		}
-		peak := operator.stopWhenIdle()
-		writes := float64(fleet.writes()-before) / float64(s.resources)
-
-		before = fleet.writes()
-		restartPeak := fleet.startOperator().stopWhenIdle()
-		restartWrites := fleet.writes() - before
-
 		fmt.Printf("%-18s %7.1fs %8s %6s %12.1f %9.0f %16d %12.0f %10s\n", CurrentSpecReport().LeafNodeText,
-			took.Seconds(), floor, ratio, writes, peak, restartWrites, restartPeak, editWait(fleet))
+			took, floor, ratio, last.writesEach, last.peakMiB, last.restartWrites, last.restartPeakMiB, last.editWait)
 	}
 
 	DescribeTable("of", measure,
-		Entry("1,000", scenario{resources: 1000, namespaces: 1}),
+		Entry("1,000", scenario{resources: 1000, namespaces: 1, runs: 3}),
 		Entry("1,000 crowded", scenario{resources: 1000, namespaces: 1, crowded: true}),
 	)
 	if !isPeer {
@@ -71,6 +76,22 @@ var _ = Describe("fleet", Ordered, ContinueOnFailure, func() {
 	}
 })
 
+func serve(ctx context.Context, s scenario) (result served) {
+	fleet := newFleet(ctx, s)
+	defer fleet.stop()
+	var operator *runningOperator
+	before := fleet.writes()
+	result.took = fleet.timeUntilServed(ctx, func() { operator = fleet.startOperator() })
+	result.peakMiB = operator.stopWhenIdle()
+	result.writesEach = float64(fleet.writes()-before) / float64(s.resources)
+
+	before = fleet.writes()
+	result.restartPeakMiB = fleet.startOperator().stopWhenIdle()
+	result.restartWrites = fleet.writes() - before
+	result.editWait = editWait(fleet)
+	return result
+}
+
 // editWait is how long an edit takes to reach its Deployment, when it comes just as a restarted
 // operator has synced and has the whole fleet in its queue.
 func editWait(f *fleet) string {
@@ -78,6 +99,7 @@ func editWait(f *fleet) string {
 		return "-"
 	}
 	operator := f.startOperator()
+	defer func() { operator.Terminate().Wait(time.Minute) }()
 	for range f.namespaces {
 		Eventually(operator.Err).WithPolling(time.Millisecond).Should(gbytes.Say(`"Serving"`))
 	}
