@@ -11,5 +11,12 @@ have prometheus || PATH=$PATH:$(unpacked prometheus)/usr/bin
 # Later releases of Debian package it apart.
 have promtool || PATH=$PATH:$(unpacked promtool)/usr/bin
 
+run() { go test -count 1 -timeout "${TIMEOUT:-25m}" "$@" ${FOCUS:+-v -ginkgo.focus "$FOCUS"}; }
+
+# The planner has no goroutine, and the race detector makes its simulation ten times as slow.
+planner=$(go list ./internal/members)
 # shellcheck disable=SC2086 # PACKAGES is a list
-CGO_ENABLED=1 go test -race -count 1 -timeout "${TIMEOUT:-25m}" ${PACKAGES:-./...} ${FOCUS:+-v -ginkgo.focus "$FOCUS"}
+packages=$(go list ${PACKAGES:-./...})
+[[ $packages != *$planner* ]] || run "$planner"
+# shellcheck disable=SC2086 # a list
+[[ $packages == "$planner" ]] || CGO_ENABLED=1 run -race ${packages/$planner/}

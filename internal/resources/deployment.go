@@ -45,7 +45,7 @@ func (c *Cache) Deployment(live *appsv1.Deployment) *appsv1.Deployment {
 		*deployment.Spec.ProgressDeadlineSeconds += int32(2 * c.handoverTimeout().Seconds())
 	}
 	c.markWithdrawals(deployment, live)
-	c.fillDefaultImages(deployment, live)
+	c.fillImages(deployment, live)
 	return deployment
 }
 

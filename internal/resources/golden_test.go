@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 )
 
@@ -56,3 +57,14 @@ var _ = Describe("A new default image", func() {
 		Expect(upgraded().WaitingImages(resolve("image: mine").Deployment(nil))).To(BeEmpty())
 	})
 })
+
+var _ = DescribeTable("An image is pulled as Kubernetes would by default",
+	func(image string, policy corev1.PullPolicy) {
+		Expect(resolve("image: " + image).Deployment(nil).Spec.Template.Spec.Containers[0].ImagePullPolicy).To(Equal(policy))
+	},
+	Entry(nil, "memcached", corev1.PullAlways),
+	Entry(nil, "memcached:latest", corev1.PullAlways),
+	Entry(nil, "example.com:5000/memcached", corev1.PullAlways),
+	Entry(nil, "example.com:5000/memcached:1.6", corev1.PullIfNotPresent),
+	Entry(nil, "memcached@sha256:"+strings.Repeat("0", 64), corev1.PullIfNotPresent),
+)

@@ -3,6 +3,8 @@ package resources
 import (
 	"cmp"
 	"fmt"
+	"path"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -27,8 +29,8 @@ func (e Environment) defaultImage(container string) string {
 	return e.MemcachedImage
 }
 
-// fillDefaultImages gives an image to each container that has none.
-func (c *Cache) fillDefaultImages(deployment, live *appsv1.Deployment) {
+// fillImages gives each container its pull policy, and an image if it has none.
+func (c *Cache) fillImages(deployment, live *appsv1.Deployment) {
 	digest := Digest(deployment.Spec.Template)
 	metav1.SetMetaDataAnnotation(&deployment.ObjectMeta, templateAnnotation, digest)
 	var kept map[string]string
@@ -38,13 +40,24 @@ func (c *Cache) fillDefaultImages(deployment, live *appsv1.Deployment) {
 	pod := &deployment.Spec.Template.Spec
 	for _, containers := range [][]corev1.Container{pod.InitContainers, pod.Containers} {
 		for i := range containers {
-			if container := &containers[i]; container.Image == "" {
+			container := &containers[i]
+			if container.Image == "" {
 				key := defaultImagePrefix + container.Name
 				container.Image = cmp.Or(kept[key], c.env.defaultImage(container.Name))
 				deployment.Annotations[key] = container.Image
 			}
+			container.ImagePullPolicy = pullPolicy(container.Image)
 		}
 	}
+}
+
+// pullPolicy is Kubernetes' own default. Left to the API server, it would follow the first image for ever.
+func pullPolicy(image string) corev1.PullPolicy {
+	name, _, pinned := strings.Cut(image, "@")
+	if _, tag, tagged := strings.Cut(path.Base(name), ":"); tag == "latest" || !tagged && !pinned {
+		return corev1.PullAlways
+	}
+	return corev1.PullIfNotPresent
 }
 
 // WaitingImages describes each default image that is newer than the one that live keeps.

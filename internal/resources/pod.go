@@ -35,6 +35,8 @@ func (c *Cache) podTemplate(selector map[string]string) corev1.PodTemplateSpec {
 			PriorityClassName:            user.PriorityClassName,
 			ImagePullSecrets:             user.ImagePullSecrets,
 			ServiceAccountName:           user.ServiceAccountName,
+			// The API server fills each of the two from the other, so a name can only be removed from both at once.
+			DeprecatedServiceAccount: user.ServiceAccountName,
 		},
 	}
 	if c.spec.StableAddresses {

@@ -23,7 +23,7 @@ import (
 var edits = map[string]string{
 	"size":             "3",
 	"containerPort":    "211",
-	"image":            "memcached:other",
+	"image":            "memcached:latest",
 	"memory":           "256Mi",
 	"maxConnections":   "200",
 	"threads":          "2",

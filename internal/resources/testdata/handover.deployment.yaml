@@ -72,6 +72,7 @@ spec:
         - /memcached-operator/agent/agent
         - run
         image: memcached:default
+        imagePullPolicy: IfNotPresent
         name: memcached
         ports:
         - containerPort: 11211
@@ -121,6 +122,7 @@ spec:
         - install
         - /memcached-operator/agent/agent
         image: operator:default
+        imagePullPolicy: IfNotPresent
         name: install-agent
         resources:
           limits:

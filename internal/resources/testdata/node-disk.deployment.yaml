@@ -59,6 +59,7 @@ spec:
         command:
         - memcached
         image: memcached:default
+        imagePullPolicy: IfNotPresent
         name: memcached
         ports:
         - containerPort: 11211

@@ -71,6 +71,7 @@ spec:
         - /memcached-operator/agent/agent
         - run
         image: memcached:default
+        imagePullPolicy: IfNotPresent
         name: memcached
         ports:
         - containerPort: 11211
@@ -125,6 +126,7 @@ spec:
         - install
         - /memcached-operator/agent/agent
         image: operator:default
+        imagePullPolicy: IfNotPresent
         name: install-agent
         resources:
           limits:

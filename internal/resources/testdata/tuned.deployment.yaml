@@ -1,7 +1,7 @@
 metadata:
   annotations:
     cache.example.com/default-image.memcached: memcached:default
-    cache.example.com/template: d23d7cbf9ab755937cd8
+    cache.example.com/template: 6749f12798f54a1f6dd2
   labels:
     app.kubernetes.io/instance: cache
     app.kubernetes.io/managed-by: memcached-operator
@@ -63,6 +63,7 @@ spec:
         command:
         - memcached
         image: memcached:default
+        imagePullPolicy: IfNotPresent
         name: memcached
         ports:
         - containerPort: 211
@@ -109,6 +110,7 @@ spec:
         sysctls:
         - name: net.ipv4.ip_unprivileged_port_start
           value: "0"
+      serviceAccount: cache
       serviceAccountName: cache
       tolerations:
       - key: cache
