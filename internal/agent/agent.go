@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/example/memcached-operator/internal/handover"
+	"github.com/example/memcached-operator/internal/memcached"
 )
 
 // Signals are those that the agent takes, and passes on to memcached.
@@ -41,7 +42,7 @@ func Run(ctx context.Context, config Config, signals <-chan os.Signal, log *slog
 		member := &handover.Member{Config: config.Handover, Host: config.Host, Server: server, Registry: registry, Log: log}
 		return member.Run(ctx, signals)
 	}
-	process, err := server.Start(ctx)
+	process, err := server.Start(ctx, memcached.Extra{})
 	if err != nil {
 		return err
 	}

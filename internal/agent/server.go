@@ -52,7 +52,7 @@ func newServer(config Config, registry *prometheus.Registry, log *slog.Logger) (
 }
 
 // Start starts the memcached that clients use.
-func (s *server) Start(ctx context.Context, args ...string) (*memcached.Process, error) {
+func (s *server) Start(ctx context.Context, extra memcached.Extra) (*memcached.Process, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	host := cmp.Or(s.config.Host, "*")
@@ -60,7 +60,8 @@ func (s *server) Start(ctx context.Context, args ...string) (*memcached.Process,
 	if s.config.PlaintextPort != 0 {
 		listeners = append(listeners, "--listen=notls:"+net.JoinHostPort(host, strconv.Itoa(s.config.PlaintextPort)))
 	}
-	process, err := s.launch(ctx, append(listeners, args...))
+	extra.Args = append(listeners, extra.Args...)
+	process, err := s.launch(ctx, extra)
 	if err == nil {
 		s.serving.Store(process)
 	}
@@ -68,14 +69,14 @@ func (s *server) Start(ctx context.Context, args ...string) (*memcached.Process,
 }
 
 // StartPrivate starts a memcached that only the agent can reach.
-func (s *server) StartPrivate(ctx context.Context, args ...string) (*memcached.Process, error) {
+func (s *server) StartPrivate(ctx context.Context, extra memcached.Extra) (*memcached.Process, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	return s.launch(ctx, args)
+	return s.launch(ctx, extra)
 }
 
 // launch adds the credentials, and a listener on loopback for the agent itself.
-func (s *server) launch(ctx context.Context, args []string) (*memcached.Process, error) {
+func (s *server) launch(ctx context.Context, extra memcached.Extra) (*memcached.Process, error) {
 	address, err := freeLoopbackAddress(ctx)
 	if err != nil {
 		return nil, err
@@ -87,13 +88,13 @@ func (s *server) launch(ctx context.Context, args []string) (*memcached.Process,
 	if s.logins != nil {
 		admin.Login = s.logins.agent.Username + " " + s.logins.agent.Password
 	}
-	command := slices.Concat(s.config.Command, args, []string{"--listen=" + listener})
+	command := slices.Concat(s.config.Command, extra.Args, []string{"--listen=" + listener})
 	for _, secret := range s.secrets {
 		command = append(command, secret.args...)
 	}
-	process, err := memcached.Start(ctx, command, admin, os.Stdout, os.Stderr)
+	process, err := memcached.Start(ctx, command, extra.Env, admin, os.Stdout, os.Stderr)
 	if err != nil && slices.ContainsFunc(s.secrets, func(secret *mountedSecret) bool { return secret.revert(ctx) }) {
-		return s.launch(ctx, args)
+		return s.launch(ctx, extra)
 	} else if err != nil {
 		return nil, err
 	}

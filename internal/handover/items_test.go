@@ -167,6 +167,17 @@ var _ = Describe("A handover", func() {
 		}
 	})
 
+	It("leaves memcached able to move full pages between classes, and to hand over again", func() {
+		old, next := pair{&newest, &newest, extra("-o", "slab_automove_window=3"), ""}.pods()
+		plain.Fill(old.Address(), "small", 100_000, 1000)
+		Expect(replace(old, next)).To(HaveField("Result", handover.Warm))
+		Eventually(func() int64 {
+			plain.Fill(next.Address(), "large", 100, 40_000)
+			return plain.Stat(next.Address(), "slabs_moved")
+		}).WithPolling(200 * time.Millisecond).Should(BeNumerically(">", 0))
+		Expect(replace(next, cache.Pod(newest))).To(HaveField("Result", handover.Warm))
+	})
+
 	It("sends what a nearly empty cache holds, not its size", func() {
 		old, next := cache.Pod(newest), cache.Pod(newest)
 		old.Settings.MemoryMiB, next.Settings.MemoryMiB = 4096, 4096

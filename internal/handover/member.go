@@ -53,9 +53,9 @@ func DefaultConfig() Config {
 // Server starts memcached with the pod's settings.
 type Server interface {
 	// Start starts the one that clients use.
-	Start(ctx context.Context, args ...string) (*memcached.Process, error)
+	Start(ctx context.Context, extra memcached.Extra) (*memcached.Process, error)
 	// StartPrivate starts one that no client can reach.
-	StartPrivate(ctx context.Context, args ...string) (*memcached.Process, error)
+	StartPrivate(ctx context.Context, extra memcached.Extra) (*memcached.Process, error)
 }
 
 // Member is one pod's time as a member: it takes over from a predecessor, serves, and hands over to a successor.

@@ -236,14 +236,13 @@ func whyBroken(err error) string {
 
 // start starts memcached, and starts it empty if it cannot load the items.
 func (t *takeover) start(ctx context.Context) error {
+	launch := t.file.Load
 	if t.outcome.Result == Empty {
-		if err := t.file.Clear(); err != nil {
-			return err
-		}
+		launch = t.file.StartEmpty
 	}
 	starting, cancel := context.WithTimeout(ctx, max(silenceLimit, t.Timeout))
 	defer cancel()
-	process, err := t.Server.Start(starting, t.file.Arg())
+	process, err := launch(starting, t.Server.Start)
 	if err != nil && t.outcome.Result != Empty {
 		t.outcome = emptyOutcome("memcached failed on the items: " + err.Error())
 		return t.start(ctx)
@@ -253,7 +252,7 @@ func (t *takeover) start(ctx context.Context) error {
 	if !t.ordered.IsZero() {
 		t.outcome.Pause = time.Since(t.ordered)
 	}
-	// memcached counts what it loaded in total_items, beside what clients have stored since.
+	// Load sees a refusal only in a memcached that heeds its variable. total_items counts what was loaded.
 	if stats, err := process.Admin.Stats(ctx, ""); err == nil && t.outcome.Items > 0 && stats["total_items"] == "0" {
 		t.outcome = emptyOutcome("memcached refused the items")
 	}

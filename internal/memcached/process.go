@@ -29,9 +29,16 @@ func (e *ExitError) Error() string {
 	return fmt.Sprintf("memcached exited with status %d", e.Status)
 }
 
-// Start runs a command line, and returns once admin gets an answer from it. ctx bounds only that wait.
-func Start(ctx context.Context, commandLine []string, admin *Admin, stdout, stderr io.Writer) (*Process, error) {
+// Extra is what one start adds to the pod's settings.
+type Extra struct {
+	Args, Env []string
+}
+
+// Start runs a command line with more variables, and returns once admin gets an answer from it. ctx
+// bounds only that wait.
+func Start(ctx context.Context, commandLine, env []string, admin *Admin, stdout, stderr io.Writer) (*Process, error) {
 	command := exec.CommandContext(context.WithoutCancel(ctx), commandLine[0], commandLine[1:]...) //nolint:gosec // Running it is the agent's job.
+	command.Env = append(os.Environ(), env...)
 	command.Stdout, command.Stderr, command.SysProcAttr = stdout, stderr, endWithParent()
 	if err := command.Start(); err != nil {
 		return nil, err

@@ -23,11 +23,6 @@ type File struct {
 	probed meta
 }
 
-// Arg is the argument with which memcached uses the file.
-func (f *File) Arg() string {
-	return "--memory-file=" + f.path
-}
-
 func (f *File) wipe() error {
 	for _, path := range []string{f.metaPath(), f.path} {
 		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -114,15 +114,6 @@ func (f *File) Seal(state State, stoppedFor time.Duration) error {
 	return f.writeMeta(lines)
 }
 
-// Clear has memcached start empty, with CAS values from a random base, so that a token from an
-// earlier memcached matches nothing. memcached takes the base from a state that it then refuses as incomplete.
-func (f *File) Clear() error {
-	if err := f.wipe(); err != nil {
-		return err
-	}
-	return f.writeMeta(meta{"current_cas": fmt.Sprint(randomCAS())})
-}
-
 // randomCAS stays below 2^53, since some clients hold a token in a float.
 func randomCAS() uint64 {
 	var random [8]byte

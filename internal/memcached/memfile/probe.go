@@ -13,9 +13,6 @@ import (
 	"github.com/example/memcached-operator/internal/memcached"
 )
 
-// Starter starts memcached with more arguments, where no client can reach it.
-type Starter func(ctx context.Context, args ...string) (*memcached.Process, error)
-
 // ErrNotUnderstood comes with a usable File whose Format is not Understood.
 var ErrNotUnderstood = errors.New("this memcached lays out its items in an unknown way")
 
@@ -26,12 +23,13 @@ type sample struct {
 
 // Probe proves that memcached starts with a memory file at path, and learns the file's format. It
 // then takes sample items out of the file, builds a new one of them, and has memcached serve that.
+// No client may reach what start starts.
 func Probe(ctx context.Context, path string, start Starter) (*File, error) {
 	file := &File{path: path}
 	if err := file.wipe(); err != nil {
 		return nil, err
 	}
-	process, err := start(ctx, file.Arg())
+	process, err := start(ctx, memcached.Extra{Args: file.args()})
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +94,7 @@ func (f *File) roundTrip(ctx context.Context, samples []sample, start Starter) e
 	if err := f.rebuild(); err != nil {
 		return err
 	}
-	process, err := start(ctx, f.Arg())
+	process, err := f.Load(ctx, start)
 	if err != nil {
 		return err
 	}
