@@ -42,16 +42,21 @@ func newScene(old, next *agentpod.Pod, seed uint64) *scene {
 	return s
 }
 
-// run plays the kubelet and the operator until the new pod serves.
-func (s *scene) run(ctx context.Context, at faultproxy.Step, fault faultproxy.Fault) history.History {
+// intercept names a pod as a predecessor, at the address of a proxy that strikes once.
+func intercept(ctx context.Context, old *agentpod.Pod, at faultproxy.Step, fault faultproxy.Fault) (_ handover.Predecessor, struck func() bool) {
 	GinkgoHelper()
 	detour := cache.Pod("")
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", detour.HandoverAddress())
 	Expect(err).NotTo(HaveOccurred())
-	struck := faultproxy.Start(listener, s.old.HandoverAddress(), at, fault)
-	predecessor := s.old.AsPredecessor()
+	predecessor := old.AsPredecessor()
 	predecessor.IP = detour.Config.Host
+	return predecessor, faultproxy.Start(listener, old.HandoverAddress(), at, fault)
+}
 
+// run plays the kubelet and the operator until the new pod serves.
+func (s *scene) run(ctx context.Context, at faultproxy.Step, fault faultproxy.Fault) history.History {
+	GinkgoHelper()
+	predecessor, struck := intercept(ctx, s.old, at, fault)
 	s.old.Terminate()
 	s.service.Store(s.next)
 	s.next.Tell(predecessor)
@@ -115,6 +120,15 @@ var _ = Describe("Under load, a handover", func() {
 	It("stays warm when the call breaks before the old pod has stopped", func(ctx context.Context) {
 		s := newScene(first(cache.Pod(newest)), cache.Pod(newest), 1)
 		Expect(s.run(ctx, faultproxy.Offer, faultproxy.Cut).CheckNothingLost()).To(Succeed())
+	})
+
+	It("is warm when the last item goes between the offer and the stop", func(ctx context.Context) {
+		old, next := first(cache.Pod(newest)), cache.Pod(newest).StartSpare()
+		plain.Fill(old.Address(), "key", 1, 1)
+		predecessor, _ := intercept(ctx, old, faultproxy.Order, faultproxy.Do(func() { Expect(ask(old, "md key0")).To(Equal("HD")) }))
+		next.Tell(predecessor)
+		Eventually(old.Terminate()).Should(gexec.Exit(0))
+		Expect(old.Outcome()).To(HaveField("Result", handover.Warm))
 	})
 
 	It("keeps the latest items when time runs out", func(ctx context.Context) {

@@ -252,10 +252,6 @@ func (t *takeover) start(ctx context.Context) error {
 	if !t.ordered.IsZero() {
 		t.outcome.Pause = time.Since(t.ordered)
 	}
-	// Load sees a refusal only in a memcached that heeds its variable. total_items counts what was loaded.
-	if stats, err := process.Admin.Stats(ctx, ""); err == nil && t.outcome.Items > 0 && stats["total_items"] == "0" {
-		t.outcome = emptyOutcome("memcached refused the items")
-	}
 	t.outcome.Member = t.member
 	t.process.Store(process)
 	return nil

@@ -152,7 +152,10 @@ var _ = Describe("Handover", Label("handover"), func() {
 			It("and tells of it in events and metrics", func() {
 				Eventually(EventsOf(cache.Memcached)).Should(And(
 					ContainElement(MatchRegexp(`^HandoverWarm: Member 0 is warm. \d+ items, .* by file, with a pause of`)),
-					ContainElement(ContainSubstring("by items")), Not(ContainElement(HavePrefix("HandoverEmpty")))))
+					ContainElement(ContainSubstring("by items"))))
+				var empty []string
+				Expect(EventsOf(cache.Memcached)()).NotTo(ContainElement(HavePrefix("HandoverEmpty"), &empty),
+					func() string { return strings.Join(empty, "\n") })
 				Expect(metricsOf(podOfMember(cache.Memcached, 0))).To(MatchRegexp(`memcached_agent_handover_info\{.*result="warm"`))
 			})
 		})
