@@ -20,6 +20,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -102,9 +103,10 @@ var _ = DescribeTable("run bundle serves its targets and no other namespace, and
 			Consistently(Live(cache)).Should(HaveField("Status.ObservedGeneration", int64(-1)))
 		}
 
-		// The garbage collector learns of a new kind within 30 s, and never collects for one that is gone by then.
-		Delete(served[0])
-		Eventually(IsGone(DeploymentOf(served[0]))).Should(BeTrue())
+		// The garbage collector can take a minute to watch a new kind, and never collects for one that is gone
+		// by then. Only its watch ends a foreground deletion.
+		Expect(API.Delete(context.Background(), served[0], client.PropagationPolicy(metav1.DeletePropagationForeground))).To(Succeed())
+		Eventually(IsGone(served[0])).Should(BeTrue())
 		served[0] = ready(served[0].Namespace)
 
 		sdk("cleanup", "memcached-operator", "--namespace", own)
