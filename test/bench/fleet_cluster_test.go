@@ -127,7 +127,7 @@ func (f *fleet) timeUntilServed(ctx context.Context, start func()) time.Duration
 					return nil
 				}
 			}
-			return fmt.Errorf("the watch of %v ended with %d served", list.GetObjectKind(), len(served)-1)
+			return fmt.Errorf("the watch of %v ended with %d served", list.GetObjectKind().GroupVersionKind(), len(served)-1)
 		})
 	}
 	resources := &unstructured.UnstructuredList{}

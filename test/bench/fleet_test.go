@@ -47,7 +47,7 @@ var _ = Describe("fleet", Ordered, ContinueOnFailure, func() {
 		var last served
 		// The two take turns, so that a slow spell of the machine meets both.
 		for range max(s.runs, 1) {
-			if !isPeer && s.moreSpec == "" && s.resources <= 1000 {
+			if !isPeer && s.moreSpec == "" {
 				bare := newFleet(ctx, s)
 				floors = append(floors, bare.timeUntilServed(ctx, func() { bare.writeAsBareClient(ctx) }))
 				bare.stop()
@@ -81,7 +81,13 @@ func serve(ctx context.Context, s scenario) (result served) {
 	defer fleet.stop()
 	var operator *runningOperator
 	before := fleet.writes()
-	result.took = fleet.timeUntilServed(ctx, func() { operator = fleet.startOperator() })
+	// An operator that exits fails the run at once, with its log.
+	whileRunning, exited := context.WithCancel(ctx)
+	defer exited()
+	result.took = fleet.timeUntilServed(whileRunning, func() {
+		operator = fleet.startOperator()
+		go func() { <-operator.Exited; exited() }()
+	})
 	result.peakMiB = operator.stopWhenIdle()
 	result.writesEach = float64(fleet.writes()-before) / float64(s.resources)
 
