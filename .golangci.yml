@@ -35,7 +35,7 @@ linters:
       dot-import-whitelist:
       - github.com/onsi/ginkgo/v2
       - github.com/onsi/gomega
-      - github.com/example/memcached-operator/test/harness
+      - github.com/example/memcached-operator/test/support/harness
     # Imports point down the list in docs/architecture.md.
     depguard:
       rules:
@@ -100,7 +100,7 @@ linters:
       linters: [gosec]
       text: "G(101|115|204|302|304|306|402|403|404|702|703):"
     # Offsets and lengths in the memory file are bounded by its size, and by memcached's own limits.
-    - path: ^internal/memcached/memfile/
+    - path: ^internal/agent/memfile/
       linters: [gosec]
       text: "G115:"
     # The generators rewrite the files of the checkout that they are given.

@@ -72,7 +72,7 @@ test-olm: $(OPERATOR_SDK) ## Run the OLM suite on the current kube context, whic
 soak: ## Run both suites with every seed and every fault, and over 200 handovers.
 	SOAK=1 TIMEOUT=2h $(MAKE) test test-e2e
 fuzz: ## Fuzz the handover's decoders, for FUZZTIME each.
-	for target in FuzzReadMessage FuzzReadItems; do go test ./internal/handover -run '^$$' -fuzz $$target -fuzztime $(or $(FUZZTIME),1m); done
+	for target in FuzzReadMessage FuzzReadItems; do go test ./internal/agent/handover -run '^$$' -fuzz $$target -fuzztime $(or $(FUZZTIME),1m); done
 bench: build ## Measure the operator with a fleet of caches. docs/performance.md says how to measure another.
 	@hack/bench.sh fleet
 bench-handover: ## Measure a handover's pause, beside its floor.

@@ -13,14 +13,14 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 
-	"github.com/example/memcached-operator/internal/operator"
+	"github.com/example/memcached-operator/internal/manager"
 )
 
 // version is set by the linker.
 var version = "devel"
 
 func main() {
-	var options operator.Options
+	var options manager.Options
 	options.BindFlags(flag.CommandLine)
 	var logging zap.Options
 	logging.BindFlags(flag.CommandLine)
@@ -44,7 +44,7 @@ func main() {
 	}
 }
 
-func run(options operator.Options) error {
+func run(options manager.Options) error {
 	if flag.NArg() > 0 {
 		return fmt.Errorf("unexpected argument %q: write a flag's value as --flag=value", flag.Arg(0))
 	}
@@ -56,5 +56,5 @@ func run(options operator.Options) error {
 		return fmt.Errorf("finding the cluster: %w", err)
 	}
 	ctrl.Log.Info("Starting", "version", version, "namespaces", options.Namespaces)
-	return operator.Run(ctrl.SetupSignalHandler(), config, options)
+	return manager.Run(ctrl.SetupSignalHandler(), config, options)
 }

@@ -13,7 +13,8 @@ import (
 	"runtime/debug"
 
 	"github.com/example/memcached-operator/internal/agent"
-	"github.com/example/memcached-operator/internal/memcached"
+	"github.com/example/memcached-operator/internal/agent/child"
+	"github.com/example/memcached-operator/internal/contract"
 )
 
 // version is set by the linker.
@@ -25,7 +26,7 @@ func main() {
 	log := slog.New(slog.NewJSONHandler(os.Stderr, nil))
 	err := run(os.Args[1:], log)
 	// memcached has had the last word in the log, which is what the operator shows.
-	if exit, ok := errors.AsType[*memcached.ExitError](err); ok {
+	if exit, ok := errors.AsType[*child.ExitError](err); ok {
 		os.Exit(exit.Status)
 	}
 	if err != nil {
@@ -42,7 +43,7 @@ func run(args []string, log *slog.Logger) error {
 	case len(args) == 2 && args[0] == "install":
 		return install(args[1])
 	case len(args) > 0 && args[0] == "run":
-		config, err := agent.ParseArgs(args[1:], os.Stderr)
+		config, err := contract.ParseAgentArgs(args[1:], os.Stderr)
 		if err != nil {
 			return err
 		}

@@ -1,3 +1,5 @@
+// Package agent runs memcached as its child in a pod, and adds what memcached lacks: live credentials,
+// metrics and handover. It is never between a client and memcached.
 package agent
 
 import (
@@ -9,8 +11,9 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/example/memcached-operator/internal/handover"
-	"github.com/example/memcached-operator/internal/memcached"
+	"github.com/example/memcached-operator/internal/agent/child"
+	"github.com/example/memcached-operator/internal/agent/handover"
+	"github.com/example/memcached-operator/internal/contract"
 )
 
 // Signals are those that the agent takes, and passes on to memcached.
@@ -21,8 +24,8 @@ var Signals = []os.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGQUIT, sysc
 const syncPeriod = time.Second
 
 // Run supervises memcached until it ends, or is handed over. Where it ended by itself, the error is a
-// *memcached.ExitError, even for status 0.
-func Run(ctx context.Context, config Config, signals <-chan os.Signal, log *slog.Logger) error {
+// *child.ExitError, even for status 0.
+func Run(ctx context.Context, config contract.AgentConfig, signals <-chan os.Signal, log *slog.Logger) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 
@@ -39,10 +42,10 @@ func Run(ctx context.Context, config Config, signals <-chan os.Signal, log *slog
 	go server.keepCredentialsCurrent(ctx)
 
 	if config.Handover.Port != 0 {
-		member := &handover.Member{Config: config.Handover, Host: config.Host, Server: server, Registry: registry, Log: log}
+		member := &handover.Member{HandoverConfig: config.Handover, Host: config.Host, Server: server, Registry: registry, Log: log}
 		return member.Run(ctx, signals)
 	}
-	process, err := server.Start(ctx, memcached.Extra{})
+	process, err := server.Start(ctx, child.Extra{})
 	if err != nil {
 		return err
 	}

@@ -18,9 +18,9 @@ import (
 	"github.com/onsi/gomega/gbytes"
 	"github.com/onsi/gomega/gexec"
 
-	"github.com/example/memcached-operator/test/agentpod"
-	"github.com/example/memcached-operator/test/pki"
-	"github.com/example/memcached-operator/test/realmemcached"
+	"github.com/example/memcached-operator/test/support/agentpod"
+	"github.com/example/memcached-operator/test/support/pki"
+	"github.com/example/memcached-operator/test/support/realmemcached"
 )
 
 func TestAgent(t *testing.T) {

@@ -10,8 +10,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/example/memcached-operator/internal/credentials"
-	"github.com/example/memcached-operator/internal/memcached"
+	"github.com/example/memcached-operator/internal/agent/child"
+	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/contract/credentials"
 )
 
 // maxReplacedLogins leaves room for the current login and the agent's in the 8 lines that memcached reads.
@@ -34,7 +35,7 @@ type replacedLogin struct {
 	until time.Time
 }
 
-func newLogins(config Config) *logins {
+func newLogins(config contract.AgentConfig) *logins {
 	return &logins{
 		dir:     config.AuthDir,
 		file:    filepath.Join(config.RunDir, "logins"),
@@ -54,7 +55,7 @@ func (l *logins) secret() *mountedSecret {
 	}
 }
 
-func (l *logins) install(_ context.Context, data credentials.Data, process *memcached.Process) error {
+func (l *logins) install(_ context.Context, data credentials.Data, process *child.Process) error {
 	login, err := data.Login()
 	if err != nil {
 		return err
@@ -68,7 +69,7 @@ func (l *logins) install(_ context.Context, data credentials.Data, process *memc
 }
 
 // write brings the file up to date, and has memcached read it again.
-func (l *logins) write(process *memcached.Process) error {
+func (l *logins) write(process *child.Process) error {
 	l.replaced = slices.DeleteFunc(l.replaced, func(old replacedLogin) bool { return time.Now().After(old.until) })
 	accepted := []credentials.Login{l.agent, l.current}
 	for _, old := range l.replaced {

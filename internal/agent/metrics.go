@@ -20,6 +20,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/prometheus/memcached_exporter/pkg/exporter"
 	"golang.org/x/net/netutil"
+
+	"github.com/example/memcached-operator/internal/contract"
 )
 
 const (
@@ -47,7 +49,7 @@ func newCredentialMetrics(registry *prometheus.Registry) *credentialMetrics {
 
 // serveMetrics serves /metrics until ctx ends. memcached_exporter's collector cannot log in, so it
 // asks a private socket, and the agent answers from its own connection to memcached.
-func serveMetrics(ctx context.Context, config Config, server *server, registry *prometheus.Registry, log *slog.Logger) error {
+func serveMetrics(ctx context.Context, config contract.AgentConfig, server *server, registry *prometheus.Registry, log *slog.Logger) error {
 	socket := filepath.Join(config.RunDir, "stats.sock")
 	if err := os.Remove(socket); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err

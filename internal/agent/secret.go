@@ -12,8 +12,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/example/memcached-operator/internal/credentials"
-	"github.com/example/memcached-operator/internal/memcached"
+	"github.com/example/memcached-operator/internal/agent/child"
+	"github.com/example/memcached-operator/internal/contract/credentials"
 )
 
 // mountedSecret follows a Secret's volume. memcached never reads that volume: one bad version
@@ -25,9 +25,9 @@ type mountedSecret struct {
 	// args tell memcached where the copy is.
 	args []string
 	// install checks a version and puts it to use. process is nil until memcached runs.
-	install func(ctx context.Context, data credentials.Data, process *memcached.Process) error
+	install func(ctx context.Context, data credentials.Data, process *child.Process) error
 	// refresh, if set, runs at every sync.
-	refresh func(process *memcached.Process) error
+	refresh func(process *child.Process) error
 
 	log   *slog.Logger
 	valid prometheus.Gauge
@@ -50,7 +50,7 @@ func (m *mountedSecret) loadFirst(runDir string) error {
 	return nil
 }
 
-func (m *mountedSecret) sync(ctx context.Context, process *memcached.Process) {
+func (m *mountedSecret) sync(ctx context.Context, process *child.Process) {
 	err := m.load(ctx, m.dir, process)
 	if m.refresh != nil {
 		err = errors.Join(err, m.refresh(process))
@@ -58,7 +58,7 @@ func (m *mountedSecret) sync(ctx context.Context, process *memcached.Process) {
 	m.report(err)
 }
 
-func (m *mountedSecret) load(ctx context.Context, dir string, process *memcached.Process) error {
+func (m *mountedSecret) load(ctx context.Context, dir string, process *child.Process) error {
 	data := credentials.Data{}
 	// The kubelet swaps this link, so every key that is read through it is of one version.
 	if version, err := filepath.EvalSymlinks(filepath.Join(dir, "..data")); err == nil {

@@ -15,21 +15,23 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/example/memcached-operator/internal/agent/child"
+	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/memcached"
 )
 
 // server starts memcached with its listeners and credentials, and keeps those current.
 type server struct {
-	config  Config
+	config  contract.AgentConfig
 	secrets []*mountedSecret
 	logins  *logins
 
 	// mutex keeps a credential from changing while memcached is starting, when it could be missed.
 	mutex   sync.Mutex
-	serving atomic.Pointer[memcached.Process]
+	serving atomic.Pointer[child.Process]
 }
 
-func newServer(config Config, registry *prometheus.Registry, log *slog.Logger) (*server, error) {
+func newServer(config contract.AgentConfig, registry *prometheus.Registry, log *slog.Logger) (*server, error) {
 	s := &server{config: config}
 	metrics := newCredentialMetrics(registry)
 	if config.TLSDir != "" {
@@ -52,7 +54,7 @@ func newServer(config Config, registry *prometheus.Registry, log *slog.Logger) (
 }
 
 // Start starts the memcached that clients use.
-func (s *server) Start(ctx context.Context, extra memcached.Extra) (*memcached.Process, error) {
+func (s *server) Start(ctx context.Context, extra child.Extra) (*child.Process, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	host := cmp.Or(s.config.Host, "*")
@@ -69,14 +71,14 @@ func (s *server) Start(ctx context.Context, extra memcached.Extra) (*memcached.P
 }
 
 // StartPrivate starts a memcached that only the agent can reach.
-func (s *server) StartPrivate(ctx context.Context, extra memcached.Extra) (*memcached.Process, error) {
+func (s *server) StartPrivate(ctx context.Context, extra child.Extra) (*child.Process, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	return s.launch(ctx, extra)
 }
 
 // launch adds the credentials, and a listener on loopback for the agent itself.
-func (s *server) launch(ctx context.Context, extra memcached.Extra) (*memcached.Process, error) {
+func (s *server) launch(ctx context.Context, extra child.Extra) (*child.Process, error) {
 	address, err := freeLoopbackAddress(ctx)
 	if err != nil {
 		return nil, err
@@ -92,7 +94,7 @@ func (s *server) launch(ctx context.Context, extra memcached.Extra) (*memcached.
 	for _, secret := range s.secrets {
 		command = append(command, secret.args...)
 	}
-	process, err := memcached.Start(ctx, command, extra.Env, admin, os.Stdout, os.Stderr)
+	process, err := child.Start(ctx, command, extra.Env, admin, os.Stdout, os.Stderr)
 	if err != nil && slices.ContainsFunc(s.secrets, func(secret *mountedSecret) bool { return secret.revert(ctx) }) {
 		return s.launch(ctx, extra)
 	} else if err != nil {

@@ -8,11 +8,12 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/example/memcached-operator/internal/credentials"
-	"github.com/example/memcached-operator/internal/memcached"
+	"github.com/example/memcached-operator/internal/agent/child"
+	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/contract/credentials"
 )
 
-func certificateSecret(config Config, metrics *credentialMetrics) *mountedSecret {
+func certificateSecret(config contract.AgentConfig, metrics *credentialMetrics) *mountedSecret {
 	// One file holds the chain and the key, so that they are replaced together.
 	file := filepath.Join(config.RunDir, "server.pem")
 	return &mountedSecret{
@@ -20,7 +21,7 @@ func certificateSecret(config Config, metrics *credentialMetrics) *mountedSecret
 		dir:  config.TLSDir,
 		keys: []string{credentials.CertificateKey, credentials.PrivateKeyKey},
 		args: []string{"--enable-ssl", "--extended=ssl_chain_cert=" + file + ",ssl_key=" + file},
-		install: func(ctx context.Context, data credentials.Data, process *memcached.Process) error {
+		install: func(ctx context.Context, data credentials.Data, process *child.Process) error {
 			certificate, err := data.Certificate()
 			if err != nil {
 				return err
@@ -41,14 +42,14 @@ func certificateSecret(config Config, metrics *credentialMetrics) *mountedSecret
 }
 
 // authoritySecret can only add CAs to a running memcached. The operator replaces the pods when one is removed.
-func authoritySecret(config Config) *mountedSecret {
+func authoritySecret(config contract.AgentConfig) *mountedSecret {
 	file := filepath.Join(config.RunDir, "client-ca.pem")
 	return &mountedSecret{
 		name: "client-ca",
 		dir:  config.ClientCADir,
 		keys: []string{credentials.CAKey},
 		args: []string{"--extended=ssl_verify_mode=2,ssl_ca_cert=" + file},
-		install: func(ctx context.Context, data credentials.Data, process *memcached.Process) error {
+		install: func(ctx context.Context, data credentials.Data, process *child.Process) error {
 			if _, err := data.Authorities(); err != nil {
 				return err
 			}
@@ -59,7 +60,7 @@ func authoritySecret(config Config) *mountedSecret {
 
 // installPEM has memcached load a file, and puts the old one back if it will not: OpenSSL refuses
 // some keys that Go accepts. SIGHUP would not do, since it reloads certificates only from 1.6.40.
-func installPEM(ctx context.Context, file string, content []byte, process *memcached.Process) error {
+func installPEM(ctx context.Context, file string, content []byte, process *child.Process) error {
 	if process == nil {
 		return replaceFile(file, content)
 	}

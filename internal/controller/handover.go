@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
-	"github.com/example/memcached-operator/internal/handover"
+	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/members"
 	"github.com/example/memcached-operator/internal/status"
 )
@@ -32,7 +32,7 @@ func (p *pass) applyHandoverKeys(ctx context.Context) error {
 		return err
 	}
 	desired, renewIn := p.desired.HandoverSecret(live, time.Now(), func() []byte {
-		key := make([]byte, handover.KeyBytes)
+		key := make([]byte, contract.KeyBytes)
 		_, _ = rand.Read(key)
 		return key
 	})
@@ -49,7 +49,7 @@ func (p *pass) applyHandoverKeys(ctx context.Context) error {
 func (w *Watches) announceHandovers(cached client.Reader) handler.TypedEventHandler[*corev1.Pod, reconcile.Request] {
 	announce := func(ctx context.Context, e event.TypedUpdateEvent[*corev1.Pod], _ workqueue.TypedRateLimitingInterface[reconcile.Request]) {
 		pod := e.ObjectNew
-		outcome, told := handover.ParseOutcome(terminationMessage(pod))
+		outcome, told := contract.ParseOutcome(terminationMessage(pod))
 		if !told || terminationMessage(e.ObjectOld) != "" || !isFromDeployment(pod, ownerName(pod)) {
 			return
 		}
@@ -58,7 +58,7 @@ func (w *Watches) announceHandovers(cached client.Reader) handler.TypedEventHand
 			return
 		}
 		eventType, result := corev1.EventTypeWarning, string(outcome.Result)
-		if outcome.Result == handover.Warm {
+		if outcome.Result == contract.Warm {
 			eventType = corev1.EventTypeNormal
 		}
 		w.Events.Eventf(owner, pod, eventType, "Handover"+strings.ToUpper(result[:1])+result[1:], "HandOver",

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
-	"github.com/example/memcached-operator/internal/credentials"
+	"github.com/example/memcached-operator/internal/contract/credentials"
 	"github.com/example/memcached-operator/internal/resources"
 )
 

@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
-	"github.com/example/memcached-operator/test/property"
+	"github.com/example/memcached-operator/test/support/property"
 )
 
 // template is one revision of the pods.

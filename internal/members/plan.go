@@ -11,7 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
-	"github.com/example/memcached-operator/internal/handover"
+	"github.com/example/memcached-operator/internal/contract"
 )
 
 // Plan is what to do next, and how the members stand.
@@ -125,7 +125,7 @@ func Release(state State) Plan {
 
 func (p *Plan) planPaired(state State, index int, pod *corev1.Pod, claimed []*corev1.Pod) {
 	told := AssignmentOf(pod)
-	assignment := &handover.Assignment{Member: index, Host: state.Host(index), HandOver: state.HandOver}
+	assignment := &contract.Assignment{Member: index, Host: state.Host(index), HandOver: state.HandOver}
 	// A pod that was never told has never served.
 	earlier := slices.DeleteFunc(slices.Clone(claimed), func(other *corev1.Pod) bool { return other == pod || AssignmentOf(other) == nil })
 	slices.SortStableFunc(earlier, func(a, b *corev1.Pod) int { return cmp.Compare(AssignmentOf(b).Epoch, AssignmentOf(a).Epoch) })
@@ -141,7 +141,7 @@ func (p *Plan) planPaired(state State, index int, pod *corev1.Pod, claimed []*co
 		}
 		p.wait("Member %d is waiting for pod %s to stop", index, other.Name)
 		p.recheckIn(left)
-		assignment.Predecessors = append(assignment.Predecessors, handover.Predecessor{
+		assignment.Predecessors = append(assignment.Predecessors, contract.Predecessor{
 			UID: string(other.UID), IP: other.Status.PodIP,
 			GraceSeconds: ptr.Deref(other.DeletionGracePeriodSeconds, 0) + int64(killAllowance.Seconds()),
 		})

@@ -15,9 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
-	"github.com/example/memcached-operator/internal/handover"
+	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/members"
-	"github.com/example/memcached-operator/test/property"
+	"github.com/example/memcached-operator/test/support/property"
 )
 
 // simulation runs the planner against a cluster. Its operator makes one write at a time and remembers
@@ -123,7 +123,7 @@ func (s *simulation) checkInvariants() {
 			serves(uid, index)
 		}
 	}
-	told := map[*corev1.Pod]*handover.Assignment{}
+	told := map[*corev1.Pod]*contract.Assignment{}
 	for _, pod := range s.pods {
 		if assignment := members.AssignmentOf(pod); assignment != nil && s.mayServe(pod) {
 			serves(pod.UID, assignment.Member)
@@ -133,7 +133,7 @@ func (s *simulation) checkInvariants() {
 	// Two pods of one member may run only if one has been told to wait for the other.
 	waitsFor := func(later, earlier *corev1.Pod) bool {
 		return told[later].Epoch > told[earlier].Epoch &&
-			slices.ContainsFunc(told[later].Predecessors, func(p handover.Predecessor) bool { return p.UID == string(earlier.UID) })
+			slices.ContainsFunc(told[later].Predecessors, func(p contract.Predecessor) bool { return p.UID == string(earlier.UID) })
 	}
 	for a := range told {
 		for b := range told {

@@ -15,7 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
-	"github.com/example/memcached-operator/internal/handover"
+	"github.com/example/memcached-operator/internal/contract"
 )
 
 // killAllowance is how long after its grace period a pod is taken to be dead, even if its node is silent.
@@ -55,9 +55,9 @@ func HandsOver(object metav1.Object) bool {
 }
 
 // AssignmentOf returns what a pod has been told, or nil.
-func AssignmentOf(pod *corev1.Pod) *handover.Assignment {
+func AssignmentOf(pod *corev1.Pod) *contract.Assignment {
 	text, told := pod.Annotations[cachev1alpha1.AssignmentAnnotation]
-	assignment := &handover.Assignment{}
+	assignment := &contract.Assignment{}
 	if !told || json.Unmarshal([]byte(text), assignment) != nil {
 		return nil
 	}

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
-	"github.com/example/memcached-operator/internal/handover"
+	"github.com/example/memcached-operator/internal/contract"
 )
 
 // Action is a kind of step.
@@ -41,7 +41,7 @@ type Step struct {
 	// Service is what Commit changes.
 	Service *corev1.Service
 	// Assignment is what Tell says.
-	Assignment *handover.Assignment
+	Assignment *contract.Assignment
 }
 
 // Change makes the step's change to its Pod or, for Commit, its Service. Delete changes nothing.

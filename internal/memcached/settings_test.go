@@ -8,8 +8,8 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/example/memcached-operator/internal/memcached"
-	"github.com/example/memcached-operator/test/property"
-	"github.com/example/memcached-operator/test/realmemcached"
+	"github.com/example/memcached-operator/test/support/property"
+	"github.com/example/memcached-operator/test/support/realmemcached"
 )
 
 var _ = Describe("Settings", func() {

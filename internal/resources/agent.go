@@ -6,8 +6,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
-	"github.com/example/memcached-operator/internal/agent"
-	"github.com/example/memcached-operator/internal/credentials"
+	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/contract/credentials"
 )
 
 const (
@@ -45,7 +45,7 @@ func (c *Cache) addAgent(pod *corev1.PodSpec) {
 		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
 	}}
 
-	config := agent.DefaultConfig()
+	config := contract.DefaultAgentConfig()
 	config.Command = append([]string{"memcached"}, c.settings.Args()...)
 	config.Port = int(c.settings.Port)
 	config.RunDir = mount(pod, "run", corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMediumMemory}})

@@ -13,8 +13,8 @@ import (
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/resources"
-	"github.com/example/memcached-operator/test/harness"
-	"github.com/example/memcached-operator/test/property"
+	"github.com/example/memcached-operator/test/support/harness"
+	"github.com/example/memcached-operator/test/support/property"
 )
 
 var environment = resources.Environment{MemcachedImage: "memcached:default", AgentImage: "operator:default", ClusterDomain: "cluster.local"}

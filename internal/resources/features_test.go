@@ -11,8 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 
-	"github.com/example/memcached-operator/test/agentpod"
-	"github.com/example/memcached-operator/test/pki"
+	"github.com/example/memcached-operator/test/support/agentpod"
+	"github.com/example/memcached-operator/test/support/pki"
 )
 
 var _ = Describe("A cache's features", func() {

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
-	"github.com/example/memcached-operator/internal/handover"
+	"github.com/example/memcached-operator/internal/contract"
 )
 
 const (
@@ -35,18 +35,18 @@ func (c *Cache) HandoverSecretName() string {
 }
 
 // addHandover returns the agent's settings. stateDir lasts as long as the pod.
-func (c *Cache) addHandover(pod *corev1.PodSpec, stateDir string) handover.Config {
+func (c *Cache) addHandover(pod *corev1.PodSpec, stateDir string) contract.HandoverConfig {
 	pod.TerminationGracePeriodSeconds = new(int64((2*c.handoverTimeout() + shutdownAllowance).Seconds()))
 	// The volume has no size limit: one that is too close makes memcached fail to save, and the
 	// container's memory limit bounds it anyway.
 	memoryDir := mount(pod, "memory", corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMediumMemory}})
-	keysDir := mountSecret(pod, "handover", cachev1alpha1.SecretName(c.HandoverSecretName()), handover.PreviousKey, handover.CurrentKey, handover.NextKey)
+	keysDir := mountSecret(pod, "handover", cachev1alpha1.SecretName(c.HandoverSecretName()), contract.PreviousKey, contract.CurrentKey, contract.NextKey)
 	field := func(name, fieldPath string) corev1.DownwardAPIVolumeFile {
 		return corev1.DownwardAPIVolumeFile{Path: name, FieldRef: &corev1.ObjectFieldSelector{APIVersion: "v1", FieldPath: fieldPath}}
 	}
 	podDir := mount(pod, "pod", corev1.VolumeSource{DownwardAPI: &corev1.DownwardAPIVolumeSource{Items: []corev1.DownwardAPIVolumeFile{
-		field(handover.UIDFile, "metadata.uid"),
-		field(handover.AssignmentFile, "metadata.annotations['"+cachev1alpha1.AssignmentAnnotation+"']"),
+		field(contract.UIDFile, "metadata.uid"),
+		field(contract.AssignmentFile, "metadata.annotations['"+cachev1alpha1.AssignmentAnnotation+"']"),
 	}}})
 
 	// A spare's memcached starts only when its predecessor has stopped, which waits for the spare to be ready.
@@ -55,7 +55,7 @@ func (c *Cache) addHandover(pod *corev1.PodSpec, stateDir string) handover.Confi
 	agentAnswers := corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromString(handoverPortName)}}
 	container.StartupProbe.ProbeHandler, container.ReadinessProbe.ProbeHandler = agentAnswers, agentAnswers
 
-	config := handover.DefaultConfig()
+	config := contract.DefaultHandoverConfig()
 	config.Port, config.Timeout = handoverPort, c.handoverTimeout()
 	config.PodDir, config.KeysDir, config.MemoryDir, config.StateDir = podDir, keysDir, memoryDir, stateDir
 	return config
@@ -69,12 +69,12 @@ func (c *Cache) HandoverSecret(live *corev1.Secret, now time.Time, newKey func()
 	}
 	live = cmp.Or(live, &corev1.Secret{})
 	kept := func(name string) []byte {
-		if key := live.Data[name]; len(key) == handover.KeyBytes {
+		if key := live.Data[name]; len(key) == contract.KeyBytes {
 			return key
 		}
 		return newKey()
 	}
-	previous, current, next := kept(handover.PreviousKey), kept(handover.CurrentKey), kept(handover.NextKey)
+	previous, current, next := kept(contract.PreviousKey), kept(contract.CurrentKey), kept(contract.NextKey)
 	renewed, err := time.Parse(time.RFC3339, live.Annotations[renewedAnnotation])
 	if err != nil || now.Sub(renewed) >= keyLifetime {
 		previous, current, next, renewed = current, next, newKey(), now
@@ -83,6 +83,6 @@ func (c *Cache) HandoverSecret(live *corev1.Secret, now time.Time, newKey func()
 		ObjectMeta: c.objectMeta(c.HandoverSecretName(), cachev1alpha1.Metadata{
 			Annotations: map[string]string{renewedAnnotation: renewed.UTC().Format(time.RFC3339)},
 		}),
-		Data: map[string][]byte{handover.PreviousKey: previous, handover.CurrentKey: current, handover.NextKey: next},
+		Data: map[string][]byte{contract.PreviousKey: previous, contract.CurrentKey: current, contract.NextKey: next},
 	}, renewed.Add(keyLifetime).Sub(now)
 }

@@ -9,7 +9,7 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
-	"github.com/example/memcached-operator/internal/credentials"
+	"github.com/example/memcached-operator/internal/contract/credentials"
 )
 
 // EndpointSliceManager marks the EndpointSlices that the operator writes, as against Kubernetes' own.

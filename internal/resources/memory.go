@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/example/memcached-operator/internal/agent"
+	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/memcached"
 )
 
@@ -27,7 +27,7 @@ func (c *Cache) deriveMemory() field.ErrorList {
 	settings := &c.settings
 	var agentMiB int64
 	if c.hasAgent() {
-		agentMiB = agent.FootprintMiB
+		agentMiB = contract.AgentMiB
 	}
 	switch {
 	case c.spec.Memory != nil:

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
-	"github.com/example/memcached-operator/internal/credentials"
+	"github.com/example/memcached-operator/internal/contract/credentials"
 )
 
 // memcached can load a CA while it runs but never forget one, and it keeps one certificate for each

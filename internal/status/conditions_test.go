@@ -13,7 +13,7 @@ import (
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/status"
-	. "github.com/example/memcached-operator/test/harness"
+	. "github.com/example/memcached-operator/test/support/harness"
 )
 
 var now = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)

@@ -30,8 +30,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/yaml"
 
-	"github.com/example/memcached-operator/test/agentpod"
-	. "github.com/example/memcached-operator/test/harness"
+	"github.com/example/memcached-operator/test/support/agentpod"
+	. "github.com/example/memcached-operator/test/support/harness"
 )
 
 // concurrency is the operator's default, and so the bare client's too.

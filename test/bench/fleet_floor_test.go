@@ -18,7 +18,7 @@ import (
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/resources"
 	"github.com/example/memcached-operator/internal/status"
-	. "github.com/example/memcached-operator/test/harness"
+	. "github.com/example/memcached-operator/test/support/harness"
 )
 
 // writeAsBareClient makes the operator's five writes for each resource, with no watch, queue or check.

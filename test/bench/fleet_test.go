@@ -12,7 +12,7 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 
-	. "github.com/example/memcached-operator/test/harness"
+	. "github.com/example/memcached-operator/test/support/harness"
 )
 
 // isPeer is true where OPERATOR names another operator. docs/performance.md has the variables.

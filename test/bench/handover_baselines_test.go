@@ -20,9 +20,9 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/example/memcached-operator/test/agentpod"
-	"github.com/example/memcached-operator/test/pki"
-	"github.com/example/memcached-operator/test/realmemcached"
+	"github.com/example/memcached-operator/test/support/agentpod"
+	"github.com/example/memcached-operator/test/support/pki"
+	"github.com/example/memcached-operator/test/support/realmemcached"
 )
 
 const pageBytes = 1 << 20

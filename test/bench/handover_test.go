@@ -13,9 +13,9 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gexec"
 
-	"github.com/example/memcached-operator/internal/handover"
-	"github.com/example/memcached-operator/test/agentpod"
-	"github.com/example/memcached-operator/test/realmemcached"
+	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/test/support/agentpod"
+	"github.com/example/memcached-operator/test/support/realmemcached"
 )
 
 var plain realmemcached.Access
@@ -33,21 +33,21 @@ func full(memoryMiB int64, itemBytes int) contents {
 
 // handedOver is what one handover measured.
 type handedOver struct {
-	handover.Outcome
+	contract.Outcome
 	pause    time.Duration
 	agentMiB float64
 }
 
 // handOver moves a cache between two pods, of which the second has more memory if the items are to go one by one.
-func handOver(ctx context.Context, filled contents, path handover.Path) handedOver {
+func handOver(ctx context.Context, filled contents, path contract.Path) handedOver {
 	cache := agentpod.NewCache()
 	old, next := cache.Pod(realmemcached.Newest()), cache.Pod(realmemcached.Newest())
 	old.Settings.MemoryMiB, next.Settings.MemoryMiB = filled.memoryMiB, filled.memoryMiB
 	old.Config.Handover.Timeout, next.Config.Handover.Timeout = 10*time.Minute, 10*time.Minute
-	if path == handover.ByItems {
+	if path == contract.ByItems {
 		next.Settings.MemoryMiB++
 	}
-	old.Assign(handover.Assignment{HandOver: true})
+	old.Assign(contract.Assignment{HandOver: true})
 	Eventually(plain.Ping).WithArguments(old.Start().Address()).Should(Succeed())
 	plain.Fill(old.Address(), "key:", filled.items, filled.itemBytes)
 	next.StartSpare()
@@ -69,7 +69,7 @@ func handOver(ctx context.Context, filled contents, path handover.Path) handedOv
 
 	Eventually(old.Terminate()).Should(gexec.Exit(0))
 	result.Outcome = old.Outcome()
-	Expect(result.Outcome).To(And(HaveField("Result", handover.Warm), HaveField("Path", path)))
+	Expect(result.Outcome).To(And(HaveField("Result", contract.Warm), HaveField("Path", path)))
 	Expect(plain.Count(next.Address(), "key:", filled.items-10, filled.items, filled.itemBytes)).To(Equal(10))
 	Eventually(next.Kill()).Should(gexec.Exit())
 	Expect(os.RemoveAll(old.Config.Handover.MemoryDir)).To(Succeed())
@@ -84,13 +84,13 @@ var _ = Describe("handover", Ordered, ContinueOnFailure, func() {
 	})
 
 	DescribeTable("pause",
-		func(ctx context.Context, name string, filled func() contents, path handover.Path, runs int) {
+		func(ctx context.Context, name string, filled func() contents, path contract.Path, runs int) {
 			var pauses, baselines []time.Duration
 			var last handedOver
 			for range runs {
 				last = handOver(ctx, filled(), path)
 				baseline := floor
-				if path == handover.ByItems {
+				if path == contract.ByItems {
 					baseline = dumpGetSet
 				}
 				pauses, baselines = append(pauses, last.pause), append(baselines, baseline(ctx, filled()))
@@ -98,11 +98,11 @@ var _ = Describe("handover", Ordered, ContinueOnFailure, func() {
 			pause, baseline := median(pauses).Seconds(), median(baselines).Seconds()
 			fmt.Printf("%-34s %10d %8d %7.3fs %9.3fs %6.2f %10.0f\n", name, last.Items, last.Bytes>>20, pause, baseline, pause/baseline, last.agentMiB)
 		},
-		Entry("file 1kB", "file: 1 GiB of 1 kB items", func() contents { return full(1024, 1000) }, handover.ByFile, 3),
-		Entry("file 100B", "file: 1 GiB of 100 B items", func() contents { return full(1024, 100) }, handover.ByFile, 3),
-		Entry("file empty", "file: 1 GiB, nearly empty", func() contents { return contents{1024, 1000, 1000} }, handover.ByFile, 3),
-		Entry("items 1kB", "items: 900,000 of 1 kB", func() contents { return contents{1100, 900_000, 1000} }, handover.ByItems, 3),
-		Entry("items 100B", "items: 5,000,000 of 100 B", func() contents { return contents{1100, 5_000_000, 100} }, handover.ByItems, 1),
-		Entry("file large", "file: LARGE_MIB of 1 kB items", func() contents { return full(int64(setting("LARGE_MIB", 10240)), 1000) }, handover.ByFile, 1),
+		Entry("file 1kB", "file: 1 GiB of 1 kB items", func() contents { return full(1024, 1000) }, contract.ByFile, 3),
+		Entry("file 100B", "file: 1 GiB of 100 B items", func() contents { return full(1024, 100) }, contract.ByFile, 3),
+		Entry("file empty", "file: 1 GiB, nearly empty", func() contents { return contents{1024, 1000, 1000} }, contract.ByFile, 3),
+		Entry("items 1kB", "items: 900,000 of 1 kB", func() contents { return contents{1100, 900_000, 1000} }, contract.ByItems, 3),
+		Entry("items 100B", "items: 5,000,000 of 100 B", func() contents { return contents{1100, 5_000_000, 100} }, contract.ByItems, 1),
+		Entry("file large", "file: LARGE_MIB of 1 kB items", func() contents { return full(int64(setting("LARGE_MIB", 10240)), 1000) }, contract.ByFile, 1),
 	)
 })

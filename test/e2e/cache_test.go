@@ -17,7 +17,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
-	. "github.com/example/memcached-operator/test/harness"
+	. "github.com/example/memcached-operator/test/support/harness"
 )
 
 var _ = Describe("A cache", func() {

@@ -14,9 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
-	. "github.com/example/memcached-operator/test/harness"
-	"github.com/example/memcached-operator/test/pki"
-	"github.com/example/memcached-operator/test/realmemcached"
+	. "github.com/example/memcached-operator/test/support/harness"
+	"github.com/example/memcached-operator/test/support/pki"
+	"github.com/example/memcached-operator/test/support/realmemcached"
 )
 
 // secured is a namespace's Secrets for TLS, client certificates and a login.

@@ -15,9 +15,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
-	"github.com/example/memcached-operator/test/faultproxy"
-	. "github.com/example/memcached-operator/test/harness"
-	"github.com/example/memcached-operator/test/property"
+	"github.com/example/memcached-operator/test/support/faultproxy"
+	. "github.com/example/memcached-operator/test/support/harness"
+	"github.com/example/memcached-operator/test/support/property"
 )
 
 func signal(pid int, signal syscall.Signal) {

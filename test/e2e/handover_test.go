@@ -14,10 +14,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
-	. "github.com/example/memcached-operator/test/harness"
-	"github.com/example/memcached-operator/test/history"
-	"github.com/example/memcached-operator/test/property"
-	"github.com/example/memcached-operator/test/realmemcached"
+	. "github.com/example/memcached-operator/test/support/harness"
+	"github.com/example/memcached-operator/test/support/history"
+	"github.com/example/memcached-operator/test/support/property"
+	"github.com/example/memcached-operator/test/support/realmemcached"
 )
 
 const bulkItems, bulkBytes = 10_000, 1000

@@ -15,8 +15,8 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
-	. "github.com/example/memcached-operator/test/harness"
-	"github.com/example/memcached-operator/test/realmemcached"
+	. "github.com/example/memcached-operator/test/support/harness"
+	"github.com/example/memcached-operator/test/support/realmemcached"
 )
 
 // servers returns the addresses in a cache's binding, once each answers.

@@ -17,8 +17,8 @@ import (
 	"golang.org/x/sys/unix"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/example/memcached-operator/test/faultproxy"
-	. "github.com/example/memcached-operator/test/harness"
+	"github.com/example/memcached-operator/test/support/faultproxy"
+	. "github.com/example/memcached-operator/test/support/harness"
 )
 
 // processIn returns the process of a pod of this suite that has a name. The pod's UID is in its cgroup.

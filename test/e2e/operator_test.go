@@ -14,8 +14,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/example/memcached-operator/internal/election"
-	. "github.com/example/memcached-operator/test/harness"
+	"github.com/example/memcached-operator/internal/manager/election"
+	. "github.com/example/memcached-operator/test/support/harness"
 )
 
 var (

@@ -20,8 +20,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
-	. "github.com/example/memcached-operator/test/harness"
-	"github.com/example/memcached-operator/test/realmemcached"
+	. "github.com/example/memcached-operator/test/support/harness"
+	"github.com/example/memcached-operator/test/support/realmemcached"
 )
 
 // The oldest and the newest memcached image that the cluster has. The newest is the operator's default.

@@ -23,10 +23,10 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/example/memcached-operator/internal/resources"
-	"github.com/example/memcached-operator/test/agentpod"
-	. "github.com/example/memcached-operator/test/harness"
-	"github.com/example/memcached-operator/test/pki"
-	"github.com/example/memcached-operator/test/realmemcached"
+	"github.com/example/memcached-operator/test/support/agentpod"
+	. "github.com/example/memcached-operator/test/support/harness"
+	"github.com/example/memcached-operator/test/support/pki"
+	"github.com/example/memcached-operator/test/support/realmemcached"
 )
 
 func TestMonitoring(t *testing.T) {

@@ -25,7 +25,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
-	. "github.com/example/memcached-operator/test/harness"
+	. "github.com/example/memcached-operator/test/support/harness"
 )
 
 var (

@@ -1,0 +1,13 @@
+//go:build !linux
+
+package child
+
+import "syscall"
+
+// The agent runs on Linux only. These let the manager build elsewhere.
+
+func endWithParent() *syscall.SysProcAttr { return nil }
+
+func (p *Process) sleepingThreads() []int { return nil }
+
+func (p *Process) wake([]int) {}

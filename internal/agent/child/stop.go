@@ -1,0 +1,52 @@
+package child
+
+import (
+	"context"
+	"net"
+	"syscall"
+	"time"
+)
+
+// quiesceTimeout bounds the wait for background work, during which memcached still serves.
+const quiesceTimeout = 10 * time.Second
+
+// Quiesce ends the background work that a graceful stop would wait for: a crawl, which can take
+// seconds, and a page's move between classes, in which the stop can hang. It reports whether
+// both are over.
+func (p *Process) Quiesce(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, quiesceTimeout)
+	defer cancel()
+	if _, err := p.Admin.Do(ctx, "slabs automove 0"); err != nil {
+		return false
+	}
+	_, _ = p.Admin.Do(ctx, "lru_crawler disable")
+	for ctx.Err() == nil {
+		stats, err := p.Admin.Stats(ctx, "")
+		if err != nil || stats["slab_reassign_running"] != "1" && stats["lru_crawler_running"] != "1" {
+			return err == nil
+		}
+		time.Sleep(2 * time.Millisecond)
+	}
+	return false
+}
+
+// StopGracefully has memcached save its memory file and exit, and hurries it until it has or ctx ends.
+// Left alone it would sleep twice, for up to 1.7 s.
+func (p *Process) StopGracefully(ctx context.Context) {
+	sleepers := p.sleepingThreads()
+	p.Signal(syscall.SIGUSR1)
+	for hurry := time.Tick(time.Millisecond); ; {
+		// The main thread sees the signal only when it next has an event.
+		if conn, err := new(net.Dialer).DialContext(ctx, "tcp", p.Admin.Address); err == nil {
+			_ = conn.Close()
+		}
+		select {
+		case <-hurry:
+			p.wake(sleepers)
+		case <-p.done:
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
+}

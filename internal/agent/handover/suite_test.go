@@ -1,0 +1,66 @@
+package handover_test
+
+import (
+	"testing"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gexec"
+
+	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/test/support/agentpod"
+	"github.com/example/memcached-operator/test/support/realmemcached"
+)
+
+func TestHandover(t *testing.T) {
+	RegisterFailHandler(Fail)
+	SetDefaultEventuallyTimeout(time.Minute)
+	SetDefaultEventuallyPollingInterval(10 * time.Millisecond)
+	RunSpecs(t, "Handover")
+}
+
+var (
+	plain                   realmemcached.Access
+	oldest, newest, shipped string
+	cache                   agentpod.Cache
+)
+
+var _ = BeforeSuite(func() {
+	agentpod.Program, shipped = agentpod.Build(true), agentpod.Build(false)
+	oldest, newest = realmemcached.Programs()[0], realmemcached.Newest()
+	Expect(oldest).NotTo(Equal(newest), "these tests need two releases of memcached, which make test provides on Debian")
+})
+
+var _ = BeforeEach(func() { cache = agentpod.NewCache() })
+
+func awaitServing(pod *agentpod.Pod) {
+	GinkgoHelper()
+	Eventually(plain.Ping).WithArguments(pod.Address()).Should(Succeed())
+}
+
+// first starts a member's first pod.
+func first(pod *agentpod.Pod) *agentpod.Pod {
+	GinkgoHelper()
+	pod.Assign(contract.Assignment{HandOver: true})
+	awaitServing(pod.Start())
+	return pod
+}
+
+// replace does what the kubelet and the operator do, and returns what the old pod reports.
+func replace(old, next *agentpod.Pod) contract.Outcome {
+	GinkgoHelper()
+	next.StartSpare()
+	old.Terminate()
+	next.Tell(old.AsPredecessor())
+	Eventually(old.Session).Should(gexec.Exit(0))
+	awaitServing(next)
+	return old.Outcome()
+}
+
+func ask(pod *agentpod.Pod, request string) string {
+	GinkgoHelper()
+	reply, err := plain.Ask(pod.Address(), request)
+	Expect(err).NotTo(HaveOccurred())
+	return reply
+}

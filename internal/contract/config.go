@@ -1,0 +1,127 @@
+// Package contract is what the manager and the pods say to each other: the agent's command line, a pod's
+// assignment, the keys, and a handover's outcome. Both sides may be of different releases.
+package contract
+
+import (
+	"errors"
+	"flag"
+	"io"
+	"slices"
+	"time"
+)
+
+// AgentMiB is the memory that a pod sets aside for the agent.
+const AgentMiB = 32
+
+// AgentConfig is the agent's command line. A cache keeps the agent's image that it has when the operator
+// is upgraded, and Args leaves out what is at its default, so an old agent never meets a new flag.
+type AgentConfig struct {
+	// Command runs memcached. The agent adds its listeners and credentials.
+	Command []string
+
+	Host          string
+	Port          int
+	PlaintextPort int
+	MetricsPort   int
+
+	// RunDir is private to the pod, and in memory.
+	RunDir      string
+	TLSDir      string
+	ClientCADir string
+	AuthDir     string
+	// PasswordOverlap is how long a replaced password still works, so that clients can catch up.
+	PasswordOverlap time.Duration
+
+	Handover HandoverConfig
+}
+
+// DefaultAgentConfig has the default of every flag.
+func DefaultAgentConfig() AgentConfig {
+	return AgentConfig{PasswordOverlap: 90 * time.Second, Handover: DefaultHandoverConfig()}
+}
+
+// flags binds each field, with its present value as the default.
+func (c *AgentConfig) flags() *flag.FlagSet {
+	flags := flag.NewFlagSet("agent run", flag.ContinueOnError)
+	flags.StringVar(&c.Host, "host", c.Host, "The address to listen on, if not all.")
+	flags.IntVar(&c.Port, "port", c.Port, "The cache port.")
+	flags.IntVar(&c.PlaintextPort, "plaintext-port", c.PlaintextPort, "A port without TLS, beside a cache port that has it.")
+	flags.IntVar(&c.MetricsPort, "metrics-port", c.MetricsPort, "The port of /metrics.")
+	flags.StringVar(&c.RunDir, "run-dir", c.RunDir, "A private directory in memory.")
+	flags.StringVar(&c.TLSDir, "tls-dir", c.TLSDir, "The directory of tls.crt and tls.key.")
+	flags.StringVar(&c.ClientCADir, "client-ca-dir", c.ClientCADir, "The directory of ca.crt, which clients' certificates must come from.")
+	flags.StringVar(&c.AuthDir, "auth-dir", c.AuthDir, "The directory of username and password.")
+	flags.DurationVar(&c.PasswordOverlap, "password-overlap", c.PasswordOverlap, "How long a replaced password still works.")
+
+	h := &c.Handover
+	flags.IntVar(&h.Port, "handover-port", h.Port, "The port on which agents call each other. It turns handover on.")
+	flags.DurationVar(&h.Timeout, "handover-timeout", h.Timeout, "How long to wait for a successor, and then how long a transfer may take.")
+	flags.StringVar(&h.PodDir, "pod-dir", h.PodDir, "The directory of the pod's uid and assignment.")
+	flags.StringVar(&h.KeysDir, "keys-dir", h.KeysDir, "The directory of the keys that the cache's agents share.")
+	flags.StringVar(&h.MemoryDir, "memory-dir", h.MemoryDir, "A directory in memory, for memcached's items.")
+	flags.StringVar(&h.StateDir, "state-dir", h.StateDir, "A directory that lasts as long as the pod.")
+	flags.StringVar(&h.TerminationLog, "termination-log", h.TerminationLog, "Where to leave a handover's outcome.")
+	return flags
+}
+
+// Args returns the arguments of "agent run" that ParseAgentArgs reads back.
+func (c AgentConfig) Args() []string {
+	defaults := DefaultAgentConfig()
+	defaultFlags := defaults.flags()
+	var args []string
+	c.flags().VisitAll(func(f *flag.Flag) {
+		if f.Value.String() != defaultFlags.Lookup(f.Name).DefValue {
+			args = append(args, "--"+f.Name+"="+f.Value.String())
+		}
+	})
+	return append(append(args, "--"), c.Command...)
+}
+
+// ParseAgentArgs reads the arguments of "agent run", and writes help to usage.
+func ParseAgentArgs(args []string, usage io.Writer) (AgentConfig, error) {
+	config := DefaultAgentConfig()
+	flags := config.flags()
+	flags.SetOutput(usage)
+	if err := flags.Parse(args); err != nil {
+		return config, err
+	}
+	config.Command = flags.Args()
+	switch h := config.Handover; {
+	case len(config.Command) == 0:
+		return config, errors.New("give memcached's command line after --")
+	case config.Port == 0 || config.RunDir == "":
+		return config, errors.New("give --port and --run-dir")
+	case config.TLSDir == "" && (config.ClientCADir != "" || config.PlaintextPort != 0):
+		return config, errors.New("--client-ca-dir and --plaintext-port need --tls-dir")
+	case h.Port != 0 && (h.Timeout <= 0 || slices.Contains([]string{h.PodDir, h.KeysDir, h.MemoryDir, h.StateDir}, "")):
+		return config, errors.New("--handover-port needs --handover-timeout, --pod-dir, --keys-dir, --memory-dir and --state-dir")
+	}
+	return config, nil
+}
+
+// HandoverConfig is the handover's part of the agent's command line.
+type HandoverConfig struct {
+	// Port is where agents call each other. Handover is off where it is 0.
+	Port int
+	// Timeout bounds the wait for a successor, and then the transfer.
+	Timeout time.Duration
+	// PodDir has UIDFile and AssignmentFile.
+	PodDir  string
+	KeysDir string
+	// MemoryDir is in memory, with room for all of memcached's.
+	MemoryDir string
+	// StateDir lasts as long as the pod.
+	StateDir       string
+	TerminationLog string
+}
+
+// The files that the downward API keeps.
+const (
+	UIDFile        = "uid"
+	AssignmentFile = "assignment"
+)
+
+// DefaultHandoverConfig has the default of every flag.
+func DefaultHandoverConfig() HandoverConfig {
+	return HandoverConfig{TerminationLog: "/dev/termination-log"}
+}

@@ -1,0 +1,127 @@
+// Package manager assembles the manager: its servers, its election and its controller.
+package manager
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	operatorsv2 "github.com/operator-framework/api/pkg/operators/v2"
+	monitoringv1 "github.com/prometheus-operator/prometheus-operator/pkg/apis/monitoring/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/manager/election"
+)
+
+// Run runs the manager until ctx ends or it loses its leadership.
+func Run(ctx context.Context, config *rest.Config, options Options) error {
+	podNamespace, err := election.PodNamespace()
+	if err != nil {
+		return fmt.Errorf("reading the pod's namespace: %w", err)
+	}
+	leaseNamespace := cmp.Or(options.LeaseNamespace, podNamespace)
+	useLease := options.LeaderElect && options.ElectionMode == election.ModeLease && leaseNamespace != ""
+	useForLife := options.LeaderElect && options.ElectionMode == election.ModeForLife && podNamespace != ""
+	switch {
+	case useForLife && options.PodName == "":
+		return errors.New("--leader-elect needs POD_NAME: set it from the pod's metadata.name")
+	case options.LeaderElect && !useLease && !useForLife:
+		log.FromContext(ctx).Info("Not in a pod, so leading without an election")
+	}
+
+	scheme, err := newScheme()
+	if err != nil {
+		return err
+	}
+	metrics, err := metricsOptions(options)
+	if err != nil {
+		return err
+	}
+	mgr, err := manager.New(config, manager.Options{
+		Scheme:                        scheme,
+		Logger:                        log.FromContext(ctx),
+		Metrics:                       metrics,
+		HealthProbeBindAddress:        options.ProbeAddress,
+		LeaderElection:                useLease,
+		LeaderElectionID:              election.LockName,
+		LeaderElectionNamespace:       leaseNamespace,
+		LeaderElectionReleaseOnCancel: true,
+		// Cached reads go through scope.Caches, so the manager's own cache stays empty.
+		NewClient: func(config *rest.Config, options client.Options) (client.Client, error) {
+			options.Cache = nil
+			return client.New(config, options)
+		},
+	})
+	if err != nil {
+		return fmt.Errorf("creating the manager: %w", err)
+	}
+
+	work := func(ctx context.Context) error { return lead(ctx, mgr, options) }
+	if useForLife {
+		// The election runs inside the manager, so that a standby answers its probes.
+		forLife, leaderWork := election.NewForLife(mgr.GetClient(), client.ObjectKey{Namespace: podNamespace, Name: options.PodName}), work
+		work = func(ctx context.Context) error { return forLife.Lead(ctx, leaderWork) }
+	}
+	if err := errors.Join(
+		mgr.Add(manager.RunnableFunc(func(runCtx context.Context) error { return work(log.IntoContext(runCtx, mgr.GetLogger())) })),
+		mgr.AddHealthzCheck("ping", healthz.Ping),
+		mgr.AddReadyzCheck("ping", healthz.Ping),
+	); err != nil {
+		return err
+	}
+	return mgr.Start(ctx)
+}
+
+func newScheme() (*runtime.Scheme, error) {
+	scheme := runtime.NewScheme()
+	builder := runtime.NewSchemeBuilder(
+		cachev1alpha1.AddToScheme, appsv1.AddToScheme, coordinationv1.AddToScheme, corev1.AddToScheme, policyv1.AddToScheme,
+		discoveryv1.AddToScheme, networkingv1.AddToScheme, monitoringv1.AddToScheme, operatorsv2.AddToScheme,
+	)
+	return scheme, builder.AddToScheme(scheme)
+}
+
+func metricsOptions(options Options) (metricsserver.Options, error) {
+	metrics := metricsserver.Options{
+		BindAddress:   options.MetricsAddress,
+		SecureServing: options.MetricsSecure,
+		CertDir:       options.MetricsCertPath,
+		CertName:      options.MetricsCertName,
+		KeyName:       options.MetricsCertKey,
+	}
+	if options.MetricsSecure {
+		metrics.FilterProvider = filters.WithAuthenticationAndAuthorization
+	}
+	if !options.EnableHTTP2 {
+		// HTTP/2 lets a client that has not authenticated exhaust a server (CVE-2023-44487).
+		metrics.TLSOpts = append(metrics.TLSOpts, func(config *tls.Config) { config.NextProtos = []string{"http/1.1"} })
+	}
+	if options.MetricsCertPath == "" {
+		return metrics, nil
+	}
+	// controller-runtime would fall back to a self-signed certificate without a word.
+	for _, name := range []string{options.MetricsCertName, options.MetricsCertKey} {
+		if _, err := os.Stat(filepath.Join(options.MetricsCertPath, name)); err != nil {
+			return metrics, fmt.Errorf("--metrics-cert-path must hold the certificate and its key: %w", err)
+		}
+	}
+	return metrics, nil
+}

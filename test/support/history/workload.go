@@ -1,0 +1,198 @@
+// Package history runs clients against one member, records what each was told, and checks that no
+// acknowledged operation was undone.
+package history
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"net"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/example/memcached-operator/test/support/realmemcached"
+)
+
+const (
+	clients = 4
+	// The clients work on one group of keys for a second, and then on the next. So some keys are
+	// fought over during a handover, and some lie still through it.
+	groups, keysInGroup = 6, 4
+	requestTimeout      = 2 * time.Second
+)
+
+// Workload is what the clients do.
+type Workload struct {
+	Access realmemcached.Access
+	// Address is asked at each connect, as a Service's rules are.
+	Address func() string
+	// Flushes adds flush_all to set, delete, incr, append, cas and gets.
+	Flushes bool
+	Seed    uint64
+}
+
+// Recording is a workload that is running.
+type Recording struct {
+	Workload
+	began  time.Time
+	stop   func()
+	values atomic.Uint64
+
+	mutex      sync.Mutex
+	operations []operation
+}
+
+// Start empties the member, and runs the clients until Stop, the end of the spec, or for ten minutes.
+func (w Workload) Start() *Recording {
+	GinkgoHelper()
+	for key := range groups * keysInGroup {
+		Expect(w.Access.Ask(w.Address(), "delete "+keyName(key))).To(BeElementOf("DELETED", "NOT_FOUND"))
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Minute)
+	var running sync.WaitGroup
+	r := &Recording{Workload: w, began: time.Now(), stop: func() { cancel(); running.Wait() }}
+	for id := range uint64(clients) {
+		running.Go(func() { r.run(ctx, id) })
+	}
+	DeferCleanup(r.stop)
+	// Every key is written before anything happens to the member.
+	setup := &client{Recording: r}
+	defer setup.hangUp()
+	for key := range groups * keysInGroup {
+		Expect(setup.do(ctx, request{command: "set", key: key, value: r.newValue()})).To(Equal("STORED"))
+	}
+	return r
+}
+
+// Stop ends the clients, reads every key once the member serves, and returns the history.
+func (r *Recording) Stop() History {
+	GinkgoHelper()
+	r.stop()
+	reader := &client{Recording: r}
+	defer reader.hangUp()
+	for key := range groups * keysInGroup {
+		Eventually(reader.do).WithArguments(context.Background(), request{command: "gets", key: key}).ShouldNot(BeEmpty(), "the member serves")
+	}
+	return r.operations
+}
+
+func keyName(key int) string {
+	return fmt.Sprint("history:", key)
+}
+
+// isCounter tells the keys that take incr from those that take append and cas. A counter's tokens are
+// not used: memcached's incr puts the new token on the old item too, so a gets at that moment can
+// return it with the old value.
+func isCounter(key int) bool {
+	return key%2 == 0
+}
+
+// newValue is a number that no other write, and no run of increments, reaches.
+func (r *Recording) newValue() string {
+	return fmt.Sprint(r.values.Add(1) * 1_000_000)
+}
+
+func (r *Recording) run(ctx context.Context, id uint64) {
+	random, c := rand.New(rand.NewPCG(r.Seed, id)), &client{Recording: r, tokens: map[int]uint64{}}
+	defer c.hangUp()
+	for ; ctx.Err() == nil; time.Sleep(2 * time.Millisecond) {
+		// Half of the clients keep their connection, and so stay on an old pod. The rest follow the Service.
+		if id%2 == 1 && random.IntN(50) == 0 {
+			c.hangUp()
+		}
+		key := int(time.Since(r.began).Seconds())%groups*keysInGroup + random.IntN(keysInGroup)
+		next := request{key: key, command: []string{"gets", "gets", "gets", "set", "set", "delete", "cas", "change", "change"}[random.IntN(9)]}
+		switch {
+		case r.Flushes && random.IntN(1500) == 0:
+			next.command = "flush_all"
+		case (next.command == "change" || next.command == "cas") && isCounter(key):
+			next.command = "incr"
+		case next.command == "change":
+			next.command, next.value = "append", "+"+r.newValue()
+		case next.command == "set" || next.command == "cas":
+			// The token may be from long ago, and from an earlier pod.
+			next.value, next.token = r.newValue(), c.tokens[key]
+		}
+		_, _ = c.do(ctx, next)
+	}
+}
+
+type client struct {
+	*Recording
+	conn   net.Conn
+	reader *bufio.Reader
+	tokens map[int]uint64
+}
+
+func (c *client) hangUp() {
+	if c.conn != nil {
+		_ = c.conn.Close()
+		c.conn = nil
+	}
+}
+
+// do records a request and its reply. One with no reply may have taken effect at any later time, or not at all.
+func (c *client) do(ctx context.Context, next request) (string, error) {
+	if c.conn == nil {
+		ctx, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		conn, err := c.Access.Dial(ctx, "tcp", c.Address())
+		if err != nil {
+			return "", err
+		}
+		c.conn, c.reader = conn, bufio.NewReader(conn)
+	}
+	done := operation{request: next, called: time.Since(c.began)}
+	answer, err := c.exchange(next)
+	done.reply, done.returned = answer, time.Since(c.began)
+	if err != nil {
+		c.hangUp()
+		done.reply, done.returned = reply{}, math.MaxInt64
+	} else if answer.token != 0 && c.tokens != nil {
+		c.tokens[next.key] = answer.token
+	}
+	if err == nil || next.command != "gets" {
+		c.mutex.Lock()
+		defer c.mutex.Unlock()
+		c.operations = append(c.operations, done)
+	}
+	return done.reply.word, err
+}
+
+func (c *client) exchange(next request) (answer reply, err error) {
+	line := next.command + " " + keyName(next.key)
+	switch next.command {
+	case "flush_all":
+		line = next.command
+	case "incr":
+		line += " 1"
+	case "cas":
+		line += fmt.Sprintf(" 0 0 %d %d\r\n%s", len(next.value), next.token, next.value)
+	case "set", "append":
+		line += fmt.Sprintf(" 0 0 %d\r\n%s", len(next.value), next.value)
+	}
+	_ = c.conn.SetDeadline(time.Now().Add(requestTimeout))
+	_, err = fmt.Fprint(c.conn, line, "\r\n")
+	readLine := func() string {
+		text, readErr := c.reader.ReadString('\n')
+		err = errors.Join(err, readErr)
+		return strings.TrimSpace(text)
+	}
+	if answer.word = readLine(); strings.HasPrefix(answer.word, "VALUE ") && err == nil {
+		_, err = fmt.Sscan(answer.word[strings.LastIndexByte(answer.word, ' '):], &answer.token)
+		answer.word, answer.value = "VALUE", readLine()
+		readLine()
+		if isCounter(next.key) {
+			answer.token = 0
+		}
+	}
+	return answer, err
+}
