@@ -39,36 +39,51 @@ linters:
     # Imports point down the list in docs/architecture.md.
     depguard:
       rules:
+        manager:
+          list-mode: lax
+          files: ["**/cmd/main.go", "**/internal/manager/*.go", "!$test"]
+          allow:
+          - github.com/example/memcached-operator/api
+          - github.com/example/memcached-operator/internal/controller
+          - github.com/example/memcached-operator/internal/manager
+          - github.com/example/memcached-operator/internal/resources
+          deny:
+          - {pkg: github.com/example/memcached-operator/, desc: imports point down}
         controller:
           list-mode: lax
           files: ["**/internal/controller/**", "!$test"]
           allow:
           - github.com/example/memcached-operator/api
-          - github.com/example/memcached-operator/internal/resources
+          - github.com/example/memcached-operator/internal/contract
+          - github.com/example/memcached-operator/internal/manager/scope
+          - github.com/example/memcached-operator/internal/manager/upgradeable
           - github.com/example/memcached-operator/internal/members
+          - github.com/example/memcached-operator/internal/owned
+          - github.com/example/memcached-operator/internal/podstate
+          - github.com/example/memcached-operator/internal/resources
           - github.com/example/memcached-operator/internal/status
-          - github.com/example/memcached-operator/internal/handover
-          - github.com/example/memcached-operator/internal/credentials
           deny:
           - {pkg: github.com/example/memcached-operator/, desc: imports point down}
         pure:
           list-mode: lax
-          files: ["**/internal/resources/**", "**/internal/members/**", "**/internal/status/**", "!$test"]
+          files: ["**/internal/resources/**", "**/internal/members/**", "**/internal/status/**", "**/internal/podstate/**", "!$test"]
           allow:
           - github.com/example/memcached-operator/api
-          - github.com/example/memcached-operator/internal/agent
-          - github.com/example/memcached-operator/internal/handover
-          - github.com/example/memcached-operator/internal/credentials
+          - github.com/example/memcached-operator/internal/contract
           - github.com/example/memcached-operator/internal/memcached
+          - github.com/example/memcached-operator/internal/podstate
+          - github.com/example/memcached-operator/internal/resources
           deny:
           - {pkg: github.com/example/memcached-operator/, desc: imports point down}
           - {pkg: k8s.io/client-go, desc: a pure package has no client}
           - {pkg: sigs.k8s.io/controller-runtime, desc: a pure package has no client}
           - {pkg: os, desc: a pure package does no I/O}
           - {pkg: net/http, desc: a pure package does no I/O}
-        standalone:
+        generic:
           list-mode: lax
-          files: ["**/internal/election/**", "**/internal/scope/**", "**/internal/upgradeable/**", "**/api/v1alpha1/**", "!$test"]
+          files: ["**/internal/manager/*/*.go", "**/internal/owned/**", "**/api/v1alpha1/**", "!$test"]
+          allow:
+          - github.com/example/memcached-operator/internal/podstate
           deny:
           - {pkg: github.com/example/memcached-operator/, desc: imports point down}
         agent:
@@ -76,22 +91,21 @@ linters:
           files: ["**/internal/agent/**", "**/cmd/agent/**", "!$test"]
           allow:
           - github.com/example/memcached-operator/internal/agent
-          - github.com/example/memcached-operator/internal/handover
-          - github.com/example/memcached-operator/internal/credentials
+          - github.com/example/memcached-operator/internal/contract
           - github.com/example/memcached-operator/internal/memcached
           deny:
           - {pkg: github.com/example/memcached-operator/, desc: imports point down}
-          - {pkg: k8s.io, desc: the agent knows nothing of Kubernetes}
-          - {pkg: sigs.k8s.io, desc: the agent knows nothing of Kubernetes}
-        below-the-agent:
+          - {pkg: k8s.io, desc: what runs in a cache's pod knows nothing of Kubernetes}
+          - {pkg: sigs.k8s.io, desc: what runs in a cache's pod knows nothing of Kubernetes}
+        shared:
           list-mode: lax
-          files: ["**/internal/handover/**", "**/internal/credentials/**", "**/internal/memcached/**", "!$test"]
+          files: ["**/internal/contract/**", "**/internal/memcached/**", "!$test"]
           allow:
-          - github.com/example/memcached-operator/internal/memcached
+          - github.com/example/memcached-operator/internal/contract
           deny:
           - {pkg: github.com/example/memcached-operator/, desc: imports point down}
-          - {pkg: k8s.io, desc: the agent knows nothing of Kubernetes}
-          - {pkg: sigs.k8s.io, desc: the agent knows nothing of Kubernetes}
+          - {pkg: k8s.io, desc: what runs in a cache's pod knows nothing of Kubernetes}
+          - {pkg: sigs.k8s.io, desc: what runs in a cache's pod knows nothing of Kubernetes}
   exclusions:
     presets: [std-error-handling]
     rules:

@@ -44,7 +44,7 @@ CRD := config/crd/bases/cache.example.com_memcacheds.yaml
 .PHONY: manifests generate api-docs verify fmt vet lint vulncheck
 manifests: $(CONTROLLER_GEN) ## Generate the CRD and the manager's role.
 	$(CONTROLLER_GEN) crd rbac:roleName=manager-role paths='{./api/...,./internal/controller/...}' output:crd:dir=config/crd/bases
-	go run ./hack/boundcrd $(CRD)
+	go run ./hack/finishcrd $(CRD)
 generate: $(CONTROLLER_GEN) ## Generate the API's DeepCopy methods.
 	$(CONTROLLER_GEN) object paths=./api/...
 api-docs: $(CRD_REF_DOCS) ## Generate docs/api.md.
@@ -62,13 +62,15 @@ vulncheck: $(TOOLS)/govulncheck ## Check the shipped programs against Go's vulne
 
 ##@ Test
 
-.PHONY: test test-e2e test-olm soak fuzz bench bench-handover
+.PHONY: test test-e2e test-olm test-scaffold soak fuzz bench bench-handover
 test: $(KUSTOMIZE) ## Run the unit and envtest suites. PACKAGES and FOCUS narrow them.
 	@hack/test.sh
 test-e2e: $(KUSTOMIZE) ## Run the end-to-end suite on the demo's cluster. FOCUS narrows it.
 	@hack/test-e2e.sh
 test-olm: $(OPERATOR_SDK) ## Run the OLM suite on the current kube context, which must have OLM.
 	@VERSION='$(VERSION)' IMG='$(IMG)' IMAGE_TAG_BASE='$(IMAGE_TAG_BASE)' OPM_IMG='$(OPM_IMG)' hack/test-olm.sh
+test-scaffold: ## Check that operator-sdk create api works in this project.
+	@hack/test-scaffold.sh
 soak: ## Run both suites with every seed and every fault, and over 200 handovers.
 	SOAK=1 TIMEOUT=2h $(MAKE) test test-e2e
 fuzz: ## Fuzz the handover's decoders, for FUZZTIME each.

@@ -45,7 +45,7 @@ const (
 	ConditionDegraded = "Degraded"
 	// ConditionReady is true when the cache runs as specified.
 	ConditionReady = "Ready"
-	// ConditionUpdateAvailable is present while the cache keeps an image that is no longer the operator's default.
+	// ConditionUpdateAvailable is present while the cache keeps a default image or a pod revision that has a successor.
 	ConditionUpdateAvailable = "UpdateAvailable"
 )
 
@@ -61,9 +61,11 @@ const (
 	ReasonRolloutComplete = "RolloutComplete"
 	ReasonPaused          = "Paused"
 	ReasonNewDefaultImage = "NewDefaultImage"
+	ReasonNewPodRevision  = "NewPodRevision"
+	ReasonRetrying        = "Retrying"
 )
 
-// Reasons for Degraded. docs/troubleshooting.md gives the mend for each.
+// Reasons for Degraded. docs/troubleshooting.md says how to fix each.
 const (
 	ReasonInvalidSpec       = "InvalidSpec"
 	ReasonInvalidSecret     = "InvalidSecret"

@@ -423,7 +423,8 @@ spec:
         x-descriptors:
         - urn:alm:descriptor:text
       - description: Conditions are Available, Progressing, Degraded and their summary,
-          Ready. UpdateAvailable joins them while a newer default image is waiting.
+          Ready. UpdateAvailable joins them while a newer default image or pod revision
+          is waiting.
         displayName: Conditions
         path: conditions
         x-descriptors:
@@ -492,7 +493,7 @@ spec:
 
     Wait for it with `kubectl wait memcached/sessions --for condition=Ready`. Clients find the servers
     through the SRV name in `status.discovery`. If something is wrong, the `Degraded` condition gives
-    the cause and the mend.
+    the cause and the fix.
 
     ## For production
 

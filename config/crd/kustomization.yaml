@@ -1,2 +1,3 @@
 resources:
 - bases/cache.example.com_memcacheds.yaml
+# +kubebuilder:scaffold:crdkustomizeresource

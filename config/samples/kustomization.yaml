@@ -6,3 +6,4 @@ resources:
 - monitored.yaml
 - extstore.yaml
 - handover.yaml
+# +kubebuilder:scaffold:manifestskustomizesamples

@@ -4,16 +4,20 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"sort"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/example/memcached-operator/internal/resources"
+	"github.com/example/memcached-operator/test/support/agentpod"
 	. "github.com/example/memcached-operator/test/support/harness"
+	"github.com/example/memcached-operator/test/support/pki"
 	"github.com/example/memcached-operator/test/support/property"
 )
 
@@ -49,7 +53,7 @@ var _ = Describe("Admission", func() {
 		Expect(cache.Status.ObservedGeneration).To(BeEquivalentTo(-1))
 	})
 
-	DescribeTable("names the field and the mend", expectNotAdmitted,
+	DescribeTable("names the field and the fix", expectNotAdmitted,
 		Entry(nil, "{size: 257}", "spec.size", "256"),
 		Entry(nil, "{size: -1}", "spec.size", "0"),
 		Entry(nil, "{containerPort: 0}", "spec.containerPort"),
@@ -84,13 +88,28 @@ var _ = Describe("Admission", func() {
 		Entry("a list of a Kubernetes type", "{podTemplate: {securityContext: {supplementalGroups: ["+repeated(257, "%d")+"]}}}", "supplementalGroups", "256"),
 	)
 
-	It("agrees with the operator on which memory limits are too small", func() {
-		property.Check(100, func(random *rand.Rand) {
-			memory, connections := 2+random.IntN(4000), 40+random.IntN(5000)
-			limit := memory*7/6 + 56 + connections*48/1024 + random.IntN(4)
-			spec := fmt.Sprintf("{memory: %dMi, maxConnections: %d, resources: {limits: {memory: %dMi}}}", memory, connections, limit)
-			_, errs := resources.Resolve(Cache("default", "cache", spec), resources.Environment{})
-			Expect(submit("default", spec, client.DryRunAll) == nil).To(Equal(len(errs) == 0), spec)
-		})
-	})
+	DescribeTable("agrees with the operator on which memory limits are too small",
+		func(features string) {
+			environment := resources.Environment{AgentImage: "agent"}
+			live := resources.Live{NewKey: agentpod.NewKey, Secrets: map[string]*corev1.Secret{
+				"server": {Data: pki.NewAuthority().Issue().Secret()}, "login": {Data: pki.Login("app", "secret")},
+			}}
+			property.Check(10, func(random *rand.Rand) {
+				spec := fmt.Sprintf("memory: %dMi, maxConnections: %d, %s", 2+random.IntN(4000), 40+random.IntN(5000), features)
+				withLimit := func(limit int) string { return fmt.Sprintf("{resources: {limits: {memory: %dMi}}, %s}", limit, spec) }
+				least := sort.Search(1<<13, func(limit int) bool {
+					_, err := resources.Build(Cache("default", "cache", withLimit(limit)), environment, live)
+					return err == nil
+				})
+				Expect(submit("default", withLimit(least), client.DryRunAll)).To(Succeed())
+				expectNotAdmitted(withLimit(least-1), "the memory limit is too small")
+			})
+		},
+		Entry("with no agent", "size: 1"),
+		Entry("with TLS", "tls: {secretName: server}"),
+		Entry("with auth", "auth: {secretName: login}"),
+		Entry("with metrics", "metrics: {enabled: true}"),
+		Entry("with handover", "stableAddresses: true, handover: {enabled: true}"),
+		Entry("with handover and metrics", "stableAddresses: true, handover: {enabled: true}, metrics: {enabled: true}"),
+	)
 })

@@ -1,62 +1,55 @@
 package controller
 
 import (
+	"fmt"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/owned"
 	"github.com/example/memcached-operator/internal/resources"
 )
 
-// change is what an apply did, and the reason of its event.
-type change string
-
-const (
-	created  change = "Created"
-	adopted  change = "Adopted"
-	updated  change = "Updated"
-	repaired change = "Repaired"
-)
-
-// announceChange tells of each repair, and otherwise lets the Deployment speak for the whole cache.
-func (p *pass) announceChange(change change, object client.Object) {
-	say := func(eventType, note string, args ...any) {
-		p.Events.Eventf(p.owner, object, eventType, string(change), "Apply", "%s %s "+note,
-			append([]any{kindOf(object), object.GetName()}, args...)...)
-	}
-	deployment, isDeployment := object.(*appsv1.Deployment)
-	wasSettled := p.stored.ObservedGeneration == p.owner.Generation &&
-		meta.IsStatusConditionFalse(p.stored.Conditions, cachev1alpha1.ConditionDegraded)
-	switch {
-	case change == repaired:
-		say(corev1.EventTypeWarning, "was edited, and has been put back: change the Memcached instead")
-	case change == created && wasSettled:
-		say(corev1.EventTypeNormal, "was missing, and has been created")
-	case !isDeployment:
-	case change == adopted:
-		say(corev1.EventTypeNormal, "was left by an earlier operator, and has been taken over")
-	case change == created:
-		say(corev1.EventTypeNormal, "has been created, with size %d", resources.RunningSize(deployment))
-	default:
-		say(corev1.EventTypeNormal, "follows generation %d of the spec, with size %d", p.owner.Generation, resources.RunningSize(deployment))
+// announceChanges tells of each repair, and otherwise lets the Deployment speak for the whole cache.
+func (s *shared) announceChanges(cache *cachev1alpha1.Memcached, changes []owned.Change) {
+	ready := meta.FindStatusCondition(cache.Status.Conditions, cachev1alpha1.ConditionReady)
+	wasApplied := cache.Status.ObservedGeneration == cache.Generation && ready != nil && ready.Reason != cachev1alpha1.ReasonRetrying &&
+		meta.IsStatusConditionFalse(cache.Status.Conditions, cachev1alpha1.ConditionDegraded)
+	for _, change := range changes {
+		eventType, note := corev1.EventTypeNormal, ""
+		switch deployment, isDeployment := change.Object.(*appsv1.Deployment); {
+		case change.Action == owned.Repaired:
+			eventType, note = corev1.EventTypeWarning, "was edited, and has been put back: change the Memcached instead"
+		case change.Action == owned.Created && wasApplied:
+			note = "was missing, and has been created"
+		case !isDeployment:
+			continue
+		case change.Action == owned.Adopted:
+			note = "was left by an earlier operator, and has been taken over"
+		case change.Action == owned.Created:
+			note = fmt.Sprintf("has been created, with size %d", resources.RunningSize(deployment))
+		default:
+			note = fmt.Sprintf("follows generation %d of the spec, with size %d", cache.Generation, resources.RunningSize(deployment))
+		}
+		s.events.Eventf(cache, change.Object, eventType, string(change.Action), "Apply", "%s %s %s", owned.Kind(change.Object), change.Object.GetName(), note)
 	}
 }
 
 // announceStatus tells of each condition that has begun to hold, or holds for a new reason.
-func (p *pass) announceStatus() {
-	for _, condition := range p.owner.Status.Conditions {
-		before := meta.FindStatusCondition(p.stored.Conditions, condition.Type)
+func (s *shared) announceStatus(cache *cachev1alpha1.Memcached, stored *cachev1alpha1.MemcachedStatus) {
+	for _, condition := range cache.Status.Conditions {
+		before := meta.FindStatusCondition(stored.Conditions, condition.Type)
 		if condition.Status != metav1.ConditionTrue || before != nil && before.Status == condition.Status && before.Reason == condition.Reason {
 			continue
 		}
 		switch condition.Type {
 		case cachev1alpha1.ConditionDegraded:
-			p.Events.Eventf(p.owner, nil, corev1.EventTypeWarning, condition.Reason, "Observe", "%s", condition.Message)
+			s.events.Eventf(cache, nil, corev1.EventTypeWarning, condition.Reason, "Observe", "%s", condition.Message)
 		case cachev1alpha1.ConditionReady, cachev1alpha1.ConditionUpdateAvailable:
-			p.Events.Eventf(p.owner, nil, corev1.EventTypeNormal, condition.Type, "Observe", "%s", condition.Message)
+			s.events.Eventf(cache, nil, corev1.EventTypeNormal, condition.Type, "Observe", "%s", condition.Message)
 		}
 	}
 }

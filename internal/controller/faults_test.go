@@ -122,63 +122,82 @@ var apiFaults = map[string]func(below func(int) int) interceptor{
 	},
 }
 
+// mortalOperator is, to each of its namespaces, an operator that dies after a number of writes there.
+type mortalOperator struct {
+	*runningOperator
+	writesLeft map[string]*atomic.Int32
+}
+
+func startMortalOperator(caches []*cachev1alpha1.Memcached, writes func(index int) int) mortalOperator {
+	m := mortalOperator{writesLeft: map[string]*atomic.Int32{}}
+	for index, cache := range caches {
+		m.writesLeft[cache.Namespace] = &atomic.Int32{}
+		m.writesLeft[cache.Namespace].Store(int32(writes(index)))
+	}
+	m.runningOperator = launch{intercept: func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+		_, path, _ := strings.Cut(request.URL.Path, "/namespaces/")
+		namespace, _, _ := strings.Cut(path, "/")
+		if left, ours := m.writesLeft[namespace]; ours && isObjectWrite(request) && left.Add(-1) < 0 {
+			return nil, errUnreachable
+		}
+		return next.RoundTrip(request)
+	}, namespaces: namespacesOf(caches)}.start()
+	return m
+}
+
+func namespacesOf(caches []*cachev1alpha1.Memcached) string {
+	var names []string
+	for _, cache := range caches {
+		names = append(names, cache.Namespace)
+	}
+	return strings.Join(names, ",")
+}
+
 var _ = Describe("The operator settles on the same objects, and then writes nothing,", Ordered, ContinueOnFailure, func() {
 	var stops []string
-	var writes int
+	// mostWrites is the number of writes on the way to a stop.
+	var mostWrites int
 
 	BeforeAll(func() {
+		const immortal = 1000
 		cache := startJourney()
-		PatchSpec(cache, journey[0])
-		var count atomic.Int32
-		running := launch{namespaces: cache.Namespace, intercept: func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
-			if isObjectWrite(request) {
-				count.Add(1)
-			}
-			return next.RoundTrip(request)
-		}}.start()
 		for _, spec := range journey {
-			change(cache, spec)
+			PatchSpec(cache, spec)
+			running := startMortalOperator([]*cachev1alpha1.Memcached{cache}, func(int) int { return immortal })
+			Eventually(Live(cache)).Should(BeApplied())
 			running.expectRest()
+			running.stop()
 			stops = append(stops, snapshot(cache.Namespace))
+			mostWrites = max(mostWrites, immortal-int(running.writesLeft[cache.Namespace].Load()))
 		}
-		running.stop()
-		writes = int(count.Load())
-		Expect(writes).To(BeNumerically(">", 20))
+		Expect(mostWrites).To(BeNumerically(">", 10))
 	})
 
 	It("when it dies after each of its writes in turn", func() {
-		stride := 5
-		if property.Soaking() {
-			stride = 1
+		caches := make([]*cachev1alpha1.Memcached, mostWrites)
+		for index := range caches {
+			caches[index] = startJourney()
 		}
-		for fatal := 1; fatal <= writes; fatal += stride {
-			By(fmt.Sprint("dying after write ", fatal))
-			cache := startJourney()
-			PatchSpec(cache, journey[0])
-			var count atomic.Int32
-			running := launch{namespaces: cache.Namespace, intercept: func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
-				if int(count.Load()) >= fatal {
-					return nil, errUnreachable
-				}
-				if isObjectWrite(request) {
-					defer count.Add(1)
-				}
-				return next.RoundTrip(request)
-			}}.start()
-			replaced := false
-			for stop, spec := range journey {
+		for stop, spec := range journey {
+			for _, cache := range caches {
 				PatchSpec(cache, spec)
-				Eventually(func(g Gomega) {
-					if !replaced && int(count.Load()) >= fatal {
-						running.stop()
-						running, replaced = startOperator(cache.Namespace), true
-					}
-					g.Expect(Get(cache)).To(BeApplied())
-					g.Expect(snapshot(cache.Namespace)).To(Equal(stops[stop]))
-				}).Should(Succeed())
 			}
-			running.expectRest()
-			running.stop()
+			dying := startMortalOperator(caches, func(index int) int { return 1 + index })
+			for _, cache := range caches {
+				Eventually(func() bool {
+					return dying.writesLeft[cache.Namespace].Load() <= 0 || Get(cache).Status.ObservedGeneration == cache.Generation
+				}).Should(BeTrue())
+			}
+			dying.stop()
+
+			next := startOperator(namespacesOf(caches))
+			for index, cache := range caches {
+				By(fmt.Sprint("having died after write ", 1+index))
+				Eventually(Live(cache)).Should(BeApplied())
+				expectSnapshot(cache.Namespace, stops[stop])
+			}
+			next.expectRest()
+			next.stop()
 		}
 	})
 
@@ -233,6 +252,48 @@ var _ = It("Broken resources hold up no other", func() {
 			Cache(namespace, name("taken"), "{}"),
 		)
 	}
-	// None of those has been mended, and one still holds a worker.
+	// None of those has been fixed, and one still holds a worker.
 	change(applied(namespace, "{}"), "size: 2")
+})
+
+var _ = Describe("While one object cannot be written", func() {
+	var cache *cachev1alpha1.Memcached
+	var attempts atomic.Int32
+
+	startFailing := func(fail func(*http.Request) (*http.Response, error)) {
+		attempts.Store(0)
+		cache = CreateCache(NewNamespace(), "stableAddresses: true")
+		launch{namespaces: cache.Namespace, intercept: func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+			if isObjectWrite(request) && strings.HasSuffix(request.URL.Path, "/secrets/cache-binding") {
+				attempts.Add(1)
+				return fail(request)
+			}
+			return next.RoundTrip(request)
+		}}.start()
+		Eventually(attempts.Load).Should(BeNumerically(">", 0))
+	}
+
+	It("pods are paired, and the status says what fails", func() {
+		startFailing(func(*http.Request) (*http.Response, error) { return nil, errUnreachable })
+		pod := startPod(cache, "first")
+		Eventually(Live(cache)).Should(And(
+			HaveField("Status.Members", ConsistOf(HaveField("Pod", pod.Name))),
+			HaveCondition("Ready", "False", HaveField("Reason", "Retrying"), HaveField("Message", ContainSubstring("Secret cache-binding")))))
+	})
+
+	It("pods are paired even if the write hangs", func() {
+		startFailing(func(request *http.Request) (*http.Response, error) {
+			<-request.Context().Done()
+			return nil, request.Context().Err()
+		})
+		Eventually(Live(startPod(cache, "first"))).Should(HaveField("Annotations", HaveKey(cachev1alpha1.AssignmentAnnotation)))
+	})
+
+	It("conflicts back off", func() {
+		startFailing(func(request *http.Request) (*http.Response, error) {
+			return refuse(request, http.StatusConflict, "Conflict")
+		})
+		// The delay doubles from 10 ms, and a few attempts more come from the other objects' events.
+		Consistently(attempts.Load, 3*time.Second).Should(BeNumerically("<", 20))
+	})
 })

@@ -13,6 +13,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/example/memcached-operator/internal/controller"
 	. "github.com/example/memcached-operator/test/support/harness"
 	"github.com/example/memcached-operator/test/support/pki"
 )
@@ -184,7 +185,7 @@ var _ = It("Members get their records on an IPv6 cluster", func() {
 	config, err := server.Start()
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(server.Stop)
-	DeferCleanup(Connect, apiServer.Config)
+	DeferCleanup(Connect, controller.APIServer.Config)
 	Connect(config)
 
 	launch{config: config}.start()

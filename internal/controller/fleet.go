@@ -5,10 +5,10 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/manager/scope"
 )
 
 // progressingIndex has one key, its own name, for the resources that are progressing.
@@ -22,13 +22,13 @@ func indexProgressing(object client.Object) []string {
 	return nil
 }
 
-// Fleet answers for all the resources that are served, from their cached status.
-type Fleet struct {
-	Caches func() []cache.Cache
+// fleet answers for all the resources that are served, from their status in the informers.
+type fleet struct {
+	informers *scope.Informers
 }
 
-// Progressing names the resources whose pods are moving toward their spec.
-func (f Fleet) Progressing(ctx context.Context) ([]string, error) {
+// progressing names the resources whose pods are moving toward their spec.
+func (f fleet) progressing(ctx context.Context) ([]string, error) {
 	var names []string
 	err := f.visit(ctx, func(owner *cachev1alpha1.Memcached) {
 		names = append(names, client.ObjectKeyFromObject(owner).String())
@@ -36,9 +36,9 @@ func (f Fleet) Progressing(ctx context.Context) ([]string, error) {
 	return names, err
 }
 
-// visit shares the cache's memory with see, which must change nothing.
-func (f Fleet) visit(ctx context.Context, see func(*cachev1alpha1.Memcached), filters ...client.ListOption) error {
-	for _, reader := range f.Caches() {
+// visit shares the informers' memory with see, which must change nothing.
+func (f fleet) visit(ctx context.Context, see func(*cachev1alpha1.Memcached), filters ...client.ListOption) error {
+	for _, reader := range f.informers.Synced() {
 		var list cachev1alpha1.MemcachedList
 		if err := reader.List(ctx, &list, append(filters, client.UnsafeDisableDeepCopy)...); err != nil {
 			return err
@@ -54,12 +54,12 @@ var readyDesc = prometheus.NewDesc("memcached_operator_cache_ready",
 	"Whether a Memcached runs as specified, as its Ready condition has it.", []string{"namespace", "name"}, nil)
 
 // Describe implements prometheus.Collector.
-func (Fleet) Describe(descs chan<- *prometheus.Desc) {
+func (fleet) Describe(descs chan<- *prometheus.Desc) {
 	descs <- readyDesc
 }
 
 // Collect implements prometheus.Collector.
-func (f Fleet) Collect(metrics chan<- prometheus.Metric) {
+func (f fleet) Collect(metrics chan<- prometheus.Metric) {
 	err := f.visit(context.Background(), func(owner *cachev1alpha1.Memcached) {
 		ready := 0.0
 		if meta.IsStatusConditionTrue(owner.Status.Conditions, cachev1alpha1.ConditionReady) {

@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
 
+	"github.com/example/memcached-operator/internal/controller"
 	"github.com/example/memcached-operator/internal/resources"
 	. "github.com/example/memcached-operator/test/support/harness"
 )
@@ -16,8 +17,8 @@ import (
 func kubectl(args ...string) string {
 	GinkgoHelper()
 	kubeconfig := filepath.Join(GinkgoT().TempDir(), "kubeconfig")
-	Expect(os.WriteFile(kubeconfig, apiServer.KubeConfig, 0o600)).To(Succeed())
-	return string(Run(apiServer.ControlPlane.KubectlPath, append([]string{"--kubeconfig", kubeconfig}, args...)...))
+	Expect(os.WriteFile(kubeconfig, controller.APIServer.KubeConfig, 0o600)).To(Succeed())
+	return string(Run(controller.APIServer.ControlPlane.KubectlPath, append([]string{"--kubeconfig", kubeconfig}, args...)...))
 }
 
 var _ = Describe("The manifests", func() {

@@ -102,8 +102,8 @@ var _ = Describe("A Memcached", func() {
 		Entry("of 253 characters", strings.Repeat("n", 253)),
 	)
 
-	DescribeTable("leaves the running cache as it is over a bad spec, and is mended by the next edit",
-		func(bad, mend, reason, field string) {
+	DescribeTable("leaves the running cache as it is over a bad spec, and is fixed by the next edit",
+		func(bad, fix, reason, field string) {
 			cache := applied(namespace, "{}")
 			deployment, service := Get(DeploymentOf(cache)), Get(ServiceOf(cache))
 			PatchSpec(cache, "{containerPort: 11212, "+bad+"}")
@@ -111,7 +111,7 @@ var _ = Describe("A Memcached", func() {
 			Eventually(EventsOf(cache)).Should(ContainElement(HavePrefix(reason)))
 			Expect(Get(deployment)).To(Equal(deployment))
 			Expect(Get(service)).To(Equal(service))
-			change(cache, mend)
+			change(cache, fix)
 			Expect(Get(service).Spec.Ports[0].Port).To(BeEquivalentTo(11212))
 		},
 		Entry("that the operator finds", "extraArgs: [--thr=2]", "extraArgs: null", "InvalidSpec", "spec.extraArgs[0]"),

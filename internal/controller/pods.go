@@ -16,33 +16,32 @@ import (
 )
 
 // listPods returns the pods of the cache's Deployment.
-func (p *pass) listPods(ctx context.Context) ([]corev1.Pod, error) {
-	deployment := p.seen.Deployment
+func (s *shared) listPods(ctx context.Context, informers client.Reader, cache *cachev1alpha1.Memcached, deployment *appsv1.Deployment) ([]corev1.Pod, error) {
 	switch {
 	case deployment == nil:
 		return nil, nil
-	case mayHaveUnlabelledPods(deployment):
-		return p.podsFrom(ctx, p.API, client.MatchingLabels(deployment.Spec.Selector.MatchLabels))
+	case s.mayHaveUnlabelledPods(deployment):
+		return podsFrom(ctx, s.api, cache, client.MatchingLabels(deployment.Spec.Selector.MatchLabels))
 	}
-	return p.podsFrom(ctx, p.cached, client.MatchingFields{ownerIndex: p.owner.Name})
+	return podsFrom(ctx, informers, cache, indexed(cache))
 }
 
 // mayHaveUnlabelledPods is true until a tutorial operator's Deployment has finished its rollout.
-// Its old pods lack our label, so the cache does not hold them.
-func mayHaveUnlabelledPods(deployment *appsv1.Deployment) bool {
+// Its old pods lack our label, so the informers do not hold them.
+func (s *shared) mayHaveUnlabelledPods(deployment *appsv1.Deployment) bool {
 	if deployment.Spec.Selector.MatchLabels[cachev1alpha1.CacheLabel] != "" {
 		return false
 	}
-	return !wasApplied(deployment) || deployment.Status.ObservedGeneration < deployment.Generation ||
+	return !s.objects.WasApplied(deployment) || deployment.Status.ObservedGeneration < deployment.Generation ||
 		deployment.Status.UpdatedReplicas < deployment.Status.Replicas
 }
 
-func (p *pass) podsFrom(ctx context.Context, reader client.Reader, filter client.ListOption) ([]corev1.Pod, error) {
+func podsFrom(ctx context.Context, reader client.Reader, cache *cachev1alpha1.Memcached, filter client.ListOption) ([]corev1.Pod, error) {
 	var pods corev1.PodList
-	if err := reader.List(ctx, &pods, client.InNamespace(p.owner.Namespace), filter); err != nil {
+	if err := reader.List(ctx, &pods, client.InNamespace(cache.Namespace), filter); err != nil {
 		return nil, fmt.Errorf("listing pods: %w", err)
 	}
-	return slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return !isFromDeployment(&pod, p.owner.Name) }), nil
+	return slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return !isFromDeployment(&pod, cache.Name) }), nil
 }
 
 // isFromDeployment goes by the name of the pod's ReplicaSet. Labels alone would not do: anyone can

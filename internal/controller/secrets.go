@@ -3,6 +3,8 @@ package controller
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +14,7 @@ import (
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/contract/credentials"
+	"github.com/example/memcached-operator/internal/owned"
 	"github.com/example/memcached-operator/internal/resources"
 )
 
@@ -24,69 +27,77 @@ const (
 	secretsAnnotation = "cache.example.com/secrets" //nolint:gosec // It is a key, not a credential.
 )
 
-// readSecrets checks the Secrets that the spec names.
-func (p *pass) readSecrets(ctx context.Context) error {
+// readSecrets returns those of the named Secrets that exist.
+func (s *shared) readSecrets(ctx context.Context, namespace string, names []string) (map[string]*corev1.Secret, error) {
 	found := map[string]*corev1.Secret{}
-	for _, name := range p.desired.SecretNames() {
-		p.recheckIn(secretPoll)
+	for _, name := range names {
 		secret := &corev1.Secret{}
-		err := p.API.Get(ctx, client.ObjectKey{Namespace: p.owner.Namespace, Name: name}, secret)
-		if apierrors.IsNotFound(err) {
-			continue
-		} else if err != nil {
-			return fmt.Errorf("reading Secret %s: %w", name, err)
+		if err := s.api.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, secret); err == nil {
+			found[name] = secret
+		} else if !apierrors.IsNotFound(err) {
+			return nil, fmt.Errorf("reading Secret %s: %w", name, err)
 		}
-		found[name] = secret
-		p.secretVersions = append(p.secretVersions, secret.ResourceVersion)
 	}
-	if err := p.desired.UseSecrets(found, time.Now()); err != nil {
-		return &obstacle{cachev1alpha1.ReasonInvalidSecret, err.Error()}
+	return found, nil
+}
+
+// followSecrets does what a new version of a Secret needs, whatever the state of the spec.
+func (s *shared) followSecrets(ctx context.Context, objects *owned.Set, cache *cachev1alpha1.Memcached, synced syncOutcome) error {
+	if !synced.isApplied() {
+		if err := s.followLogin(ctx, objects, cache); err != nil {
+			return err
+		}
 	}
-	return nil
+	return s.refreshVolumes(ctx, synced.observation)
 }
 
 // followLogin keeps the binding's login current while the rest is held back. The pods take a new
 // password whatever the spec's state, and the old one soon stops working.
-func (p *pass) followLogin(ctx context.Context) error {
-	if p.owner.Status.Binding == nil || p.seen.Obstacle == nil && !p.seen.HeldBack {
+func (s *shared) followLogin(ctx context.Context, objects *owned.Set, cache *cachev1alpha1.Memcached) error {
+	if cache.Status.Binding == nil {
 		return nil
 	}
-	binding, source := &corev1.Secret{}, &corev1.Secret{}
-	found, err := p.find(ctx, p.owner.Status.Binding.Name, binding)
-	sourceName := binding.Annotations[resources.LoginSourceAnnotation]
-	if !found || !p.controls(binding) || sourceName == "" || binding.Data == nil {
+	binding, err := owned.Find[corev1.Secret](ctx, objects, cache.Status.Binding.Name)
+	if binding == nil || binding.Annotations[resources.LoginSourceAnnotation] == "" || binding.Data == nil {
 		return err
 	}
-	p.recheckIn(secretPoll)
-	if err := p.API.Get(ctx, client.ObjectKey{Namespace: p.owner.Namespace, Name: sourceName}, source); err != nil {
+	source := &corev1.Secret{}
+	if err := s.api.Get(ctx, client.ObjectKey{Namespace: cache.Namespace, Name: binding.Annotations[resources.LoginSourceAnnotation]}, source); err != nil {
 		return client.IgnoreNotFound(err)
 	}
 	login, invalid := credentials.Data(source.Data).Login()
 	if bound, _ := credentials.Data(binding.Data).Login(); invalid == nil && login != bound {
 		patch := client.MergeFromWithOptions(binding.DeepCopy(), client.MergeFromWithOptimisticLock{})
 		binding.Data[credentials.UsernameKey], binding.Data[credentials.PasswordKey] = []byte(login.Username), []byte(login.Password)
-		return p.log.record(binding, p.API.Patch(ctx, binding, patch, client.FieldOwner(fieldManager)))
+		return objects.Record(binding, s.api.Patch(ctx, binding, patch, client.FieldOwner(fieldManager)))
 	}
 	return nil
 }
 
-// nudgePods makes a new version of a Secret reach the pods now. The kubelet refreshes a pod's volumes
+// refreshVolumes makes a new version of a Secret reach the pods now. The kubelet refreshes a pod's volumes
 // when the pod changes, and otherwise only every minute or so.
-func (p *pass) nudgePods(ctx context.Context) error {
-	if len(p.secretVersions) == 0 {
+func (s *shared) refreshVolumes(ctx context.Context, seen observation) error {
+	var versions []string
+	for _, name := range slices.Sorted(maps.Keys(seen.Secrets)) {
+		versions = append(versions, seen.Secrets[name].ResourceVersion)
+	}
+	if seen.Keys != nil {
+		versions = append(versions, seen.Keys.ResourceVersion)
+	}
+	if len(versions) == 0 {
 		return nil
 	}
-	digest := resources.Digest(p.secretVersions)
-	for i := range p.seen.Pods {
-		pod := &p.seen.Pods[i]
+	digest := resources.Digest(versions)
+	for i := range seen.Pods {
+		pod := &seen.Pods[i]
 		if pod.DeletionTimestamp != nil || pod.Status.Phase != corev1.PodRunning || pod.Annotations[secretsAnnotation] == digest {
 			continue
 		}
 		patch := client.MergeFromWithOptions(pod.DeepCopy(), client.MergeFromWithOptimisticLock{})
 		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, secretsAnnotation, digest)
-		// A pod that has changed meanwhile brings another pass.
-		if err := p.API.Patch(ctx, pod, patch); client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
-			return writeError(pod, err)
+		// A pod that has changed meanwhile brings another reconciliation.
+		if err := s.api.Patch(ctx, pod, patch); client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
+			return &owned.WriteError{Object: pod, Err: err}
 		}
 	}
 	return nil

@@ -1,5 +1,4 @@
-// Package controller_test runs the operator, under its own role, against a real API server with no pods.
-package controller_test
+package controller
 
 import (
 	"testing"
@@ -8,61 +7,43 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
-	"k8s.io/client-go/rest"
+	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	. "github.com/example/memcached-operator/test/support/harness"
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/test/support/harness"
+	// +kubebuilder:scaffold:imports
 )
 
 var (
-	apiServer *envtest.Environment
-	// operatorConfig has the rights that config/default gives the operator.
-	operatorConfig *rest.Config
+	// APIServer is a real one, with no pods. The specs of package controller_test run the whole operator
+	// against it, under its own role.
+	APIServer *envtest.Environment
+	// k8sClient is the name by which the SDK's generated specs know an administrator's client.
+	k8sClient client.Client
 )
 
-func TestController(t *testing.T) {
+func TestControllers(t *testing.T) {
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(30 * time.Second)
 	SetDefaultEventuallyPollingInterval(25 * time.Millisecond)
 	SetDefaultConsistentlyDuration(time.Second)
 	SetDefaultConsistentlyPollingInterval(50 * time.Millisecond)
-	RunSpecs(t, "Controller")
+	RunSpecs(t, "Controllers")
 }
 
-var _ = BeforeSuite(func() {
+var _ = BeforeSuite(func(ctx SpecContext) {
 	log.SetLogger(GinkgoLogr)
 	klog.SetLogger(GinkgoLogr)
-	apiServer = StartAPIServer()
-	for _, object := range render("default") {
-		switch object.(type) {
-		case *corev1.Namespace, *rbacv1.ClusterRole, *rbacv1.ClusterRoleBinding, *rbacv1.Role, *rbacv1.RoleBinding:
-			Create(object)
-		}
-	}
-	operatorConfig = configFor("system:serviceaccount:" + OperatorNamespace + ":" + OperatorName)
-})
-
-func render(overlay string) []client.Object {
-	return Decode(Run("hack/render.sh", overlay, "example.com/operator:test"))
-}
-
-func configFor(user string) *rest.Config {
-	added, err := apiServer.AddUser(envtest.User{Name: user}, &rest.Config{QPS: -1})
+	err := cachev1alpha1.AddToScheme(scheme.Scheme)
 	Expect(err).NotTo(HaveOccurred())
-	return added.Config()
-}
+	// +kubebuilder:scaffold:scheme
 
-// grant gives a user rules in one namespace.
-func grant(user, namespace string, rules []rbacv1.PolicyRule) {
-	role := &rbacv1.Role{ObjectMeta: Named(namespace, user), Rules: rules}
-	binding := &rbacv1.RoleBinding{
-		ObjectMeta: Named(namespace, user),
-		RoleRef:    rbacv1.RoleRef{Kind: "Role", Name: user},
-		Subjects:   []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: user}},
-	}
-	Create(role, binding)
-}
+	APIServer = harness.StartAPIServer()
+	k8sClient, err = client.New(APIServer.Config, client.Options{Scheme: scheme.Scheme})
+	Expect(err).NotTo(HaveOccurred())
+	Expect(k8sClient.Create(ctx, &corev1.Namespace{ObjectMeta: harness.Named("", harness.OperatorNamespace)})).To(Succeed())
+})

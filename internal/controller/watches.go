@@ -13,8 +13,6 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/tools/events"
-	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -24,32 +22,32 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/members"
+	"github.com/example/memcached-operator/internal/owned"
+	"github.com/example/memcached-operator/internal/resources"
 )
 
-// ownerIndex finds cached objects by the name of their Memcached.
+// ownerIndex finds objects in the informers by the name of their Memcached.
 const ownerIndex = "owner"
 
-// Watches turns a cache's events into requests for the Reconciler.
-type Watches struct {
-	Queue      workqueue.TypedRateLimitingInterface[reconcile.Request]
-	Monitoring Monitoring
-	Events     events.EventRecorder
+func indexed(cache *cachev1alpha1.Memcached) client.ListOption {
+	return client.MatchingFields{ownerIndex: cache.Name}
 }
 
-// Monitoring tells which of the Prometheus operator's kinds the cluster has.
-type Monitoring struct {
-	ServiceMonitors, PrometheusRules bool
+// subscriber turns the informers' events into requests for the controllers.
+type subscriber struct {
+	*shared
 }
 
 type watch struct {
 	kind client.Object
-	// matters picks the updates that can change what a pass does.
+	// matters picks the updates that can change what a reconciliation does.
 	matters func(before, after client.Object) bool
 	// newPruneList is set for a kind whose objects come and go with the spec.
 	newPruneList func() client.ObjectList
 }
 
-func watchesFor(monitoring Monitoring) []watch {
+func watchesFor(monitoring resources.Monitoring) []watch {
 	watches := slices.Clip(coreWatches)
 	if monitoring.ServiceMonitors {
 		watches = append(watches, watch{&monitoringv1.ServiceMonitor{}, specOrOwnFieldsChanged, newList[monitoringv1.ServiceMonitorList]})
@@ -79,36 +77,55 @@ func newList[T any, P interface {
 }
 
 // Register implements scope.Subscriber.
-func (w *Watches) Register(ctx context.Context, informers cache.Cache) error {
-	for _, watch := range watchesFor(w.Monitoring) {
+func (s subscriber) Register(ctx context.Context, informers cache.Cache) error {
+	for _, watch := range watchesFor(s.environment.Monitoring) {
 		_, err := informers.GetInformer(ctx, watch.kind)
 		// An index costs about as much memory as a small object, so only kinds that are listed have one.
 		if _, isPod := watch.kind.(*corev1.Pod); err == nil && (isPod || watch.newPruneList != nil) {
 			err = informers.IndexField(ctx, watch.kind, ownerIndex, func(object client.Object) []string { return []string{ownerName(object)} })
 		}
 		if err != nil {
-			return fmt.Errorf("watching kind %s: %w", kindOf(watch.kind), err)
+			return fmt.Errorf("watching kind %s: %w", owned.Kind(watch.kind), err)
 		}
 	}
 	return informers.IndexField(ctx, &cachev1alpha1.Memcached{}, progressingIndex, indexProgressing)
 }
 
 // Subscribe implements scope.Subscriber.
-func (w *Watches) Subscribe(ctx context.Context, informers cache.Cache) error {
+func (s subscriber) Subscribe(ctx context.Context, informers cache.Cache) error {
 	toOwner := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []reconcile.Request {
 		name := ownerName(object)
 		if name == "" {
 			return nil
 		}
-		return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: object.GetNamespace(), Name: name}}}
+		request := reconcile.Request{NamespacedName: client.ObjectKey{Namespace: object.GetNamespace(), Name: name}}
+		if concernsMembers(object) {
+			s.membersQueue.Add(request)
+		}
+		return []reconcile.Request{request}
 	})
-	for _, watch := range watchesFor(w.Monitoring) {
+	for _, watch := range watchesFor(s.environment.Monitoring) {
 		matters := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool { return watch.matters(e.ObjectOld, e.ObjectNew) }}
-		if err := source.Kind[client.Object](informers, watch.kind, toOwner, matters).Start(ctx, w.Queue); err != nil {
-			return fmt.Errorf("watching kind %s: %w", kindOf(watch.kind), err)
+		if err := source.Kind[client.Object](informers, watch.kind, toOwner, matters).Start(ctx, s.memcachedQueue); err != nil {
+			return fmt.Errorf("watching kind %s: %w", owned.Kind(watch.kind), err)
 		}
 	}
-	return source.Kind(informers, &corev1.Pod{}, w.announceHandovers(informers)).Start(ctx, w.Queue)
+	return source.Kind(informers, &corev1.Pod{}, s.announceHandovers(informers)).Start(ctx, s.memcachedQueue)
+}
+
+// concernsMembers spares the members controller the objects of caches that have none.
+func concernsMembers(object client.Object) bool {
+	switch object := object.(type) {
+	case *cachev1alpha1.Memcached:
+		return object.Spec.StableAddresses || len(object.Status.Members) > 0
+	case *appsv1.Deployment:
+		return members.HasGate(&object.Spec.Template.Spec)
+	case *corev1.Service:
+		return object.Labels[cachev1alpha1.MemberLabel] != ""
+	case *corev1.Pod:
+		return true
+	}
+	return false
 }
 
 // ownerName is the name of the Memcached that an object is part of, or "".
@@ -142,7 +159,7 @@ func specOrOwnFieldsChanged(before, after client.Object) bool {
 	return specChanged(before, after) || !equality.Semantic.DeepEqual(before.GetManagedFields(), after.GetManagedFields())
 }
 
-// podChanged sees only what the cache keeps of a pod.
+// podChanged sees only what the informers keep of a pod.
 func podChanged(before, after client.Object) bool {
 	old, wasPod := before.(*corev1.Pod)
 	current, isPod := after.(*corev1.Pod)

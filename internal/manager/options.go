@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/example/memcached-operator/internal/controller"
 	"github.com/example/memcached-operator/internal/manager/election"
 	"github.com/example/memcached-operator/internal/manager/scope"
 	"github.com/example/memcached-operator/internal/resources"
@@ -29,12 +30,7 @@ type Options struct {
 	LeaseNamespace string
 	PodName        string
 
-	// OperatorCondition is set only under an OLM that reads one.
-	OperatorCondition string
-
-	MaxConcurrentReconciles int
-	Namespaces              []string
-	Environment             resources.Environment
+	controller.Options
 }
 
 // BindFlags sets the options to their defaults, and has flags fill them in.

@@ -37,6 +37,9 @@ type Plan struct {
 // A member never leaves a live pod: the Deployment might keep that very pod, as in a rollback, and
 // then neither would move.
 func Next(state State) Plan {
+	if !state.Gated && len(state.Services) == 0 {
+		return release(state)
+	}
 	var spares []*corev1.Pod
 	claimed := map[int][]*corev1.Pod{}
 	var plan Plan
@@ -111,9 +114,9 @@ func (p *Plan) pickSpare(state State, claimed, spares []*corev1.Pod) *corev1.Pod
 	return cmp.Or(first(spares, isGateOpen), first(spares, isLive))
 }
 
-// Release plans for a cache whose members are gone, while pods of an old template still have the gate.
+// release plans for a cache whose members are gone, while pods of an old template still have the gate.
 // One with handover serves nothing without a member, so it stays unready.
-func Release(state State) Plan {
+func release(state State) Plan {
 	pod := first(state.Pods, func(pod *corev1.Pod) bool {
 		return isLive(pod) && !isGateOpen(pod) && (!HandsOver(pod) || AssignmentOf(pod) != nil)
 	})

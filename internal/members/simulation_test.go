@@ -70,7 +70,7 @@ func (s *simulation) applyServices() {
 }
 
 func (s *simulation) plan() members.Plan {
-	return members.Next(members.State{Now: s.now, Size: s.size, HandOver: s.current.handsOver, Host: strconv.Itoa, Pods: s.podView, Services: s.serviceView})
+	return members.Next(members.State{Now: s.now, Size: s.size, Gated: s.current.gated, HandOver: s.current.handsOver, Host: strconv.Itoa, Pods: s.podView, Services: s.serviceView})
 }
 
 func (s *simulation) operator() {
@@ -222,7 +222,7 @@ var _ = Describe("Pairing", func() {
 				s.disturb()
 			}
 			if !s.current.canRun {
-				s.current = template{"mended", true, true, true}
+				s.current = template{"fixed", true, true, true}
 			}
 			s.settle(func() {})
 		})
@@ -261,12 +261,22 @@ var _ = Describe("Pairing", func() {
 	})
 
 	It("opens the gates that are left when the members are gone", func() {
-		s := newSimulation(rand.New(rand.NewPCG(1, 0)), 1)
-		s.deploymentController()
-		s.replicaSetController()
-		Expect(members.Release(members.State{Pods: s.pods}).Step).To(HaveField("Action", members.OpenGate))
-		s.settle(func() {})
-		Expect(members.Release(members.State{Pods: s.pods}).Step).To(BeNil())
+		property.Check(10, func(random *rand.Rand) {
+			s := newSimulation(random, 3)
+			s.deploymentController()
+			for range s.size {
+				s.replicaSetController()
+			}
+			// The pods that would replace these never start, so only the operator can make the cache ready.
+			s.current = template{"broken", false, false, false}
+			Expect(s.pods).To(And(HaveLen(3), HaveEach(Not(Satisfy(gateIsOpen)))))
+			for range 20 {
+				s.podView = s.pods
+				s.operator()
+			}
+			Expect(s.pods).To(HaveEach(And(Satisfy(gateIsOpen), HaveField("Labels", Not(HaveKey(cachev1alpha1.MemberLabel))))))
+			Expect(s.writes).To(Equal(3))
+		})
 	})
 
 	It("puts back a selector or a label that someone changed", func() {

@@ -26,6 +26,8 @@ type State struct {
 	Now time.Time
 	// Size is the number of pods that the Deployment keeps.
 	Size int
+	// Gated is true where the Deployment's new pods wait for a member.
+	Gated bool
 	// HandOver is true where the Deployment's new pods take over their predecessors' items.
 	HandOver bool
 	// Host gives a member's DNS name.
@@ -118,9 +120,14 @@ func mayRunFor(pod *corev1.Pod, now time.Time) time.Duration {
 	return max(0, pod.DeletionTimestamp.Add(killAllowance).Sub(now))
 }
 
+// HasGate reports whether a pod waits for the operator before it becomes ready.
+func HasGate(pod *corev1.PodSpec) bool {
+	return slices.Contains(pod.ReadinessGates, corev1.PodReadinessGate{ConditionType: cachev1alpha1.ReadinessGate})
+}
+
 // isGateOpen is also true for a pod from before stable addresses were turned on, which has no gate.
 func isGateOpen(pod *corev1.Pod) bool {
-	return !slices.Contains(pod.Spec.ReadinessGates, corev1.PodReadinessGate{ConditionType: cachev1alpha1.ReadinessGate}) ||
+	return !HasGate(&pod.Spec) ||
 		slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
 			return condition.Type == cachev1alpha1.ReadinessGate && condition.Status == corev1.ConditionTrue
 		})

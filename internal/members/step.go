@@ -10,6 +10,7 @@ import (
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/resources"
 )
 
 // Action is a kind of step.
@@ -44,14 +45,22 @@ type Step struct {
 	Assignment *contract.Assignment
 }
 
-// Change makes the step's change to its Pod or, for Commit, its Service. Delete changes nothing.
+// Target is the object that the step writes.
+func (s *Step) Target() resources.Object {
+	if s.Action == Commit {
+		return s.Service
+	}
+	return s.Pod
+}
+
+// Change makes the step's change to its Target. Delete changes nothing.
 func (s *Step) Change(now metav1.Time) error {
 	pod := s.Pod
 	switch s.Action {
 	case Claim:
 		metav1.SetMetaDataLabel(&pod.ObjectMeta, cachev1alpha1.MemberLabel, strconv.Itoa(s.Member))
 		metav1.SetMetaDataLabel(&pod.ObjectMeta, cachev1alpha1.PodLabel, string(pod.UID))
-		// A hint, so that scaling down takes the highest member's pod. Rule 4 mends any other choice.
+		// A hint, so that scaling down takes the highest member's pod. Rule 4 corrects any other choice.
 		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, corev1.PodDeletionCost, strconv.Itoa(highestDeletionCost-s.Member))
 	case Commit:
 		s.Service.Spec.Selector = Selector(pod)

@@ -5,26 +5,28 @@ import (
 	"strings"
 )
 
-// memcached's memory limit bounds items only. The rest is covered by
+// memcached's memory limit bounds items only. A process needs
 //
-//	items × 7/6 + 56 MiB + connections × 48 KiB
-//
-// The sixth is the hash table while it doubles over the smallest items. The 56 MiB are the
-// program, and the first page of each slab class, which memcached grants past its limit. A
-// connection has read, write and TLS buffers. The CRD repeats this in a validation rule.
+//	items × ItemsFactor / ItemsDivisor + BaseMiB + connections × ConnectionKiB
 const (
-	baseMiB         = 56
-	connectionBytes = 48 * KiB
+	// ItemsFactor over ItemsDivisor allows for the hash table while it doubles over the smallest items.
+	ItemsFactor, ItemsDivisor = 7, 6
+	// BaseMiB is the program, and the first page of each slab class, which memcached grants past its limit.
+	BaseMiB = 56
+	// ConnectionKiB is a connection's read, write and TLS buffers.
+	ConnectionKiB = 48
+	// SlabClasses is their number with the default settings.
+	SlabClasses = 39
 )
 
 // FootprintMiB is the most memory that the process needs.
 func (s Settings) FootprintMiB() int64 {
-	return ceilDiv(s.MemoryMiB*7, 6) + s.overheadMiB()
+	return ceilDiv(s.MemoryMiB*ItemsFactor, ItemsDivisor) + s.overheadMiB()
 }
 
 // MemoryThatFitsMiB is the most item memory whose footprint is within limitMiB. It may be zero.
 func (s Settings) MemoryThatFitsMiB(limitMiB int64) int64 {
-	return max(0, (limitMiB-s.overheadMiB())*6/7)
+	return max(0, (limitMiB-s.overheadMiB())*ItemsDivisor/ItemsFactor)
 }
 
 // MinMemoryMiB is the least item memory that memcached starts with.
@@ -33,13 +35,13 @@ func (s Settings) MinMemoryMiB() int64 {
 }
 
 func (s Settings) overheadMiB() int64 {
-	return baseMiB + s.extstoreMiB() + s.firstPagesMiB() + ceilDiv(int64(s.MaxConnections)*connectionBytes, MiB)
+	return BaseMiB + s.extstoreMiB() + s.firstPagesMiB() + ceilDiv(int64(s.MaxConnections)*ConnectionKiB*KiB, MiB)
 }
 
 // firstPagesMiB is added to the limit of a memcached with a memory file, so that the file costs no
 // capacity. Such a memcached takes the first page of every class out of its limit at the start.
 func (s Settings) firstPagesMiB() int64 {
-	const usualClasses, mostClasses = 39, 63
+	const mostClasses = 63
 	if !s.MemoryFile {
 		return 0
 	}
@@ -49,7 +51,7 @@ func (s Settings) firstPagesMiB() int64 {
 	}) {
 		return mostClasses
 	}
-	return usualClasses
+	return SlabClasses
 }
 
 func ceilDiv(a, b int64) int64 {

@@ -55,8 +55,10 @@ func RoundItemSize(bytes int64) int64 {
 	return ceilDiv(bytes, chunkBytes) * chunkBytes
 }
 
-// MinConnections is the lowest connection limit that leaves room for clients, since memcached
-// counts each thread's descriptors against it.
+// memcached counts its own descriptors against the connection limit.
+const ConnectionsPerThread, BaseConnections = 5, 20
+
+// MinConnections is the lowest connection limit that leaves room for clients.
 func MinConnections(threads int32) int32 {
-	return 5*threads + 20
+	return ConnectionsPerThread*threads + BaseConnections
 }

@@ -58,9 +58,9 @@ var _ = Describe("Extra arguments", func() {
 		Entry("a flag of a later release", "--frobnicate=1"),
 	)
 
-	DescribeTable("are refused, with the mend",
-		func(index int, mend string, args ...string) {
-			Expect(memcached.CheckExtraArgs(args)).To(And(HaveField("Index", index), HaveField("Reason", ContainSubstring(mend))))
+	DescribeTable("are refused, with the fix",
+		func(index int, fix string, args ...string) {
+			Expect(memcached.CheckExtraArgs(args)).To(And(HaveField("Index", index), HaveField("Reason", ContainSubstring(fix))))
 		},
 		Entry("a flag of the spec", 1, "spec.memory", "-v", "-m", "64"),
 		Entry("one with its value in the same entry", 0, "spec.memory", "-m 64"),

@@ -20,19 +20,19 @@ const (
 	plaintextPortName = "plaintext"
 )
 
-func (c *Cache) hasAgent() bool {
-	return c.spec.TLS != nil || c.spec.Auth != nil || c.spec.Metrics.Enabled || c.spec.Handover.Enabled
+func (b *builder) hasAgent() bool {
+	return b.spec.TLS != nil || b.spec.Auth != nil || b.spec.Metrics.Enabled || b.spec.Handover.Enabled
 }
 
-func (c *Cache) plaintextPort() int32 {
-	if c.spec.TLS == nil {
+func (b *builder) plaintextPort() int32 {
+	if b.spec.TLS == nil {
 		return 0
 	}
-	return c.spec.TLS.PlaintextPort
+	return b.spec.TLS.PlaintextPort
 }
 
 // addAgent has the agent run the memcached container's command.
-func (c *Cache) addAgent(pod *corev1.PodSpec) {
+func (b *builder) addAgent(pod *corev1.PodSpec) {
 	container := &pod.Containers[0]
 	programDir := mount(pod, "agent", corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}})
 	program := path.Join(programDir, "agent")
@@ -40,34 +40,34 @@ func (c *Cache) addAgent(pod *corev1.PodSpec) {
 		Name:                     agentContainerName,
 		Command:                  []string{"/agent", "install", program},
 		VolumeMounts:             []corev1.VolumeMount{{Name: "agent", MountPath: programDir}},
-		Resources:                c.resources,
-		SecurityContext:          c.containerSecurityContext(),
+		Resources:                b.resources,
+		SecurityContext:          b.containerSecurityContext(),
 		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
 	}}
 
 	config := contract.DefaultAgentConfig()
-	config.Command = append([]string{"memcached"}, c.settings.Args()...)
-	config.Port = int(c.settings.Port)
+	config.Command = append([]string{"memcached"}, b.settings.Args()...)
+	config.Port = int(b.settings.Port)
 	config.RunDir = mount(pod, "run", corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMediumMemory}})
-	if tls := c.spec.TLS; tls != nil {
+	if tls := b.spec.TLS; tls != nil {
 		config.TLSDir = mountSecret(pod, "tls", tls.SecretName, credentials.CertificateKey, credentials.PrivateKeyKey)
 		if tls.ClientCASecretName != "" {
 			config.ClientCADir = mountSecret(pod, "client-ca", tls.ClientCASecretName, credentials.CAKey)
 		}
 	}
-	if port := c.plaintextPort(); port != 0 {
+	if port := b.plaintextPort(); port != 0 {
 		config.PlaintextPort = int(port)
 		container.Ports = append(container.Ports, containerPort(plaintextPortName, port))
 	}
-	if auth := c.spec.Auth; auth != nil {
+	if auth := b.spec.Auth; auth != nil {
 		config.AuthDir = mountSecret(pod, "auth", auth.SecretName, credentials.UsernameKey, credentials.PasswordKey)
 	}
-	if c.spec.Metrics.Enabled {
+	if b.spec.Metrics.Enabled {
 		config.MetricsPort = metricsPort
 		container.Ports = append(container.Ports, containerPort(metricsPortName, metricsPort))
 	}
-	if c.spec.Handover.Enabled {
-		config.Handover = c.addHandover(pod, programDir)
+	if b.spec.Handover.Enabled {
+		config.Handover = b.addHandover(pod, programDir)
 	}
 	container.Command, container.Args = []string{program, "run"}, literal(config.Args())
 }

@@ -9,14 +9,14 @@ import (
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 )
 
-// DisruptionBudget paces a drain but never blocks it for good: at least one pod may go, and so may
+// disruptionBudget paces a drain but never blocks it for good: at least one pod may go, and so may
 // any that is unready.
-func (c *Cache) DisruptionBudget() *policyv1.PodDisruptionBudget {
+func (b *builder) disruptionBudget() *policyv1.PodDisruptionBudget {
 	return &policyv1.PodDisruptionBudget{
-		ObjectMeta: c.objectMeta(c.owner.Name, cachev1alpha1.Metadata{}),
+		ObjectMeta: b.objectMeta(b.owner.Name, cachev1alpha1.Metadata{}),
 		Spec: policyv1.PodDisruptionBudgetSpec{
-			Selector:                   c.labelSelector(),
-			MaxUnavailable:             new(*cmp.Or(c.spec.DisruptionBudget.MaxUnavailable, new(intstr.FromInt32(1)))),
+			Selector:                   b.labelSelector(),
+			MaxUnavailable:             new(*cmp.Or(b.spec.DisruptionBudget.MaxUnavailable, new(intstr.FromInt32(1)))),
 			UnhealthyPodEvictionPolicy: new(policyv1.AlwaysAllow),
 		},
 	}

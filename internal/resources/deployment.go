@@ -12,25 +12,40 @@ import (
 // progressDeadlineSeconds is how long one pod's replacement may take, beyond minReadySeconds.
 const progressDeadlineSeconds = 600
 
-// Deployment is the cache's workload. live is the one that runs now, or nil: it has a selector that
-// cannot change, and default images to keep.
-func (c *Cache) Deployment(live *appsv1.Deployment) *appsv1.Deployment {
-	selector := c.labelSelector()
+// deployment is the cache's workload. It keeps the live one's selector, which cannot change, and as
+// long as the pods stay the same also its revision and its default images.
+func (b *builder) deployment() *appsv1.Deployment {
+	if live := b.live.Deployment; live != nil {
+		kept := b.deploymentAt(revisionOf(live))
+		if kept.Annotations[templateAnnotation] == live.Annotations[templateAnnotation] {
+			b.fillImages(kept, live.Annotations)
+			return kept
+		}
+	}
+	newest := b.deploymentAt(newestRevision)
+	b.fillImages(newest, nil)
+	return newest
+}
+
+// deploymentAt leaves default images blank.
+func (b *builder) deploymentAt(revision revision) *appsv1.Deployment {
+	live := b.live.Deployment
+	selector := b.labelSelector()
 	if live != nil {
 		selector = live.Spec.Selector.DeepCopy()
 	}
 	surge, unavailable := intstr.FromInt32(1), intstr.FromInt32(0)
-	if !c.surges() {
+	if !b.surges() {
 		surge, unavailable = unavailable, surge
 	}
 	deployment := &appsv1.Deployment{
-		ObjectMeta: c.objectMeta(c.owner.Name, cachev1alpha1.Metadata{}),
+		ObjectMeta: b.objectMeta(b.owner.Name, cachev1alpha1.Metadata{}),
 		Spec: appsv1.DeploymentSpec{
-			Replicas:                new(Size(c.owner)),
+			Replicas:                new(Size(b.owner)),
 			Selector:                selector,
-			Template:                c.podTemplate(selector.MatchLabels),
-			MinReadySeconds:         c.spec.Rollout.MinReadySeconds,
-			ProgressDeadlineSeconds: new(progressDeadlineSeconds + c.spec.Rollout.MinReadySeconds),
+			Template:                b.podTemplate(selector.MatchLabels),
+			MinReadySeconds:         b.spec.Rollout.MinReadySeconds,
+			ProgressDeadlineSeconds: new(progressDeadlineSeconds + b.spec.Rollout.MinReadySeconds),
 			RevisionHistoryLimit:    new(int32(3)),
 			Strategy: appsv1.DeploymentStrategy{
 				Type:          appsv1.RollingUpdateDeploymentStrategyType,
@@ -38,17 +53,18 @@ func (c *Cache) Deployment(live *appsv1.Deployment) *appsv1.Deployment {
 			},
 		},
 	}
-	if c.spec.Handover.Enabled {
+	if b.spec.Handover.Enabled {
 		metav1.SetMetaDataAnnotation(&deployment.ObjectMeta, cachev1alpha1.HandoverAnnotation, "true")
 		deployment.Spec.Template.Annotations[cachev1alpha1.HandoverAnnotation] = "true"
 		// A replacement may use all of its grace period, which is no stall.
-		*deployment.Spec.ProgressDeadlineSeconds += int32(2 * c.handoverTimeout().Seconds())
+		*deployment.Spec.ProgressDeadlineSeconds += int32(2 * b.handoverTimeout().Seconds())
 	}
-	c.markWithdrawals(deployment, live)
-	c.fillImages(deployment, live)
+	b.markWithdrawals(deployment)
+	b.revise(deployment, revision)
+	metav1.SetMetaDataAnnotation(&deployment.ObjectMeta, templateAnnotation, Digest(deployment.Spec.Template))
 	return deployment
 }
 
-func (c *Cache) surges() bool {
-	return ptr.Deref(c.spec.Rollout.Surge, true)
+func (b *builder) surges() bool {
+	return ptr.Deref(b.spec.Rollout.Surge, true)
 }

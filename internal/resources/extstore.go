@@ -9,36 +9,36 @@ import (
 
 const extstoreVolume = "extstore"
 
-func (c *Cache) extstoreSettings() *memcached.Extstore {
-	if c.spec.Extstore == nil {
+func (b *builder) extstoreSettings() *memcached.Extstore {
+	if b.spec.Extstore == nil {
 		return nil
 	}
-	return &memcached.Extstore{Path: mountRoot + "/" + extstoreVolume + "/items", VolumeBytes: c.spec.Extstore.Size.Value()}
+	return &memcached.Extstore{Path: mountRoot + "/" + extstoreVolume + "/items", VolumeBytes: b.spec.Extstore.Size.Value()}
 }
 
-func (c *Cache) extstoreOnNodeDisk() bool {
-	return c.spec.Extstore != nil && c.spec.Extstore.StorageClassName == ""
+func (b *builder) extstoreOnNodeDisk() bool {
+	return b.spec.Extstore != nil && b.spec.Extstore.StorageClassName == ""
 }
 
-func (c *Cache) validateExtstore() field.ErrorList {
-	if c.spec.Extstore == nil {
+func (b *builder) validateExtstore() field.ErrorList {
+	if b.spec.Extstore == nil {
 		return nil
 	}
-	if c.settings.MaxItemBytes > memcached.MaxExtstoreItemBytes {
-		return invalid(specPath.Child("maxItemSize"), c.spec.MaxItemSize.String(),
+	if b.settings.MaxItemBytes > memcached.MaxExtstoreItemBytes {
+		return invalid(specPath.Child("maxItemSize"), b.spec.MaxItemSize.String(),
 			"may be %s at most with spec.extstore: lower it", bytesQuantity(memcached.MaxExtstoreItemBytes))
 	}
-	limit, limited := c.spec.Resources.Limits[corev1.ResourceEphemeralStorage]
-	if limited && c.extstoreOnNodeDisk() && limit.Cmp(c.spec.Extstore.Size) < 0 {
+	limit, limited := b.spec.Resources.Limits[corev1.ResourceEphemeralStorage]
+	if limited && b.extstoreOnNodeDisk() && limit.Cmp(b.spec.Extstore.Size) < 0 {
 		return invalid(specPath.Child("resources", "limits", "ephemeral-storage"), limit.String(),
 			"is less than spec.extstore.size, so the pod would be evicted: raise it")
 	}
 	return nil
 }
 
-func (c *Cache) addExtstore(pod *corev1.PodSpec) {
-	size := c.spec.Extstore.Size.DeepCopy()
-	if c.extstoreOnNodeDisk() {
+func (b *builder) addExtstore(pod *corev1.PodSpec) {
+	size := b.spec.Extstore.Size.DeepCopy()
+	if b.extstoreOnNodeDisk() {
 		mount(pod, extstoreVolume, corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{SizeLimit: &size}})
 		// The request keeps the scheduler from promising a node's disk twice.
 		resources := &pod.Containers[0].Resources
@@ -50,11 +50,11 @@ func (c *Cache) addExtstore(pod *corev1.PodSpec) {
 	mount(pod, extstoreVolume, corev1.VolumeSource{Ephemeral: &corev1.EphemeralVolumeSource{
 		VolumeClaimTemplate: &corev1.PersistentVolumeClaimTemplate{Spec: corev1.PersistentVolumeClaimSpec{
 			AccessModes:      []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
-			StorageClassName: new(c.spec.Extstore.StorageClassName),
+			StorageClassName: new(b.spec.Extstore.StorageClassName),
 			Resources:        corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: size}},
 		}},
 	}})
-	if pod.SecurityContext.FSGroup == nil && !c.env.AssignsUIDs {
+	if pod.SecurityContext.FSGroup == nil && !b.env.AssignsUIDs {
 		pod.SecurityContext.FSGroup = new(memcacheID)
 	}
 }

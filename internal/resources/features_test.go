@@ -10,7 +10,9 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 
+	"github.com/example/memcached-operator/internal/resources"
 	"github.com/example/memcached-operator/test/support/agentpod"
 	"github.com/example/memcached-operator/test/support/pki"
 )
@@ -18,9 +20,9 @@ import (
 var _ = Describe("A cache's features", func() {
 	It("need no agent, unless they are TLS, auth or metrics", func() {
 		Expect(podOf("{stableAddresses: true, networkPolicy: {}, extstore: {size: 1Gi}}").InitContainers).To(BeEmpty())
-		const all = "{tls: {secretName: a, clientCASecretName: b}, auth: {secretName: c}, metrics: {enabled: true}, extstore: {size: 1Gi, storageClassName: d}}"
+		const all = "{tls: {secretName: server, clientCASecretName: clients}, auth: {secretName: login}, metrics: {enabled: true}, extstore: {size: 1Gi, storageClassName: d}}"
 		Expect(podOf(all).InitContainers).To(ConsistOf(HaveField("Image", "operator:default")))
-		expectRestricted(resolve(all).Deployment(nil).Spec.Template)
+		expectRestricted(deploymentOf(all).Spec.Template)
 	})
 
 	It("count the agent in the memory limit, both ways", func() {
@@ -34,7 +36,7 @@ var _ = Describe("A cache's features", func() {
 		Expect(container.Resources.Requests.StorageEphemeral().String()).To(Equal("10Gi"))
 	})
 
-	DescribeTable("are refused with the field and the mend", expectRefused,
+	DescribeTable("are refused with the field and the fix", expectRefused,
 		Entry(nil, "{containerPort: 9150, metrics: {enabled: true}}", "spec.containerPort", "choose another"),
 		Entry(nil, "{extraArgs: [-B, binary], metrics: {enabled: true}}", "spec.extraArgs", "remove -B binary"),
 		Entry(nil, "{memory: 1Gi, maxItemSize: 64Mi, extstore: {size: 1Gi}}", "spec.maxItemSize", "32Mi"),
@@ -42,52 +44,60 @@ var _ = Describe("A cache's features", func() {
 	)
 
 	It("admit nobody for an empty list", func() {
-		Expect(resolve("{networkPolicy: {allowFrom: []}, metrics: {enabled: true}}").NetworkPolicy().Spec).To(
+		Expect(firstOf[*networkingv1.NetworkPolicy](build("{networkPolicy: {allowFrom: []}, metrics: {enabled: true}}")).Spec).To(
 			And(HaveField("Ingress", BeEmpty()), HaveField("PolicyTypes", HaveLen(1))))
-		rules := resolve("{networkPolicy: {allowMetricsFrom: [{podSelector: {}}]}, metrics: {enabled: true}}").NetworkPolicy().Spec.Ingress
+		rules := firstOf[*networkingv1.NetworkPolicy](build("{networkPolicy: {allowMetricsFrom: [{podSelector: {}}]}, metrics: {enabled: true}}")).Spec.Ingress
 		Expect(rules).To(ConsistOf(HaveField("Ports", ConsistOf(HaveField("Port.StrVal", "metrics")))))
 	})
 
 	It("count handover in the memory limit and the grace period, and let it through the policy", func() {
-		cache := resolve("{stableAddresses: true, handover: {enabled: true}, networkPolicy: {}}")
-		template := cache.Deployment(nil).Spec.Template
+		desired := build("{stableAddresses: true, handover: {enabled: true}, networkPolicy: {}}")
+		template, policy := firstOf[*appsv1.Deployment](desired).Spec.Template, firstOf[*networkingv1.NetworkPolicy](desired)
 		expectRestricted(template)
 		Expect(template.Spec.Containers[0].Args).To(ContainElement("--memory-limit=103"))
 		Expect(template.Spec.Containers[0].Resources.Limits.Memory().String()).To(Equal("250Mi"))
 		Expect(template.Spec.TerminationGracePeriodSeconds).To(HaveValue(BeEquivalentTo(270)))
-		Expect(cache.NetworkPolicy().Spec.Ingress).To(ConsistOf(And(
-			HaveField("From", ConsistOf(HaveField("PodSelector", HaveValue(Equal(cache.NetworkPolicy().Spec.PodSelector))))),
+		Expect(policy.Spec.Ingress).To(ConsistOf(And(
+			HaveField("From", ConsistOf(HaveField("PodSelector", HaveValue(Equal(policy.Spec.PodSelector))))),
 			HaveField("Ports", ConsistOf(HaveField("Port.StrVal", "handover"))))))
 	})
 
-	It("keep the agents' keys for 30 days, and then move them on by one", func() {
-		cache, now := resolve("{stableAddresses: true, handover: {enabled: true}}"), time.Unix(1e9, 0)
-		first, due := cache.HandoverSecret(nil, now, agentpod.NewKey)
+	It("keep the agents' keys for 30 days, and then rotate them by one place", func() {
+		keysAt := func(now time.Time, keys *corev1.Secret) (*corev1.Secret, time.Duration) {
+			desired := buildIn(environment, "cache", "{stableAddresses: true, handover: {enabled: true}}", resources.Live{Now: now, Keys: keys, NewKey: agentpod.NewKey})
+			return firstOf[*corev1.Secret](desired), desired.HoldsFor
+		}
+		now := time.Unix(1e9, 0)
+		old, due := keysAt(now, nil)
 		Expect(due).To(Equal(30 * 24 * time.Hour))
-		same, _ := cache.HandoverSecret(first, now.Add(due-time.Second), agentpod.NewKey)
-		Expect(same).To(Equal(first))
-		renewed, _ := cache.HandoverSecret(first, now.Add(due), agentpod.NewKey)
-		Expect(renewed.Data).To(And(HaveKeyWithValue("previous", first.Data["current"]), HaveKeyWithValue("current", first.Data["next"]),
-			HaveKeyWithValue("next", Not(BeElementOf(first.Data["previous"], first.Data["current"], first.Data["next"])))))
+		same, _ := keysAt(now.Add(due-time.Second), old)
+		Expect(same).To(Equal(old))
+		rotated, _ := keysAt(now.Add(due), old)
+		Expect(rotated.Data).To(And(HaveKeyWithValue("previous", old.Data["current"]), HaveKeyWithValue("current", old.Data["next"]),
+			HaveKeyWithValue("next", Not(BeElementOf(old.Data["previous"], old.Data["current"], old.Data["next"])))))
 	})
 
-	It("list members at IPv6 addresses", func() {
-		Expect(resolve("stableAddresses: true").MembersSlice([]string{"fd00::1"}).AddressType).To(Equal(discoveryv1.AddressTypeIPv6))
+	It("leave the members' records as they are until every member has its IP", func() {
+		members := []*corev1.Service{{Spec: corev1.ServiceSpec{ClusterIP: "fd00::1"}}, nil}
+		slice := BeAssignableToTypeOf(&discoveryv1.EndpointSlice{})
+		Expect(buildIn(environment, "cache", "{stableAddresses: true, size: 2}", resources.Live{Members: members})).To(
+			And(HaveField("Incomplete", true), HaveField("Keep", ContainElement(slice)), HaveField("Objects", Not(ContainElement(slice)))))
+		Expect(firstOf[*discoveryv1.EndpointSlice](buildIn(environment, "cache", "stableAddresses: true", resources.Live{Members: members[:1]}))).To(
+			HaveField("AddressType", discoveryv1.AddressTypeIPv6))
 	})
 
 	It("replace the pods when a CA or a kind of key is withdrawn, and only then", func() {
 		first, second := pki.NewAuthority(), pki.NewAuthority()
-		var live *appsv1.Deployment
+		seen := live()
 		rolls := func(server *pki.Identity, authorities ...*pki.Identity) bool {
-			cache := resolve("tls: {secretName: server, clientCASecretName: clients}")
-			Expect(cache.UseSecrets(map[string]*corev1.Secret{"server": {Data: server.Secret()}, "clients": {Data: pki.Bundle(authorities...)}}, time.Now())).To(Succeed())
-			before := live
-			live = cache.Deployment(before)
-			return before == nil || !reflect.DeepEqual(before.Spec.Template, live.Spec.Template)
+			before := seen.Deployment
+			seen.Secrets = map[string]*corev1.Secret{"server": {Data: server.Secret()}, "clients": {Data: pki.Bundle(authorities...)}}
+			seen.Deployment = firstOf[*appsv1.Deployment](buildIn(environment, "cache", "tls: {secretName: server, clientCASecretName: clients}", seen))
+			return before == nil || !reflect.DeepEqual(before.Spec.Template, seen.Deployment.Spec.Template)
 		}
 		rolls(first.Issue(), first)
 		Expect(rolls(first.Issue(), first)).To(BeFalse(), "a renewal")
-		Expect(rolls(first.Issue(), second, first)).To(BeFalse(), "a CA more")
+		Expect(rolls(first.Issue(), second, first)).To(BeFalse(), "an added CA")
 		Expect(rolls(first.Issue(), first)).To(BeTrue(), "that CA removed again")
 		Expect(rolls(first.Issue(), first)).To(BeFalse(), "no change")
 		Expect(rolls(first.Issue(), first, second)).To(BeFalse(), "that CA once more")

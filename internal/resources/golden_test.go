@@ -12,55 +12,80 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// Each testdata/NAME.spec.yaml has the Deployment that a release made of it, in NAME.deployment.yaml.
-// A change to one of those would restart users' caches when they upgrade. To add a case, write its
-// spec and run the test with WRITE_GOLDEN=1, which never replaces a file.
+// goldenFile holds the Deployment that a revision makes of a spec.
+func goldenFile(specFile, revision string) string {
+	if revision == "" {
+		return strings.Replace(specFile, ".spec.", ".deployment.", 1)
+	}
+	return strings.Replace(specFile, ".spec.", ".deployment-"+revision+".", 1)
+}
+
+// A change to a golden file would restart users' caches when they upgrade. To add a case or a revision,
+// run the test with WRITE_GOLDEN=1, which never replaces a file.
 var _ = Describe("A released Deployment", func() {
 	specs, err := filepath.Glob("testdata/*.spec.yaml")
 	It("is there to compare with", func() { Expect(specs, err).NotTo(BeEmpty()) })
+	read := func(file string) []byte {
+		GinkgoHelper()
+		content, err := os.ReadFile(file)
+		Expect(err).NotTo(HaveOccurred())
+		return content
+	}
 
 	for _, specFile := range specs {
-		It("stays as it is under a new operator with new default images: "+specFile, func() {
-			spec, err := os.ReadFile(specFile)
-			Expect(err).NotTo(HaveOccurred())
-			goldenFile := strings.Replace(specFile, ".spec.", ".deployment.", 1)
-			if _, err := os.Stat(goldenFile); os.IsNotExist(err) && os.Getenv("WRITE_GOLDEN") != "" {
-				content, err := yaml.Marshal(resolve(string(spec)).Deployment(nil))
+		It("is there for the newest revision: "+specFile, func() {
+			newest := deploymentOf(string(read(specFile)))
+			file := goldenFile(specFile, newest.Annotations["cache.example.com/pod-revision"])
+			if _, err := os.Stat(file); os.IsNotExist(err) && os.Getenv("WRITE_GOLDEN") != "" {
+				delete(newest.Annotations, loadedAnnotation)
+				content, err := yaml.Marshal(newest)
 				Expect(err).NotTo(HaveOccurred())
-				Expect(os.WriteFile(goldenFile, content, 0o644)).To(Succeed())
+				Expect(os.WriteFile(file, content, 0o644)).To(Succeed())
 			}
-			golden, err := os.ReadFile(goldenFile)
-			Expect(err).NotTo(HaveOccurred())
-			var released appsv1.Deployment
-			Expect(yaml.UnmarshalStrict(golden, &released)).To(Succeed())
-
-			Expect(yaml.Marshal(resolveIn(upgraded(), "cache", string(spec)).Deployment(&released))).To(MatchYAML(golden))
+			Expect(file).To(BeARegularFile())
 		})
+
+		goldenFiles, _ := filepath.Glob(strings.Replace(specFile, ".spec.", ".deployment*.", 1))
+		for _, file := range goldenFiles {
+			It("stays as it is under a new operator with new default images: "+file, func() {
+				var released appsv1.Deployment
+				Expect(yaml.UnmarshalStrict(read(file), &released)).To(Succeed())
+				kept := deploymentAfter(&released, upgraded(), string(read(specFile)))
+				delete(kept.Annotations, loadedAnnotation)
+				delete(released.Annotations, loadedAnnotation)
+				expected, err := yaml.Marshal(&released)
+				Expect(err).NotTo(HaveOccurred())
+				Expect(yaml.Marshal(kept)).To(MatchYAML(expected))
+			})
+		}
 	}
 })
 
+// loadedAnnotation follows the Secrets, which differ in each run, and is no part of the pods.
+const loadedAnnotation = "cache.example.com/tls-loaded"
+
 var _ = Describe("A new default image", func() {
 	It("waits through scaling, and comes with the next change of the pods", func() {
-		live := resolve("size: 1").Deployment(nil)
-		Expect(environment.WaitingImages(live)).To(BeEmpty())
+		running := deploymentOf("size: 1")
+		Expect(environment.WaitingUpdate(running)).To(BeZero())
 
-		scaled := resolveIn(upgraded(), "cache", "size: 2").Deployment(live)
-		Expect(scaled.Spec.Template).To(Equal(live.Spec.Template))
-		Expect(upgraded().WaitingImages(scaled)).To(ConsistOf("memcached:next (in place of memcached:default)"))
+		scaled := deploymentAfter(running, upgraded(), "size: 2")
+		Expect(scaled.Spec.Template).To(Equal(running.Spec.Template))
+		Expect(upgraded().WaitingUpdate(scaled).Images).To(ConsistOf("memcached:next (in place of memcached:default)"))
 
-		changed := resolveIn(upgraded(), "cache", "podTemplate: {annotations: {a: b}}").Deployment(scaled)
+		changed := deploymentAfter(scaled, upgraded(), "podTemplate: {annotations: {a: b}}")
 		Expect(changed.Spec.Template.Spec.Containers[0].Image).To(Equal("memcached:next"))
-		Expect(upgraded().WaitingImages(changed)).To(BeEmpty())
+		Expect(upgraded().WaitingUpdate(changed)).To(BeZero())
 	})
 
 	It("is nothing to a cache that names its image", func() {
-		Expect(upgraded().WaitingImages(resolve("image: mine").Deployment(nil))).To(BeEmpty())
+		Expect(upgraded().WaitingUpdate(deploymentOf("image: mine"))).To(BeZero())
 	})
 })
 
 var _ = DescribeTable("An image is pulled as Kubernetes would by default",
 	func(image string, policy corev1.PullPolicy) {
-		Expect(resolve("image: " + image).Deployment(nil).Spec.Template.Spec.Containers[0].ImagePullPolicy).To(Equal(policy))
+		Expect(deploymentOf("image: " + image).Spec.Template.Spec.Containers[0].ImagePullPolicy).To(Equal(policy))
 	},
 	Entry(nil, "memcached", corev1.PullAlways),
 	Entry(nil, "memcached:latest", corev1.PullAlways),

@@ -8,19 +8,12 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 )
 
-// A running cache keeps its default images until its pod template changes for another reason, so
-// that upgrading the operator restarts nothing. The Deployment records what that takes.
-const (
-	// templateAnnotation is a digest of the pod template with its default images left blank.
-	templateAnnotation = "cache.example.com/template"
-	// defaultImagePrefix, with a container's name, holds the default image that it was given.
-	defaultImagePrefix = "cache.example.com/default-image."
-)
+// defaultImagePrefix, with a container's name, is the Deployment's record of the default image that it was given.
+const defaultImagePrefix = "cache.example.com/default-image."
 
 func (e Environment) defaultImage(container string) string {
 	if container == agentContainerName {
@@ -29,21 +22,16 @@ func (e Environment) defaultImage(container string) string {
 	return e.MemcachedImage
 }
 
-// fillImages gives each container its pull policy, and an image if it has none.
-func (c *Cache) fillImages(deployment, live *appsv1.Deployment) {
-	digest := Digest(deployment.Spec.Template)
-	metav1.SetMetaDataAnnotation(&deployment.ObjectMeta, templateAnnotation, digest)
-	var kept map[string]string
-	if live != nil && live.Annotations[templateAnnotation] == digest {
-		kept = live.Annotations
-	}
+// fillImages gives each container its pull policy, and an image if it has none: the one that the
+// annotations kept record, or else the default.
+func (b *builder) fillImages(deployment *appsv1.Deployment, kept map[string]string) {
 	pod := &deployment.Spec.Template.Spec
 	for _, containers := range [][]corev1.Container{pod.InitContainers, pod.Containers} {
 		for i := range containers {
 			container := &containers[i]
 			if container.Image == "" {
 				key := defaultImagePrefix + container.Name
-				container.Image = cmp.Or(kept[key], c.env.defaultImage(container.Name))
+				container.Image = cmp.Or(kept[key], b.env.defaultImage(container.Name))
 				deployment.Annotations[key] = container.Image
 			}
 			container.ImagePullPolicy = pullPolicy(container.Image)
@@ -60,11 +48,8 @@ func pullPolicy(image string) corev1.PullPolicy {
 	return corev1.PullIfNotPresent
 }
 
-// WaitingImages describes each default image that is newer than the one that live keeps.
-func (e Environment) WaitingImages(live *appsv1.Deployment) []string {
-	if live == nil {
-		return nil
-	}
+// waitingImages describes each default image that is newer than the one that live keeps.
+func (e Environment) waitingImages(live *appsv1.Deployment) []string {
 	var waiting []string
 	for _, container := range []string{cachev1alpha1.ContainerName, agentContainerName} {
 		kept, current := live.Annotations[defaultImagePrefix+container], e.defaultImage(container)

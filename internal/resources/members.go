@@ -1,22 +1,18 @@
 package resources
 
 import (
-	"net"
 	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
-	"github.com/example/memcached-operator/internal/contract/credentials"
 )
 
 // EndpointSliceManager marks the EndpointSlices that the operator writes, as against Kubernetes' own.
 const EndpointSliceManager = "memcached-operator.cache.example.com"
-
-// LoginSourceAnnotation, on the binding, names the Secret that its login comes from.
-const LoginSourceAnnotation = "cache.example.com/login-source"
 
 func membersServiceName(owner *cachev1alpha1.Memcached) string {
 	return serviceName(owner.Name, "-members")
@@ -31,38 +27,77 @@ func (e Environment) MemberHost(owner *cachev1alpha1.Memcached, index int) strin
 	return memberHostname(index) + "." + e.serviceHost(membersServiceName(owner), owner.Namespace)
 }
 
-// MemberServices hold the members' lasting IPs. They have no selector here: pairing sets it.
-func (c *Cache) MemberServices() []*corev1.Service {
-	if !c.spec.StableAddresses {
+// MemberServiceNames name the members' Services, in order.
+func MemberServiceNames(owner *cachev1alpha1.Memcached) (names []string) {
+	if !owner.Spec.StableAddresses {
 		return nil
 	}
-	services := make([]*corev1.Service, Size(c.owner))
-	for index := range services {
-		services[index] = &corev1.Service{
-			ObjectMeta: c.objectMeta(serviceName(c.owner.Name, "-"+memberHostname(index)), c.spec.Service),
+	for index := range int(Size(owner)) {
+		names = append(names, serviceName(owner.Name, "-"+memberHostname(index)))
+	}
+	return names
+}
+
+// memberServices hold the members' lasting IPs. They have no selector here: pairing sets it.
+//
+// Those that a running cache lacks come first, before its Deployment changes: a pod with a readiness
+// gate and no member would never become ready.
+func (b *builder) memberServices() (first, later []*corev1.Service) {
+	for index, name := range MemberServiceNames(b.owner) {
+		service := &corev1.Service{
+			ObjectMeta: b.objectMeta(name, b.spec.Service),
 			Spec: corev1.ServiceSpec{
 				Type:  corev1.ServiceTypeClusterIP,
-				Ports: c.cachePorts(),
+				Ports: b.cachePorts(),
 				// A member's pod serves it before its gate opens, and while it terminates.
 				PublishNotReadyAddresses: true,
 			},
 		}
-		services[index].Labels[cachev1alpha1.MemberLabel] = strconv.Itoa(index)
+		service.Labels[cachev1alpha1.MemberLabel] = strconv.Itoa(index)
+		if b.live.Deployment != nil && b.liveMember(index) == nil {
+			first = append(first, service)
+		} else {
+			later = append(later, service)
+		}
 	}
-	return services
+	return first, later
 }
 
-// MembersService gives the members their DNS names. It is nil without stable addresses.
-func (c *Cache) MembersService() *corev1.Service {
-	if !c.spec.StableAddresses {
+func (b *builder) liveMember(index int) *corev1.Service {
+	if index >= len(b.live.Members) {
+		return nil
+	}
+	return b.live.Members[index]
+}
+
+// memberIPs returns every member's cluster IP, or none while one has no Service.
+func (b *builder) memberIPs() (ips []string, complete bool) {
+	for index := range MemberServiceNames(b.owner) {
+		service := b.liveMember(index)
+		if service == nil {
+			return nil, false
+		}
+		ips = append(ips, service.Spec.ClusterIP)
+	}
+	return ips, true
+}
+
+// memberRecords names the objects that list memberIPs.
+func (b *builder) memberRecords() []Object {
+	return []Object{&discoveryv1.EndpointSlice{ObjectMeta: metav1.ObjectMeta{Name: membersServiceName(b.owner)}}}
+}
+
+// membersService gives the members their DNS names. It is nil without stable addresses.
+func (b *builder) membersService() *corev1.Service {
+	if !b.spec.StableAddresses {
 		return nil
 	}
 	service := &corev1.Service{
-		ObjectMeta: c.objectMeta(membersServiceName(c.owner), c.spec.Service),
+		ObjectMeta: b.objectMeta(membersServiceName(b.owner), b.spec.Service),
 		Spec: corev1.ServiceSpec{
 			Type:                     corev1.ServiceTypeClusterIP,
 			ClusterIP:                corev1.ClusterIPNone,
-			Ports:                    c.cachePorts()[:1],
+			Ports:                    b.cachePorts()[:1],
 			PublishNotReadyAddresses: true,
 		},
 	}
@@ -71,17 +106,17 @@ func (c *Cache) MembersService() *corev1.Service {
 	return service
 }
 
-// MembersSlice lists each member at its cluster IP, and always as ready: a list that changed would make
+// membersSlice lists each member at its cluster IP, and always as ready: a list that changed would make
 // clients move their keys. It is nil where there is no member.
-func (c *Cache) MembersSlice(clusterIPs []string) *discoveryv1.EndpointSlice {
+func (b *builder) membersSlice(clusterIPs []string) *discoveryv1.EndpointSlice {
 	if len(clusterIPs) == 0 {
 		return nil
 	}
 	slice := &discoveryv1.EndpointSlice{
-		ObjectMeta:  c.objectMeta(membersServiceName(c.owner), cachev1alpha1.Metadata{}),
+		ObjectMeta:  b.objectMeta(membersServiceName(b.owner), cachev1alpha1.Metadata{}),
 		AddressType: discoveryv1.AddressTypeIPv4,
 		Ports: []discoveryv1.EndpointPort{
-			{Name: new(PortName), Port: new(c.settings.Port), Protocol: new(corev1.ProtocolTCP), AppProtocol: new("tcp")},
+			{Name: new(PortName), Port: new(b.settings.Port), Protocol: new(corev1.ProtocolTCP), AppProtocol: new("tcp")},
 		},
 	}
 	if strings.Contains(clusterIPs[0], ":") {
@@ -97,61 +132,4 @@ func (c *Cache) MembersSlice(clusterIPs []string) *discoveryv1.EndpointSlice {
 		})
 	}
 	return slice
-}
-
-// Binding tells an application how to connect, as the Service Binding specification has it. It is
-// nil without stable addresses.
-func (c *Cache) Binding() *corev1.Secret {
-	if !c.spec.StableAddresses {
-		return nil
-	}
-	endpoints := c.Endpoints()
-	data := map[string][]byte{
-		"type":     []byte("memcached"),
-		"provider": []byte("memcached-operator"),
-		"servers":  []byte(strings.Join(endpoints, ",")),
-	}
-	if len(endpoints) == 1 {
-		data["host"], data["port"] = []byte(c.env.MemberHost(c.owner, 0)), []byte(c.port())
-	}
-	var added cachev1alpha1.Metadata
-	if c.spec.Auth != nil {
-		added.Annotations = map[string]string{LoginSourceAnnotation: string(c.spec.Auth.SecretName)}
-		data[credentials.UsernameKey], data[credentials.PasswordKey] = []byte(c.secrets.login.Username), []byte(c.secrets.login.Password)
-	}
-	if len(c.secrets.serverCA) > 0 {
-		data["certificates"] = c.secrets.serverCA
-	}
-	return &corev1.Secret{
-		ObjectMeta: c.objectMeta(objectName(c.owner.Name, "-binding"), added),
-		Type:       "servicebinding.io/memcached",
-		Data:       data,
-	}
-}
-
-// Discovery is the name whose SRV records list the cache's servers.
-func (c *Cache) Discovery() string {
-	service := serviceName(c.owner.Name, "")
-	if c.spec.StableAddresses {
-		service = membersServiceName(c.owner)
-	}
-	return "_" + PortName + "._tcp." + c.env.serviceHost(service, c.owner.Namespace)
-}
-
-// Endpoints are the cache's addresses that outlive pods, in member order.
-func (c *Cache) Endpoints() []string {
-	var endpoints []string
-	switch size := int(Size(c.owner)); {
-	case c.spec.StableAddresses:
-		for index := range size {
-			endpoints = append(endpoints, net.JoinHostPort(c.env.MemberHost(c.owner, index), c.port()))
-		}
-	case size == 1:
-		endpoints = []string{net.JoinHostPort(c.env.serviceHost(serviceName(c.owner.Name, ""), c.owner.Namespace), c.port())}
-	}
-	return endpoints
-}
-
-func (c *Cache) port() string {
-	return strconv.Itoa(int(c.settings.Port))
 }

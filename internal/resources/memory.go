@@ -15,23 +15,23 @@ import (
 var maxLimit = resource.MustParse("2Ti")
 
 // deriveMemory settles the item memory and the container's request and limit, each from whichever is given.
-func (c *Cache) deriveMemory() field.ErrorList {
+func (b *builder) deriveMemory() field.ErrorList {
 	limitPath := specPath.Child("resources", "limits", "memory")
-	limit, hasLimit := c.spec.Resources.Limits[corev1.ResourceMemory]
-	request, hasRequest := c.spec.Resources.Requests[corev1.ResourceMemory]
+	limit, hasLimit := b.spec.Resources.Limits[corev1.ResourceMemory]
+	request, hasRequest := b.spec.Resources.Requests[corev1.ResourceMemory]
 	if limit.Cmp(maxLimit) > 0 {
 		return invalid(limitPath, limit.String(), "may be %s at most: lower it", &maxLimit)
 	}
 	limitMiB := limit.Value() / memcached.MiB
 
-	settings := &c.settings
+	settings := &b.settings
 	var agentMiB int64
-	if c.hasAgent() {
+	if b.hasAgent() {
 		agentMiB = contract.AgentMiB
 	}
 	switch {
-	case c.spec.Memory != nil:
-		settings.MemoryMiB = c.spec.Memory.Value() / memcached.MiB
+	case b.spec.Memory != nil:
+		settings.MemoryMiB = b.spec.Memory.Value() / memcached.MiB
 	case hasLimit:
 		settings.MemoryMiB = max(settings.MemoryThatFitsMiB(limitMiB-agentMiB), settings.MinMemoryMiB())
 	default:
@@ -64,9 +64,9 @@ func (c *Cache) deriveMemory() field.ErrorList {
 	}
 	// The same amount in other units must give the same pods.
 	limit, request = *bytesQuantity(limit.Value()), *bytesQuantity(request.Value())
-	c.resources = corev1.ResourceRequirements{
-		Limits:   merged(c.spec.Resources.Limits, corev1.ResourceList{corev1.ResourceMemory: limit}),
-		Requests: merged(c.spec.Resources.Requests, corev1.ResourceList{corev1.ResourceMemory: request}),
+	b.resources = corev1.ResourceRequirements{
+		Limits:   merged(b.spec.Resources.Limits, corev1.ResourceList{corev1.ResourceMemory: limit}),
+		Requests: merged(b.spec.Resources.Requests, corev1.ResourceList{corev1.ResourceMemory: request}),
 	}
 	return nil
 }

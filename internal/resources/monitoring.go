@@ -51,30 +51,30 @@ var alerts = []alert{
 	},
 }
 
-// ServiceMonitor has Prometheus scrape each pod. It is nil without metrics.
-func (c *Cache) ServiceMonitor() *monitoringv1.ServiceMonitor {
-	if !c.spec.Metrics.Enabled {
+// serviceMonitor has Prometheus scrape each pod. It is nil without metrics, or without its kind.
+func (b *builder) serviceMonitor() *monitoringv1.ServiceMonitor {
+	if !b.spec.Metrics.Enabled || !b.env.Monitoring.ServiceMonitors {
 		return nil
 	}
 	return &monitoringv1.ServiceMonitor{
-		ObjectMeta: c.objectMeta(c.owner.Name, cachev1alpha1.Metadata{Labels: c.spec.Metrics.Labels}),
+		ObjectMeta: b.objectMeta(b.owner.Name, cachev1alpha1.Metadata{Labels: b.spec.Metrics.Labels}),
 		Spec: monitoringv1.ServiceMonitorSpec{
 			// Of the cache's Services, only the pods' own has this port.
-			Selector:  *c.labelSelector(),
+			Selector:  *b.labelSelector(),
 			Endpoints: []monitoringv1.Endpoint{{Port: metricsPortName}},
 		},
 	}
 }
 
-// PrometheusRule holds the cache's alerts. It is nil without metrics.
-func (c *Cache) PrometheusRule() *monitoringv1.PrometheusRule {
-	if !c.spec.Metrics.Enabled {
+// prometheusRule holds the cache's alerts. It is nil without metrics, or without its kind.
+func (b *builder) prometheusRule() *monitoringv1.PrometheusRule {
+	if !b.spec.Metrics.Enabled || !b.env.Monitoring.PrometheusRules {
 		return nil
 	}
-	service := serviceName(c.owner.Name, "")
+	service := serviceName(b.owner.Name, "")
 	fill := strings.NewReplacer(
-		"$cache", fmt.Sprintf("namespace=%q,service=%q", c.owner.Namespace, service),
-		"$size", strconv.Itoa(int(Size(c.owner))),
+		"$cache", fmt.Sprintf("namespace=%q,service=%q", b.owner.Namespace, service),
+		"$size", strconv.Itoa(int(Size(b.owner))),
 	).Replace
 	group := monitoringv1.RuleGroup{Name: "memcached"}
 	for _, alert := range alerts {
@@ -82,12 +82,12 @@ func (c *Cache) PrometheusRule() *monitoringv1.PrometheusRule {
 			Alert:       alert.name,
 			Expr:        intstr.FromString(fill(alert.expression)),
 			For:         new(alert.after),
-			Labels:      map[string]string{"severity": alert.severity, "namespace": c.owner.Namespace, "service": service},
+			Labels:      map[string]string{"severity": alert.severity, "namespace": b.owner.Namespace, "service": service},
 			Annotations: map[string]string{"summary": fill(alert.summary), "runbook_url": runbookURL + strings.ToLower(alert.name)},
 		})
 	}
 	return &monitoringv1.PrometheusRule{
-		ObjectMeta: c.objectMeta(c.owner.Name, cachev1alpha1.Metadata{Labels: c.spec.Metrics.Labels}),
+		ObjectMeta: b.objectMeta(b.owner.Name, cachev1alpha1.Metadata{Labels: b.spec.Metrics.Labels}),
 		Spec:       monitoringv1.PrometheusRuleSpec{Groups: []monitoringv1.RuleGroup{group}},
 	}
 }

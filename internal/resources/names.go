@@ -23,27 +23,27 @@ func Selector(owner *cachev1alpha1.Memcached) map[string]string {
 	return map[string]string{cachev1alpha1.CacheLabel: labelValue(owner.Name)}
 }
 
-func (c *Cache) labelSelector() *metav1.LabelSelector {
-	return &metav1.LabelSelector{MatchLabels: Selector(c.owner)}
+func (b *builder) labelSelector() *metav1.LabelSelector {
+	return &metav1.LabelSelector{MatchLabels: Selector(b.owner)}
 }
 
-func (c *Cache) labels() map[string]string {
-	return merged(Selector(c.owner), map[string]string{
+func (b *builder) labels() map[string]string {
+	return merged(Selector(b.owner), map[string]string{
 		"app.kubernetes.io/name":       "memcached",
-		"app.kubernetes.io/instance":   labelValue(c.owner.Name),
+		"app.kubernetes.io/instance":   labelValue(b.owner.Name),
 		"app.kubernetes.io/managed-by": "memcached-operator",
 	})
 }
 
 // objectMeta is the metadata of an owned object, with what the user adds to it.
-func (c *Cache) objectMeta(name string, added cachev1alpha1.Metadata) metav1.ObjectMeta {
+func (b *builder) objectMeta(name string, added cachev1alpha1.Metadata) metav1.ObjectMeta {
 	return metav1.ObjectMeta{
 		Name:        name,
-		Namespace:   c.owner.Namespace,
-		Labels:      merged(withoutOwnKeys(added.Labels), c.labels()),
+		Namespace:   b.owner.Namespace,
+		Labels:      merged(withoutOwnKeys(added.Labels), b.labels()),
 		Annotations: withoutOwnKeys(added.Annotations),
 		OwnerReferences: []metav1.OwnerReference{
-			*metav1.NewControllerRef(c.owner, cachev1alpha1.GroupVersion.WithKind(cachev1alpha1.Kind)),
+			*metav1.NewControllerRef(b.owner, cachev1alpha1.GroupVersion.WithKind(cachev1alpha1.Kind)),
 		},
 	}
 }

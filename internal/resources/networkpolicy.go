@@ -8,16 +8,16 @@ import (
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 )
 
-// NetworkPolicy admits those whom the spec lists, and nobody else. It is nil where the spec asks for none.
-func (c *Cache) NetworkPolicy() *networkingv1.NetworkPolicy {
-	allowed := c.spec.NetworkPolicy.DeepCopy()
+// networkPolicy admits those whom the spec lists, and nobody else. It is nil where the spec asks for none.
+func (b *builder) networkPolicy() *networkingv1.NetworkPolicy {
+	allowed := b.spec.NetworkPolicy.DeepCopy()
 	if allowed == nil {
 		return nil
 	}
 	policy := &networkingv1.NetworkPolicy{
-		ObjectMeta: c.objectMeta(c.owner.Name, cachev1alpha1.Metadata{}),
+		ObjectMeta: b.objectMeta(b.owner.Name, cachev1alpha1.Metadata{}),
 		Spec: networkingv1.NetworkPolicySpec{
-			PodSelector: *c.labelSelector(),
+			PodSelector: *b.labelSelector(),
 			PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress},
 		},
 	}
@@ -34,15 +34,15 @@ func (c *Cache) NetworkPolicy() *networkingv1.NetworkPolicy {
 		policy.Spec.Ingress = append(policy.Spec.Ingress, rule)
 	}
 	var cachePorts []string
-	for _, port := range c.cachePorts() {
+	for _, port := range b.cachePorts() {
 		cachePorts = append(cachePorts, port.Name)
 	}
 	admit(allowed.AllowFrom, cachePorts...)
-	if c.spec.Metrics.Enabled {
+	if b.spec.Metrics.Enabled {
 		admit(allowed.AllowMetricsFrom, metricsPortName)
 	}
-	if c.spec.Handover.Enabled {
-		admit([]networkingv1.NetworkPolicyPeer{{PodSelector: c.labelSelector()}}, handoverPortName)
+	if b.spec.Handover.Enabled {
+		admit([]networkingv1.NetworkPolicyPeer{{PodSelector: b.labelSelector()}}, handoverPortName)
 	}
 	return policy
 }

@@ -11,25 +11,26 @@ import (
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 )
 
-// podTemplate leaves default images blank. The Deployment's selector wins over every other label.
+// podTemplate is revision 1, with default images left blank. The Deployment's selector wins over every
+// other label.
 //
-// Any change to what this returns for an existing spec restarts users' caches when they upgrade
-// the operator. The golden test guards that.
-func (c *Cache) podTemplate(selector map[string]string) corev1.PodTemplateSpec {
-	user := c.spec.PodTemplate.DeepCopy()
+// Any change to what this returns for an existing spec would restart users' caches when they upgrade
+// the operator: make it in a new revision.
+func (b *builder) podTemplate(selector map[string]string) corev1.PodTemplateSpec {
+	user := b.spec.PodTemplate.DeepCopy()
 	template := corev1.PodTemplateSpec{
 		ObjectMeta: metav1.ObjectMeta{
-			Labels:      merged(withoutOwnKeys(user.Labels), c.labels(), selector),
-			Annotations: merged(withoutOwnKeys(user.Annotations), map[string]string{cachev1alpha1.NameAnnotation: c.owner.Name}),
+			Labels:      merged(withoutOwnKeys(user.Labels), b.labels(), selector),
+			Annotations: merged(withoutOwnKeys(user.Annotations), map[string]string{cachev1alpha1.NameAnnotation: b.owner.Name}),
 		},
 		Spec: corev1.PodSpec{
-			Containers:                   []corev1.Container{c.memcachedContainer()},
+			Containers:                   []corev1.Container{b.memcachedContainer()},
 			AutomountServiceAccountToken: new(false),
 			EnableServiceLinks:           new(false),
-			SecurityContext:              c.podSecurityContext(),
+			SecurityContext:              b.podSecurityContext(),
 			NodeSelector:                 user.NodeSelector,
-			Affinity:                     c.affinity(user.Affinity),
-			TopologySpreadConstraints:    c.spreadConstraints(user.TopologySpreadConstraints),
+			Affinity:                     b.affinity(user.Affinity),
+			TopologySpreadConstraints:    b.spreadConstraints(user.TopologySpreadConstraints),
 			Tolerations:                  user.Tolerations,
 			SchedulerName:                user.SchedulerName,
 			PriorityClassName:            user.PriorityClassName,
@@ -39,30 +40,30 @@ func (c *Cache) podTemplate(selector map[string]string) corev1.PodTemplateSpec {
 			DeprecatedServiceAccount: user.ServiceAccountName,
 		},
 	}
-	if c.spec.StableAddresses {
+	if b.spec.StableAddresses {
 		template.Spec.ReadinessGates = []corev1.PodReadinessGate{{ConditionType: cachev1alpha1.ReadinessGate}}
 	}
-	if c.spec.Extstore != nil {
-		c.addExtstore(&template.Spec)
+	if b.spec.Extstore != nil {
+		b.addExtstore(&template.Spec)
 	}
-	if c.hasAgent() {
-		c.addAgent(&template.Spec)
+	if b.hasAgent() {
+		b.addAgent(&template.Spec)
 	}
 	return template
 }
 
-func (c *Cache) memcachedContainer() corev1.Container {
+func (b *builder) memcachedContainer() corev1.Container {
 	// A bare connect costs memcached nothing, and succeeds even at its connection limit. There is no
 	// liveness probe: restarting a slow cache empties it, and sends its load to the database.
 	connect := corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromString(PortName)}}
 	return corev1.Container{
 		Name:                     cachev1alpha1.ContainerName,
-		Image:                    c.spec.Image,
+		Image:                    b.spec.Image,
 		Command:                  []string{"memcached"},
-		Args:                     literal(c.settings.Args()),
-		Ports:                    []corev1.ContainerPort{containerPort(PortName, c.settings.Port)},
-		Resources:                c.resources,
-		SecurityContext:          c.containerSecurityContext(),
+		Args:                     literal(b.settings.Args()),
+		Ports:                    []corev1.ContainerPort{containerPort(PortName, b.settings.Port)},
+		Resources:                b.resources,
+		SecurityContext:          b.containerSecurityContext(),
 		StartupProbe:             &corev1.Probe{ProbeHandler: connect, PeriodSeconds: 1, FailureThreshold: 300},
 		ReadinessProbe:           &corev1.Probe{ProbeHandler: connect, PeriodSeconds: 10, TimeoutSeconds: 5, FailureThreshold: 6},
 		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
@@ -84,7 +85,7 @@ func literal(args []string) []string {
 
 // affinity prefers separate nodes. A spread constraint would not do: the scheduler ignores every
 // soft constraint on a node that lacks the key of one, so nodes with no zone would lose both.
-func (c *Cache) affinity(affinity *corev1.Affinity) *corev1.Affinity {
+func (b *builder) affinity(affinity *corev1.Affinity) *corev1.Affinity {
 	if affinity == nil {
 		affinity = &corev1.Affinity{}
 	}
@@ -92,7 +93,7 @@ func (c *Cache) affinity(affinity *corev1.Affinity) *corev1.Affinity {
 		affinity.PodAntiAffinity = &corev1.PodAntiAffinity{
 			PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{{
 				Weight:          100,
-				PodAffinityTerm: corev1.PodAffinityTerm{TopologyKey: corev1.LabelHostname, LabelSelector: c.labelSelector()},
+				PodAffinityTerm: corev1.PodAffinityTerm{TopologyKey: corev1.LabelHostname, LabelSelector: b.labelSelector()},
 			}},
 		}
 	}
@@ -111,7 +112,7 @@ func nilIfEmpty[T any](block *T) *T {
 	return block
 }
 
-func (c *Cache) spreadConstraints(constraints []corev1.TopologySpreadConstraint) []corev1.TopologySpreadConstraint {
+func (b *builder) spreadConstraints(constraints []corev1.TopologySpreadConstraint) []corev1.TopologySpreadConstraint {
 	if len(constraints) == 0 {
 		constraints = []corev1.TopologySpreadConstraint{
 			{MaxSkew: 1, TopologyKey: corev1.LabelTopologyZone, WhenUnsatisfiable: corev1.ScheduleAnyway},
@@ -119,7 +120,7 @@ func (c *Cache) spreadConstraints(constraints []corev1.TopologySpreadConstraint)
 	}
 	for i := range constraints {
 		if constraints[i].LabelSelector == nil {
-			constraints[i].LabelSelector = c.labelSelector()
+			constraints[i].LabelSelector = b.labelSelector()
 		}
 	}
 	return constraints

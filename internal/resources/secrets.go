@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/contract/credentials"
@@ -31,50 +32,51 @@ type secretFacts struct {
 	login    credentials.Login
 }
 
-type secretReference struct {
-	field string
-	name  cachev1alpha1.SecretName
-	keys  string
-	read  func(credentials.Data, time.Time) error
+// secretReferences name the user's Secrets that pods mount. A name is empty where there is none.
+type secretReferences struct {
+	certificate, clientCA, login cachev1alpha1.SecretName
 }
 
-func (c *Cache) secretReferences() []secretReference {
-	var references []secretReference
-	if tls := c.spec.TLS; tls != nil {
-		references = append(references, secretReference{"spec.tls.secretName", tls.SecretName, "tls.crt and tls.key", c.secrets.readCertificate})
-		if tls.ClientCASecretName != "" {
-			references = append(references, secretReference{"spec.tls.clientCASecretName", tls.ClientCASecretName, "ca.crt", c.secrets.readAuthorities})
-		}
+func referencesOf(spec *cachev1alpha1.MemcachedSpec) (references secretReferences) {
+	if spec.TLS != nil {
+		references.certificate, references.clientCA = spec.TLS.SecretName, spec.TLS.ClientCASecretName
 	}
-	if auth := c.spec.Auth; auth != nil {
-		references = append(references, secretReference{"spec.auth.secretName", auth.SecretName, "username and password", c.secrets.readLogin})
+	if spec.Auth != nil {
+		references.login = spec.Auth.SecretName
 	}
 	return references
 }
 
-// SecretNames are the Secrets that UseSecrets needs.
-func (c *Cache) SecretNames() []string {
-	var names []string
-	for _, reference := range c.secretReferences() {
-		names = append(names, string(reference.name))
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
+// SecretNames are the user's Secrets that Build needs.
+func SecretNames(owner *cachev1alpha1.Memcached) []string {
+	references := referencesOf(&owner.Spec)
+	names := sets.New(string(references.certificate), string(references.clientCA), string(references.login))
+	return sets.List(names.Delete(""))
 }
 
-// UseSecrets checks the Secrets that the spec names, given those that exist. It must succeed before
-// any object is built.
-func (c *Cache) UseSecrets(found map[string]*corev1.Secret, now time.Time) error {
-	for _, reference := range c.secretReferences() {
+// read checks the Secrets, given those that exist.
+func (r secretReferences) read(found map[string]*corev1.Secret, now time.Time) (facts secretFacts, _ error) {
+	for _, reference := range []struct {
+		name        cachev1alpha1.SecretName
+		field, keys string
+		read        func(credentials.Data, time.Time) error
+	}{
+		{r.certificate, "spec.tls.secretName", "tls.crt and tls.key", facts.readCertificate},
+		{r.clientCA, "spec.tls.clientCASecretName", "ca.crt", facts.readAuthorities},
+		{r.login, "spec.auth.secretName", "username and password", facts.readLogin},
+	} {
+		if reference.name == "" {
+			continue
+		}
 		secret, exists := found[string(reference.name)]
 		if !exists {
-			return fmt.Errorf("%s: Secret %s does not exist: create it, with %s", reference.field, reference.name, reference.keys)
+			return facts, fmt.Errorf("%s: Secret %s does not exist: create it, with %s", reference.field, reference.name, reference.keys)
 		}
 		if err := reference.read(secret.Data, now); err != nil {
-			return fmt.Errorf("%s: in Secret %s, %w", reference.field, reference.name, err)
+			return facts, fmt.Errorf("%s: in Secret %s, %w", reference.field, reference.name, err)
 		}
 	}
-	return nil
+	return facts, nil
 }
 
 func (f *secretFacts) readCertificate(data credentials.Data, now time.Time) error {
@@ -100,13 +102,14 @@ func (f *secretFacts) readLogin(data credentials.Data, _ time.Time) (err error) 
 	return err
 }
 
-// markWithdrawals changes the pod template when live's pods may have loaded what the Secrets no longer hold.
-func (c *Cache) markWithdrawals(deployment, live *appsv1.Deployment) {
-	if c.spec.TLS == nil {
+// markWithdrawals changes the pod template when the live pods may have loaded what the Secrets no longer hold.
+func (b *builder) markWithdrawals(deployment *appsv1.Deployment) {
+	live := b.live.Deployment
+	if b.spec.TLS == nil {
 		return
 	}
-	sources := Digest([]cachev1alpha1.SecretName{c.spec.TLS.SecretName, c.spec.TLS.ClientCASecretName})
-	loaded := append([]string{sources}, slices.Compact(slices.Sorted(slices.Values(c.secrets.loaded)))...)
+	sources := Digest([]cachev1alpha1.SecretName{b.spec.TLS.SecretName, b.spec.TLS.ClientCASecretName})
+	loaded := append([]string{sources}, slices.Compact(slices.Sorted(slices.Values(b.secrets.loaded)))...)
 	metav1.SetMetaDataAnnotation(&deployment.ObjectMeta, loadedAnnotation, strings.Join(loaded, ","))
 	if live == nil {
 		return

@@ -16,24 +16,24 @@ const (
 	portStartSysctl       = "net.ipv4.ip_unprivileged_port_start"
 )
 
-func (c *Cache) podSecurityContext() *corev1.PodSecurityContext {
-	context := cmp.Or(c.spec.PodTemplate.SecurityContext.DeepCopy(), &corev1.PodSecurityContext{})
+func (b *builder) podSecurityContext() *corev1.PodSecurityContext {
+	context := cmp.Or(b.spec.PodTemplate.SecurityContext.DeepCopy(), &corev1.PodSecurityContext{})
 	context.RunAsNonRoot = cmp.Or(context.RunAsNonRoot, new(true))
 	context.SeccompProfile = cmp.Or(context.SeccompProfile, &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault})
-	if !c.env.AssignsUIDs {
+	if !b.env.AssignsUIDs {
 		context.RunAsUser = cmp.Or(context.RunAsUser, new(memcacheID))
 		context.RunAsGroup = cmp.Or(context.RunAsGroup, new(memcacheID))
 	}
 	setsPortStart := slices.ContainsFunc(context.Sysctls, func(s corev1.Sysctl) bool { return s.Name == portStartSysctl })
-	lowestPort := min(c.settings.Port, cmp.Or(c.plaintextPort(), c.settings.Port))
+	lowestPort := min(b.settings.Port, cmp.Or(b.plaintextPort(), b.settings.Port))
 	if lowestPort < firstUnprivilegedPort && !setsPortStart {
 		context.Sysctls = append(context.Sysctls, corev1.Sysctl{Name: portStartSysctl, Value: "0"})
 	}
 	return context
 }
 
-func (c *Cache) containerSecurityContext() *corev1.SecurityContext {
-	context := cmp.Or(c.spec.PodTemplate.ContainerSecurityContext.DeepCopy(), &corev1.SecurityContext{})
+func (b *builder) containerSecurityContext() *corev1.SecurityContext {
+	context := cmp.Or(b.spec.PodTemplate.ContainerSecurityContext.DeepCopy(), &corev1.SecurityContext{})
 	context.AllowPrivilegeEscalation = cmp.Or(context.AllowPrivilegeEscalation, new(false))
 	context.ReadOnlyRootFilesystem = cmp.Or(context.ReadOnlyRootFilesystem, new(true))
 	context.Capabilities = cmp.Or(context.Capabilities, &corev1.Capabilities{})

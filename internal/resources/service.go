@@ -5,27 +5,27 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// Service lists the ready pods in DNS. It is headless: clients shard by key, and one balanced
+// service lists the ready pods in DNS. It is headless: clients shard by key, and one balanced
 // address would scatter their keys.
-func (c *Cache) Service() *corev1.Service {
+func (b *builder) service() *corev1.Service {
 	service := &corev1.Service{
-		ObjectMeta: c.objectMeta(serviceName(c.owner.Name, ""), c.spec.Service),
+		ObjectMeta: b.objectMeta(serviceName(b.owner.Name, ""), b.spec.Service),
 		Spec: corev1.ServiceSpec{
 			Type:      corev1.ServiceTypeClusterIP,
 			ClusterIP: corev1.ClusterIPNone,
-			Selector:  Selector(c.owner),
-			Ports:     c.cachePorts(),
+			Selector:  Selector(b.owner),
+			Ports:     b.cachePorts(),
 		},
 	}
-	if c.spec.Metrics.Enabled {
+	if b.spec.Metrics.Enabled {
 		service.Spec.Ports = append(service.Spec.Ports, servicePort(metricsPortName, metricsPort, "http"))
 	}
 	return service
 }
 
-func (c *Cache) cachePorts() []corev1.ServicePort {
-	ports := []corev1.ServicePort{servicePort(PortName, c.settings.Port, "tcp")}
-	if port := c.plaintextPort(); port != 0 {
+func (b *builder) cachePorts() []corev1.ServicePort {
+	ports := []corev1.ServicePort{servicePort(PortName, b.settings.Port, "tcp")}
+	if port := b.plaintextPort(); port != 0 {
 		ports = append(ports, servicePort(plaintextPortName, port, "tcp"))
 	}
 	return ports

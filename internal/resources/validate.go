@@ -14,15 +14,15 @@ import (
 )
 
 // validate finds what the CRD's rules cannot express, before any object is written.
-func (c *Cache) validate() field.ErrorList {
+func (b *builder) validate() field.ErrorList {
 	errs := slices.Concat(
-		validateMetadata(c.spec.PodTemplate.Metadata, specPath.Child("podTemplate")),
-		validateMetadata(c.spec.Service, specPath.Child("service")),
-		metavalidation.ValidateLabels(c.spec.PodTemplate.NodeSelector, specPath.Child("podTemplate", "nodeSelector")),
-		metavalidation.ValidateLabels(c.spec.Metrics.Labels, specPath.Child("metrics", "labels")),
-		c.validateSettings(),
-		c.validateAgent(),
-		c.validateExtstore(),
+		validateMetadata(b.spec.PodTemplate.Metadata, specPath.Child("podTemplate")),
+		validateMetadata(b.spec.Service, specPath.Child("service")),
+		metavalidation.ValidateLabels(b.spec.PodTemplate.NodeSelector, specPath.Child("podTemplate", "nodeSelector")),
+		metavalidation.ValidateLabels(b.spec.Metrics.Labels, specPath.Child("metrics", "labels")),
+		b.validateSettings(),
+		b.validateAgent(),
+		b.validateExtstore(),
 	)
 	// Maps are walked in random order, and a message that changes would be a write at rest.
 	slices.SortFunc(errs, func(a, b *field.Error) int { return cmp.Compare(a.Error(), b.Error()) })
@@ -35,31 +35,31 @@ func validateMetadata(metadata cachev1alpha1.Metadata, path *field.Path) field.E
 		apivalidation.ValidateAnnotations(metadata.Annotations, path.Child("annotations"))...)
 }
 
-func (c *Cache) validateSettings() field.ErrorList {
+func (b *builder) validateSettings() field.ErrorList {
 	var errs field.ErrorList
-	if err := memcached.CheckExtraArgs(c.spec.ExtraArgs); err != nil {
-		errs = invalid(specPath.Child("extraArgs").Index(err.Index), c.spec.ExtraArgs[err.Index], "%s", err.Reason)
+	if err := memcached.CheckExtraArgs(b.spec.ExtraArgs); err != nil {
+		errs = invalid(specPath.Child("extraArgs").Index(err.Index), b.spec.ExtraArgs[err.Index], "%s", err.Reason)
 	}
-	if least := memcached.MinConnections(c.settings.Threads); c.settings.MaxConnections < least {
-		errs = append(errs, invalid(specPath.Child("maxConnections"), strconv.Itoa(int(c.settings.MaxConnections)),
-			"is too low for %d threads: raise it to %d, or lower spec.threads", c.settings.Threads, least)...)
+	if least := memcached.MinConnections(b.settings.Threads); b.settings.MaxConnections < least {
+		errs = append(errs, invalid(specPath.Child("maxConnections"), strconv.Itoa(int(b.settings.MaxConnections)),
+			"is too low for %d threads: raise it to %d, or lower spec.threads", b.settings.Threads, least)...)
 	}
 	return errs
 }
 
-func (c *Cache) validateAgent() field.ErrorList {
-	if !c.hasAgent() {
+func (b *builder) validateAgent() field.ErrorList {
+	if !b.hasAgent() {
 		return nil
 	}
 	var errs field.ErrorList
-	if c.env.AgentImage == "" {
+	if b.env.AgentImage == "" {
 		errs = append(errs, field.Forbidden(specPath, "this spec needs the agent, whose image the operator does not know: set RELATED_IMAGE_AGENT to the operator's own"))
 	}
-	if !c.settings.SpeaksText() {
+	if !b.settings.SpeaksText() {
 		errs = append(errs, field.Forbidden(specPath.Child("extraArgs"), "the agent needs the text protocol: remove -B binary"))
 	}
-	for path, port := range map[string]int32{"containerPort": c.settings.Port, "tls.plaintextPort": c.plaintextPort()} {
-		if port == metricsPort && c.spec.Metrics.Enabled || port == handoverPort && c.spec.Handover.Enabled {
+	for path, port := range map[string]int32{"containerPort": b.settings.Port, "tls.plaintextPort": b.plaintextPort()} {
+		if port == metricsPort && b.spec.Metrics.Enabled || port == handoverPort && b.spec.Handover.Enabled {
 			errs = append(errs, invalid(specPath.Child(path), strconv.Itoa(int(port)), "is a port of the agent: choose another")...)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/resources"
 )
 
 // MaxMessageBytes keeps a condition's message short enough to be an event's note too.
@@ -31,14 +32,16 @@ type Observation struct {
 	// Deployment is nil where the cache has none.
 	Deployment *appsv1.Deployment
 	Pods       []corev1.Pod
-	// Obstacle is what kept the operator from applying the spec, or from letting the resource go.
-	Obstacle *Cause
+	// Blocked is what a person must fix before the operator can apply the spec, or let the resource go.
+	Blocked *Cause
+	// Failure is an error that may pass, and that kept the operator from applying the spec.
+	Failure error
 	// HeldBack is true where spec.paused keeps a change from being applied.
 	HeldBack bool
 	// MemberWait is what a member that is vacant or moving waits for.
 	MemberWait string
-	// WaitingImages are default images that the cache has not taken yet.
-	WaitingImages []string
+	// Update is what the pods will take when they are next replaced.
+	Update resources.Update
 }
 
 // Update sets the counts and conditions of a resource's status. It returns how long they will
@@ -70,11 +73,14 @@ func Update(cache *cachev1alpha1.Memcached, seen Observation) time.Duration {
 	available, availability := availability(seen.Deployment, status.ReadyReplicas)
 	pause := pauseOf(seen)
 	motion := motionOf(seen.Deployment, status)
+	if seen.Failure != nil {
+		motion = &Cause{cachev1alpha1.ReasonRetrying, "Trying again after an error in " + seen.Failure.Error()}
+	}
 	if motion == nil && seen.MemberWait != "" {
 		motion = &Cause{cachev1alpha1.ReasonMovingMembers, seen.MemberWait}
 	}
 	slowPod, holdsFor := slowPodFault(pods, seen)
-	fault := cmp.Or(seen.Obstacle, podFault(cache, pods), deploymentFault(seen.Deployment), slowPod)
+	fault := cmp.Or(seen.Blocked, podFault(cache, pods), deploymentFault(seen.Deployment), slowPod)
 	if rejected := rejectedPodFault(seen); fault == nil && motion != nil && rejected != nil {
 		fault, holdsFor = rejected, rejectionMemory
 	}
@@ -87,14 +93,26 @@ func Update(cache *cachev1alpha1.Memcached, seen Observation) time.Duration {
 	unready := cmp.Or(fault, pause, motion)
 	set(cachev1alpha1.ConditionReady, unready == nil && available, *cmp.Or(unready, &availability))
 
-	if len(seen.WaitingImages) == 0 {
-		meta.RemoveStatusCondition(&status.Conditions, cachev1alpha1.ConditionUpdateAvailable)
+	if update := updateOf(seen.Update); update != nil {
+		set(cachev1alpha1.ConditionUpdateAvailable, true, *update)
 	} else {
-		set(cachev1alpha1.ConditionUpdateAvailable, true, Cause{cachev1alpha1.ReasonNewDefaultImage, fmt.Sprintf(
-			"The next rollout takes %s. To start one, change an annotation in spec.podTemplate",
-			strings.Join(seen.WaitingImages, " and "))})
+		meta.RemoveStatusCondition(&status.Conditions, cachev1alpha1.ConditionUpdateAvailable)
 	}
 	return holdsFor
+}
+
+func updateOf(update resources.Update) *Cause {
+	reason, waiting := cachev1alpha1.ReasonNewPodRevision, update.Images
+	if len(waiting) > 0 {
+		reason = cachev1alpha1.ReasonNewDefaultImage
+	}
+	if update.Revision != "" {
+		waiting = append(slices.Clip(waiting), update.Revision)
+	}
+	if len(waiting) == 0 {
+		return nil
+	}
+	return &Cause{reason, fmt.Sprintf("The next rollout takes %s. To start one, change an annotation in spec.podTemplate", strings.Join(waiting, " and "))}
 }
 
 // livePods returns the pods that are neither ending nor ended, sorted by name.

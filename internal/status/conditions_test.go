@@ -133,7 +133,7 @@ var _ = Describe("The status of a cache of size 2", func() {
 	})
 
 	It("shortens a message to what an event takes", func() {
-		seen.Obstacle = &status.Cause{Reason: "InvalidSpec", Message: strings.Repeat("é", 5000)}
+		seen.Blocked = &status.Cause{Reason: "InvalidSpec", Message: strings.Repeat("é", 5000)}
 		Expect(updated().Status.Conditions).To(HaveEach(HaveField("Message", WithTransform(func(s string) int { return len(s) }, BeNumerically("<=", 1024)))))
 	})
 })

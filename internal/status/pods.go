@@ -16,21 +16,21 @@ import (
 const startAllowance = 5 * time.Minute
 
 // podFault returns a known cause that keeps a pod from serving, or nil. The newest pod's comes first,
-// since an older one may be broken by a spec that has been mended.
+// since an older one may be broken by a spec that has been fixed.
 func podFault(cache *cachev1alpha1.Memcached, pods []*corev1.Pod) *Cause {
 	pods = slices.Clone(pods)
 	slices.SortStableFunc(pods, func(a, b *corev1.Pod) int { return b.CreationTimestamp.Compare(a.CreationTimestamp.Time) })
 	for _, pod := range pods {
 		if scheduled := podCondition(pod, corev1.PodScheduled); scheduled.Reason == corev1.PodReasonUnschedulable {
-			mend := "Add room, or lower spec.memory or spec.size"
+			fix := "Add room, or lower spec.memory or spec.size"
 			if len(pods) > int(ptr.Deref(cache.Spec.Size, 1)) {
-				mend = "It is the extra pod of a rollout: add room for one pod, or set spec.rollout.surge to false"
+				fix = "It is the extra pod of a rollout: add room for one pod, or set spec.rollout.surge to false"
 				if cache.Spec.Handover.Enabled {
-					mend += " and turn spec.handover off"
+					fix += " and turn spec.handover off"
 				}
 			}
 			return &Cause{cachev1alpha1.ReasonUnschedulable,
-				fmt.Sprintf("Pod %s cannot be scheduled. %s. The scheduler says: %s", pod.Name, mend, scheduled.Message)}
+				fmt.Sprintf("Pod %s cannot be scheduled. %s. The scheduler says: %s", pod.Name, fix, scheduled.Message)}
 		}
 		for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 			if cause := containerFault(container); cause != nil {

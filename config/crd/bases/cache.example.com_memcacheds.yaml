@@ -2531,24 +2531,6 @@ spec:
               message: 'may be half of spec.memory at most: lower it, or raise spec.memory'
               rule: '!has(self.memory) || !has(self.maxItemSize) || quantity(string(self.maxItemSize)).asApproximateFloat()
                 * 2.0 <= quantity(string(self.memory)).asApproximateFloat()'
-            - fieldPath: .maxConnections
-              message: 'must be at least 5 for each thread plus 20, since memcached
-                counts its own descriptors: raise it, or lower spec.threads'
-              rule: '(has(self.maxConnections) ? self.maxConnections : 1024) >= 5
-                * (has(self.threads) ? self.threads : 4) + 20'
-            - fieldPath: .resources.limits
-              message: 'the memory limit is too small: it must cover memory x 7/6
-                + 56Mi + maxConnections x 48Ki, and 32Mi more with tls, auth or metrics,
-                or 71Mi more with handover. Raise it, lower spec.memory or spec.maxConnections,
-                or leave the limit out to have it derived'
-              rule: '!has(self.resources) || !has(self.resources.limits) || !(''memory''
-                in self.resources.limits) || int(quantity(string(self.resources.limits[''memory''])).asApproximateFloat()
-                / 1048576.0) >= ((has(self.memory) ? int(quantity(string(self.memory)).asApproximateFloat()
-                / 1048576.0) : 2) * 7 + 5) / 6 + 56 + ((has(self.maxConnections) ?
-                self.maxConnections : 1024) * 48 + 1023) / 1024 + (has(self.handover)
-                && has(self.handover.enabled) && self.handover.enabled ? 71 : has(self.tls)
-                || has(self.auth) || (has(self.metrics) && has(self.metrics.enabled)
-                && self.metrics.enabled) ? 32 : 0)'
             - fieldPath: .tls.plaintextPort
               message: 'is the same as spec.containerPort: choose another, such as
                 11212'
@@ -2568,6 +2550,24 @@ spec:
                 two'
               rule: '!has(self.handover) || !has(self.handover.enabled) || !self.handover.enabled
                 || !has(self.extstore)'
+            - fieldPath: .maxConnections
+              message: 'must be at least 5 for each thread plus 20, since memcached
+                counts its own descriptors: raise it, or lower spec.threads'
+              rule: '(has(self.maxConnections) ? self.maxConnections : 1024) >= 5
+                * (has(self.threads) ? self.threads : 4) + 20'
+            - fieldPath: .resources.limits
+              message: 'the memory limit is too small: it must cover memory x 7/6
+                + 56Mi + maxConnections x 48Ki, and 32Mi more with tls, auth or metrics,
+                or 71Mi more with handover. Raise it, lower spec.memory or spec.maxConnections,
+                or leave the limit out to have it derived'
+              rule: '!has(self.resources) || !has(self.resources.limits) || !(''memory''
+                in self.resources.limits) || int(quantity(string(self.resources.limits[''memory''])).asApproximateFloat()
+                / 1048576.0) >= ((has(self.memory) ? int(quantity(string(self.memory)).asApproximateFloat()
+                / 1048576.0) : 2) * 7 + 5) / 6 + 56 + ((has(self.maxConnections) ?
+                self.maxConnections : 1024) * 48 + 1023) / 1024 + (has(self.handover)
+                && has(self.handover.enabled) && self.handover.enabled ? 71 : has(self.tls)
+                || has(self.auth) || (has(self.metrics) && has(self.metrics.enabled)
+                && self.metrics.enabled) ? 32 : 0)'
           status:
             default:
               observedGeneration: -1
@@ -2586,7 +2586,7 @@ spec:
               conditions:
                 description: |-
                   Conditions are Available, Progressing, Degraded and their summary, Ready. UpdateAvailable joins them while a
-                  newer default image is waiting.
+                  newer default image or pod revision is waiting.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

@@ -45,7 +45,7 @@ spec:
 
     Wait for it with `kubectl wait memcached/sessions --for condition=Ready`. Clients find the servers
     through the SRV name in `status.discovery`. If something is wrong, the `Degraded` condition gives
-    the cause and the mend.
+    the cause and the fix.
 
     ## For production
 

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	"github.com/example/memcached-operator/internal/manager/election"
 	. "github.com/example/memcached-operator/test/support/harness"
@@ -31,6 +32,7 @@ var _ = Describe("Leader-for-life", func() {
 	var self, holder *corev1.Pod
 	var leading atomic.Bool
 	var ended chan error
+	var apiHangs atomic.Bool
 
 	lockOf := func(pod *corev1.Pod) *corev1.ConfigMap {
 		lock := &corev1.ConfigMap{ObjectMeta: Named(pod.Namespace, election.LockName)}
@@ -53,7 +55,16 @@ var _ = Describe("Leader-for-life", func() {
 		Create(lockOf(holder))
 
 		failedOnce, lock := false, lockOf(self)
-		forLife := &election.ForLife{Client: API, Pod: client.ObjectKeyFromObject(self), Become: func(ctx context.Context) error {
+		apiHangs.Store(false)
+		api := interceptor.NewClient(API, interceptor.Funcs{
+			Get: func(ctx context.Context, api client.WithWatch, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
+				if apiHangs.Load() {
+					<-ctx.Done()
+				}
+				return api.Get(ctx, key, into, options...)
+			},
+		})
+		forLife := &election.ForLife{Client: api, Pod: client.ObjectKeyFromObject(self), Become: func(ctx context.Context) error {
 			if !failedOnce {
 				failedOnce = true
 				return errors.New("a passing API error")
@@ -92,6 +103,15 @@ var _ = Describe("Leader-for-life", func() {
 		Entry(nil, corev1.PodSucceeded),
 		Entry(nil, corev1.PodFailed),
 	)
+
+	It("leads on for 25 s without an answer, and stops before a standby may take the lock at 40 s", func() {
+		Delete(holder)
+		Eventually(leading.Load).Should(BeTrue())
+		apiHangs.Store(true)
+		Consistently(leading.Load, 23*time.Second).Should(BeTrue())
+		Eventually(ended, 16*time.Second).Should(Receive(And(MatchError(election.ErrLockLost), MatchError(ContainSubstring("could not read it for 25s")))))
+		Expect(leading.Load()).To(BeFalse())
+	})
 
 	DescribeTable("stops leading",
 		func(takeLock func()) {

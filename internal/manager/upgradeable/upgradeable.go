@@ -26,7 +26,7 @@ const (
 type Reporter struct {
 	Condition conditions.Condition
 	// Progressing names the caches whose rollouts are making progress. One that is stuck must not be
-	// among them: the upgrade may be its mend.
+	// among them: the upgrade may be its fix.
 	Progressing func(ctx context.Context) ([]string, error)
 }
 

@@ -86,7 +86,8 @@ func BeReady() types.GomegaMatcher {
 
 // BeApplied matches a cache whose current spec has been applied with no fault.
 func BeApplied() types.GomegaMatcher {
-	return HaveCondition(cachev1alpha1.ConditionDegraded, metav1.ConditionFalse)
+	return And(HaveCondition(cachev1alpha1.ConditionDegraded, metav1.ConditionFalse),
+		HaveField("Status.Conditions", Not(ContainElement(HaveField("Reason", cachev1alpha1.ReasonRetrying)))))
 }
 
 // BeDegraded matches a cache that is degraded for a reason, with each of the texts in its message.

@@ -2,10 +2,13 @@ package resources_test
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	podsecurity "k8s.io/pod-security-admission/api"
@@ -13,34 +16,64 @@ import (
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/resources"
+	"github.com/example/memcached-operator/test/support/agentpod"
 	"github.com/example/memcached-operator/test/support/harness"
+	"github.com/example/memcached-operator/test/support/pki"
 	"github.com/example/memcached-operator/test/support/property"
 )
 
 var environment = resources.Environment{MemcachedImage: "memcached:default", AgentImage: "operator:default", ClusterDomain: "cluster.local"}
 
-func resolveIn(environment resources.Environment, name, spec string) *resources.Cache {
-	GinkgoHelper()
-	cache, errs := resources.Resolve(harness.Cache("shop", name, spec), environment)
-	Expect(errs).To(BeEmpty())
-	return cache
+// live has good Secrets under the names that these specs use.
+func live() resources.Live {
+	authority := pki.NewAuthority()
+	return resources.Live{Now: time.Now(), NewKey: agentpod.NewKey, Secrets: map[string]*corev1.Secret{
+		"server": {Data: authority.Issue().Secret()}, "clients": {Data: pki.Bundle(authority)}, "login": {Data: pki.Login("app", "secret")},
+	}}
 }
 
-func resolve(spec string) *resources.Cache {
+func buildIn(environment resources.Environment, name, spec string, live resources.Live) *resources.Desired {
 	GinkgoHelper()
-	return resolveIn(environment, "cache", spec)
+	desired, err := resources.Build(harness.Cache("shop", name, spec), environment, live)
+	Expect(err).NotTo(HaveOccurred())
+	return desired
+}
+
+func build(spec string) *resources.Desired {
+	GinkgoHelper()
+	return buildIn(environment, "cache", spec, live())
+}
+
+// firstOf returns the first object of a kind.
+func firstOf[P resources.Object](desired *resources.Desired) (object P) {
+	GinkgoHelper()
+	Expect(desired.Objects).To(ContainElement(BeAssignableToTypeOf(object)))
+	return desired.Objects[slices.IndexFunc(desired.Objects, func(other resources.Object) bool { _, ok := other.(P); return ok })].(P)
+}
+
+func deploymentOf(spec string) *appsv1.Deployment {
+	GinkgoHelper()
+	return firstOf[*appsv1.Deployment](build(spec))
+}
+
+// deploymentAfter is what a running Deployment becomes.
+func deploymentAfter(running *appsv1.Deployment, environment resources.Environment, spec string) *appsv1.Deployment {
+	GinkgoHelper()
+	seen := live()
+	seen.Deployment = running
+	return firstOf[*appsv1.Deployment](buildIn(environment, "cache", spec, seen))
 }
 
 func podOf(spec string) corev1.PodSpec {
 	GinkgoHelper()
-	return resolve(spec).Deployment(nil).Spec.Template.Spec
+	return deploymentOf(spec).Spec.Template.Spec
 }
 
 func expectRefused(spec string, texts ...string) {
 	GinkgoHelper()
-	_, errs := resources.Resolve(harness.Cache("shop", "cache", spec), environment)
+	_, err := resources.Build(harness.Cache("shop", "cache", spec), environment, live())
 	for _, text := range texts {
-		Expect(errs.ToAggregate()).To(MatchError(ContainSubstring(text)))
+		Expect(err).To(MatchError(ContainSubstring(text)))
 	}
 }
 
@@ -72,7 +105,7 @@ var _ = Describe("A cache", func() {
 		Entry("keeping a high request", "resources: {requests: {memory: 1Gi}}", "64", "1Gi", "1Gi"),
 	)
 
-	DescribeTable("is refused with the field and the mend", expectRefused,
+	DescribeTable("is refused with the field and the fix", expectRefused,
 		Entry("a limit below its memory", "{memory: 1Gi, resources: {limits: {memory: 1Gi}}}", "spec.resources.limits.memory", "raise it to 1299Mi"),
 		Entry("a limit that holds nothing", "resources: {limits: {memory: 64Mi}}", "spec.resources.limits.memory", "raise it to 107Mi"),
 		Entry("a vast limit", "resources: {limits: {memory: 9e30}}", "spec.resources.limits.memory", "lower it"),
@@ -84,7 +117,7 @@ var _ = Describe("A cache", func() {
 	)
 
 	DescribeTable("has restricted pods",
-		func(spec string) { expectRestricted(resolve(spec).Deployment(nil).Spec.Template) },
+		func(spec string) { expectRestricted(deploymentOf(spec).Spec.Template) },
 		Entry("by default", "{}"),
 		Entry("on a low port", "containerPort: 80"),
 		Entry("with parts of the contexts set", "podTemplate: {securityContext: {runAsUser: 5}, containerSecurityContext: {runAsGroup: 5}}"),
@@ -94,7 +127,7 @@ var _ = Describe("A cache", func() {
 		Expect(podOf("{}").SecurityContext.RunAsUser).To(HaveValue(BeEquivalentTo(11211)))
 		openShift := environment
 		openShift.AssignsUIDs = true
-		template := resolveIn(openShift, "cache", "{}").Deployment(nil).Spec.Template
+		template := deploymentAfter(nil, openShift, "{}").Spec.Template
 		Expect(template.Spec.SecurityContext).To(And(HaveField("RunAsUser", BeNil()), HaveField("RunAsGroup", BeNil())))
 		expectRestricted(template)
 	})
@@ -111,13 +144,13 @@ var _ = Describe("A cache", func() {
 	})
 
 	It("does not let a user's label change what its Service selects", func() {
-		labels := resolve("podTemplate: {labels: {cache.example.com/memcached: other, team: a}}").Deployment(nil).Spec.Template.Labels
+		labels := deploymentOf("podTemplate: {labels: {cache.example.com/memcached: other, team: a}}").Spec.Template.Labels
 		Expect(labels).To(And(HaveKeyWithValue(cachev1alpha1.CacheLabel, "cache"), HaveKeyWithValue("team", "a")))
 	})
 
 	It("has a lasting address at size 1 only", func() {
-		Expect(resolve("{}").Endpoints()).To(ConsistOf("cache.shop.svc.cluster.local:11211"))
-		Expect(resolve("size: 2").Endpoints()).To(BeEmpty())
+		Expect(build("{}").Addresses.Endpoints).To(ConsistOf("cache.shop.svc.cluster.local:11211"))
+		Expect(build("size: 2").Addresses.Endpoints).To(BeEmpty())
 	})
 
 	It("has a valid Service name and labels of its own, whatever its name", func() {
@@ -125,7 +158,7 @@ var _ = Describe("A cache", func() {
 		property.Check(500, func(random *rand.Rand) {
 			name := property.Pick(random, "a", "1") + strings.Repeat("x", property.Pick(random, 0, 50, 61, 240)) +
 				property.Pick(random, "", ".", "-") + property.Pick(random, "a", "b", "0")
-			service := resolveIn(environment, name, "{}").Service()
+			service := firstOf[*corev1.Service](buildIn(environment, name, "{}", resources.Live{}))
 			Expect(validation.IsDNS1035Label(service.Name)).To(BeEmpty())
 			for _, value := range service.Labels {
 				Expect(validation.IsValidLabelValue(value)).To(BeEmpty())

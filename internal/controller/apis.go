@@ -1,4 +1,4 @@
-package manager
+package controller
 
 import (
 	"context"
@@ -12,13 +12,13 @@ import (
 	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/example/memcached-operator/internal/controller"
+	"github.com/example/memcached-operator/internal/resources"
 )
 
 // optionalAPIs are those that only some clusters have.
 type optionalAPIs struct {
 	openShift  bool
-	monitoring controller.Monitoring
+	monitoring resources.Monitoring
 }
 
 // awaitAPIs asks until the API server answers. It fails only when ctx ends.
@@ -50,7 +50,7 @@ func discoverAPIs(ctx context.Context, client *discovery.DiscoveryClient) (optio
 	monitoring, err := kindsOf(ctx, client, monitoringv1.SchemeGroupVersion.String())
 	return optionalAPIs{
 		openShift: slices.Contains(security, "SecurityContextConstraints"),
-		monitoring: controller.Monitoring{
+		monitoring: resources.Monitoring{
 			ServiceMonitors: slices.Contains(monitoring, monitoringv1.ServiceMonitorsKind),
 			PrometheusRules: slices.Contains(monitoring, monitoringv1.PrometheusRuleKind),
 		},

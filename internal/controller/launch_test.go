@@ -2,6 +2,7 @@ package controller_test
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"net/http"
 	"slices"
@@ -10,8 +11,11 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/controller"
 	"github.com/example/memcached-operator/internal/manager"
 )
 
@@ -56,10 +60,10 @@ func (l launch) start() *runningOperator {
 	})).To(Succeed())
 
 	running := &runningOperator{}
-	config := rest.CopyConfig(operatorConfig)
-	if l.config != nil {
-		config = rest.CopyConfig(l.config)
+	if l.config == nil {
+		l.config = operatorConfig()
 	}
+	config := rest.CopyConfig(l.config)
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		return roundTripper(func(request *http.Request) (*http.Response, error) {
 			running.mutex.Lock()
@@ -78,9 +82,14 @@ func (l launch) start() *runningOperator {
 		})
 	})
 
+	scheme := runtime.NewScheme()
+	Expect(errors.Join(manager.AddToScheme(scheme), cachev1alpha1.AddToScheme(scheme))).To(Succeed())
+	mgr, err := manager.New(config, scheme, options)
+	Expect(err).NotTo(HaveOccurred())
+	Expect((&controller.MemcachedReconciler{Client: mgr.GetClient(), Options: options.Options}).SetupWithManager(mgr)).To(Succeed())
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error, 1)
-	go func() { ended <- manager.Run(ctx, config, options) }()
+	go func() { ended <- mgr.Start(ctx) }()
 	running.stop = sync.OnceFunc(func() {
 		cancel()
 		Eventually(ended).Should(Receive(Succeed()))

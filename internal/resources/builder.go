@@ -1,4 +1,3 @@
-// Package resources turns a Memcached spec into the objects that it owns. It is pure: it has no client or clock.
 package resources
 
 import (
@@ -24,13 +23,20 @@ type Environment struct {
 	ClusterDomain string
 	// AssignsUIDs is true on OpenShift, which picks each namespace's UIDs and refuses others.
 	AssignsUIDs bool
+	Monitoring  Monitoring
 }
 
-// Cache is a valid spec with every derived value worked out.
-type Cache struct {
+// Monitoring tells which of the Prometheus operator's kinds the cluster has.
+type Monitoring struct {
+	ServiceMonitors, PrometheusRules bool
+}
+
+// builder is a valid spec with every derived value worked out, and has a method for each object.
+type builder struct {
 	owner     *cachev1alpha1.Memcached
 	spec      *cachev1alpha1.MemcachedSpec
 	env       Environment
+	live      Live
 	settings  memcached.Settings
 	resources corev1.ResourceRequirements
 	secrets   secretFacts
@@ -38,10 +44,10 @@ type Cache struct {
 
 var specPath = field.NewPath("spec")
 
-// Resolve checks a spec and derives what it leaves out. Its errors name the field and the mend.
-func Resolve(owner *cachev1alpha1.Memcached, env Environment) (*Cache, field.ErrorList) {
+// resolve checks a spec and derives what it leaves out. Its errors name the field and the fix.
+func resolve(owner *cachev1alpha1.Memcached, env Environment, live Live) (*builder, field.ErrorList) {
 	spec := &owner.Spec
-	cache := &Cache{owner: owner, spec: spec, env: env, settings: memcached.Settings{
+	b := &builder{owner: owner, spec: spec, env: env, live: live, settings: memcached.Settings{
 		Port:           cmp.Or(spec.ContainerPort, memcached.DefaultPort),
 		MaxConnections: ptr.Deref(spec.MaxConnections, memcached.DefaultMaxConnections),
 		Threads:        ptr.Deref(spec.Threads, memcached.DefaultThreads),
@@ -50,13 +56,13 @@ func Resolve(owner *cachev1alpha1.Memcached, env Environment) (*Cache, field.Err
 		ExtraArgs:      spec.ExtraArgs,
 	}}
 	if spec.MaxItemSize != nil {
-		cache.settings.MaxItemBytes = memcached.RoundItemSize(spec.MaxItemSize.Value())
+		b.settings.MaxItemBytes = memcached.RoundItemSize(spec.MaxItemSize.Value())
 	}
-	cache.settings.Extstore = cache.extstoreSettings()
-	if errs := append(cache.validate(), cache.deriveMemory()...); len(errs) > 0 {
+	b.settings.Extstore = b.extstoreSettings()
+	if errs := append(b.validate(), b.deriveMemory()...); len(errs) > 0 {
 		return nil, errs
 	}
-	return cache, nil
+	return b, nil
 }
 
 // Size is the number of pods that a spec asks for.

@@ -1,7 +1,5 @@
-// boundcrd gives a limit to every value of a generated CRD's spec that has none.
-//
-// Markers cannot reach into Kubernetes' own types, whose schemas admit values that Go cannot decode: an
-// int32 of 2^40, or the quantity 1e1.5. One such resource would stop the watch for all of them.
+// finishcrd adds to the generated CRD what markers cannot say: a limit for every value of the spec, and
+// the rules that share the operator's constants.
 package main
 
 import (
@@ -43,7 +41,7 @@ func main() {
 
 func run(args []string) error {
 	if len(args) != 1 {
-		return errors.New("usage: boundcrd FILE")
+		return errors.New("usage: finishcrd FILE")
 	}
 	content, err := os.ReadFile(args[0])
 	if err != nil {
@@ -56,6 +54,8 @@ func run(args []string) error {
 	for _, version := range crd.Spec.Versions {
 		spec := version.Schema.OpenAPIV3Schema.Properties["spec"]
 		bound(&spec, maxStringLength)
+		spec.XValidations = append(spec.XValidations, derivedRules()...)
+		version.Schema.OpenAPIV3Schema.Properties["spec"] = spec
 	}
 	if content, err = yaml.Marshal(crd); err != nil {
 		return err
@@ -63,6 +63,8 @@ func run(args []string) error {
 	return os.WriteFile(args[0], content, 0o644)
 }
 
+// bound reaches into Kubernetes' own types, whose schemas admit values that Go cannot decode: an int32
+// of 2^40, or the quantity 1e1.5. One such resource would stop the watch for all of them.
 func bound(schema *apiextensionsv1.JSONSchemaProps, maxLength int64) {
 	switch {
 	case schema.XIntOrString:

@@ -2,25 +2,24 @@ package controller
 
 import (
 	"maps"
-	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/owned"
 	"github.com/example/memcached-operator/internal/resources"
 )
 
-// CacheOptions keep only the operator's own objects in memory, and only what a pass reads of them.
-func CacheOptions() (cache.Options, error) {
+// informerOptions keep only the operator's own objects in memory, and only what is read of them.
+func informerOptions(objects *owned.Manager) (cache.Options, error) {
 	labelled, err := labels.NewRequirement(cachev1alpha1.CacheLabel, selection.Exists, nil)
 	if err != nil {
 		return cache.Options{}, err
@@ -32,25 +31,21 @@ func CacheOptions() (cache.Options, error) {
 			// Kubernetes copies a Service's labels to the slices that it makes itself.
 			&discoveryv1.EndpointSlice{}: {Label: labels.SelectorFromSet(labels.Set{discoveryv1.LabelManagedBy: resources.EndpointSliceManager})},
 		},
-		DefaultTransform:            trim,
+		DefaultTransform: func(item any) (any, error) {
+			if object, ok := item.(client.Object); ok {
+				objects.TrimManagedFields(object)
+				trim(object)
+			}
+			return item, nil
+		},
 		ReaderFailOnMissingInformer: true,
 	}, nil
 }
 
-func trim(item any) (any, error) {
-	object, ok := item.(client.Object)
-	if !ok {
-		return item, nil
-	}
-	var ours []metav1.ManagedFieldsEntry
-	if index := slices.IndexFunc(object.GetManagedFields(), isOurs); index >= 0 {
-		ours = append(ours, object.GetManagedFields()[index])
-	}
-	object.SetManagedFields(ours)
-
+func trim(object client.Object) {
 	switch object := object.(type) {
 	case *appsv1.Deployment:
-		object.Spec.Template = corev1.PodTemplateSpec{}
+		object.Spec.Template = corev1.PodTemplateSpec{Spec: corev1.PodSpec{ReadinessGates: object.Spec.Template.Spec.ReadinessGates}}
 		dropLabels(object)
 	case *policyv1.PodDisruptionBudget:
 		object.Spec, object.Status = policyv1.PodDisruptionBudgetSpec{}, policyv1.PodDisruptionBudgetStatus{}
@@ -58,7 +53,6 @@ func trim(item any) (any, error) {
 	case *corev1.Pod:
 		trimPod(object)
 	}
-	return object, nil
 }
 
 // dropLabels is safe once an object has the digest, which tells as well as the label that it was applied.

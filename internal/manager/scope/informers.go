@@ -23,54 +23,54 @@ import (
 
 const retryPeriod = 3 * time.Second
 
-// Subscriber says what a namespace's cache holds, and hears its events.
+// Subscriber says which informers a namespace has, and hears their events.
 type Subscriber interface {
-	// Register starts informers and adds indexes, before the cache runs.
+	// Register starts informers and adds indexes, before they run.
 	Register(ctx context.Context, informers cache.Cache) error
-	// Subscribe adds event handlers, once the cache has synced. ctx ends with the cache.
+	// Subscribe adds event handlers, once the informers have synced. ctx ends with them.
 	Subscribe(ctx context.Context, informers cache.Cache) error
 }
 
-// Caches runs one cache for each namespace. controller-runtime's own multi-namespace cache syncs as
+// Informers runs a set of informers for each namespace. controller-runtime's own multi-namespace cache syncs as
 // a whole, so one forbidden namespace would stop them all.
-type Caches struct {
+type Informers struct {
 	Namespaces []string
 	Config     *rest.Config
 	Options    cache.Options
-	// API reads past the caches.
+	// API reads past the informers.
 	API client.Reader
 
 	mutex  sync.RWMutex
 	synced map[string]cache.Cache
 }
 
-// For returns the synced cache that holds a namespace, if there is one.
-func (c *Caches) For(namespace string) (client.Reader, bool) {
-	c.mutex.RLock()
-	defer c.mutex.RUnlock()
-	if all, ok := c.synced[metav1.NamespaceAll]; ok {
+// For returns the informers that hold a namespace, if they have synced.
+func (i *Informers) For(namespace string) (client.Reader, bool) {
+	i.mutex.RLock()
+	defer i.mutex.RUnlock()
+	if all, ok := i.synced[metav1.NamespaceAll]; ok {
 		return all, true
 	}
-	reader, ok := c.synced[namespace]
+	reader, ok := i.synced[namespace]
 	return reader, ok
 }
 
-// Synced returns every cache that has synced.
-func (c *Caches) Synced() []cache.Cache {
-	c.mutex.RLock()
-	defer c.mutex.RUnlock()
-	return slices.Collect(maps.Values(c.synced))
+// Synced returns every set of informers that has synced.
+func (i *Informers) Synced() []cache.Cache {
+	i.mutex.RLock()
+	defer i.mutex.RUnlock()
+	return slices.Collect(maps.Values(i.synced))
 }
 
 // Run serves each namespace whenever it can be read, until ctx ends.
-func (c *Caches) Run(ctx context.Context, subscriber Subscriber) {
+func (i *Informers) Run(ctx context.Context, subscriber Subscriber) {
 	var group sync.WaitGroup
-	for _, namespace := range c.Namespaces {
+	for _, namespace := range i.Namespaces {
 		group.Go(func() {
 			ctx := log.IntoContext(ctx, log.FromContext(ctx).WithValues("watchNamespace", namespace))
 			var reported time.Time
 			wait.JitterUntilWithContext(ctx, func(ctx context.Context) {
-				if err := c.serve(ctx, namespace, subscriber); ctx.Err() == nil && time.Since(reported) > time.Minute {
+				if err := i.serve(ctx, namespace, subscriber); ctx.Err() == nil && time.Since(reported) > time.Minute {
 					reported = time.Now()
 					log.FromContext(ctx).Error(err, "Cannot serve a namespace: it will be served once it exists and the operator has its role there")
 				}
@@ -80,18 +80,18 @@ func (c *Caches) Run(ctx context.Context, subscriber Subscriber) {
 	group.Wait()
 }
 
-// serve runs a namespace's cache until it is refused, and returns why it stopped.
-func (c *Caches) serve(ctx context.Context, namespace string, subscriber Subscriber) error {
+// serve runs a namespace's informers until one is refused, and returns why they stopped.
+func (i *Informers) serve(ctx context.Context, namespace string, subscriber Subscriber) error {
 	if namespace != metav1.NamespaceAll {
 		// Any other error is left to the watches: a role need not allow reading the namespace.
-		if err := c.API.Get(ctx, client.ObjectKey{Name: namespace}, &corev1.Namespace{}); apierrors.IsNotFound(err) {
+		if err := i.API.Get(ctx, client.ObjectKey{Name: namespace}, &corev1.Namespace{}); apierrors.IsNotFound(err) {
 			return err
 		}
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 
-	options := c.Options
+	options := i.Options
 	if namespace != metav1.NamespaceAll {
 		options.DefaultNamespaces = map[string]cache.Config{namespace: {}}
 	}
@@ -102,20 +102,20 @@ func (c *Caches) serve(ctx context.Context, namespace string, subscriber Subscri
 			toolscache.DefaultWatchErrorHandler(ctx, reflector, err)
 		}
 	}
-	informers, err := cache.New(c.Config, options)
+	informers, err := cache.New(i.Config, options)
 	if err != nil {
-		return fmt.Errorf("creating the cache: %w", err)
+		return fmt.Errorf("creating the informers: %w", err)
 	}
 	if err := subscriber.Register(ctx, informers); err != nil {
 		return err
 	}
-	go func() { stop(errors.Join(errors.New("the cache stopped"), informers.Start(ctx))) }()
+	go func() { stop(errors.Join(errors.New("the informers stopped"), informers.Start(ctx))) }()
 	if !informers.WaitForCacheSync(ctx) {
 		return context.Cause(ctx)
 	}
 
-	c.setSynced(namespace, informers)
-	defer c.setSynced(namespace, nil)
+	i.setSynced(namespace, informers)
+	defer i.setSynced(namespace, nil)
 	if err := subscriber.Subscribe(ctx, informers); err != nil {
 		return err
 	}
@@ -124,17 +124,17 @@ func (c *Caches) serve(ctx context.Context, namespace string, subscriber Subscri
 	return context.Cause(ctx)
 }
 
-func (c *Caches) setSynced(namespace string, informers cache.Cache) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
+func (i *Informers) setSynced(namespace string, informers cache.Cache) {
+	i.mutex.Lock()
+	defer i.mutex.Unlock()
 	if informers == nil {
-		delete(c.synced, namespace)
+		delete(i.synced, namespace)
 		return
 	}
-	if c.synced == nil {
-		c.synced = map[string]cache.Cache{}
+	if i.synced == nil {
+		i.synced = map[string]cache.Cache{}
 	}
-	c.synced[namespace] = informers
+	i.synced[namespace] = informers
 }
 
 var servedDesc = prometheus.NewDesc("memcached_operator_namespace_served",
@@ -142,15 +142,15 @@ var servedDesc = prometheus.NewDesc("memcached_operator_namespace_served",
 	[]string{"watch_namespace"}, nil)
 
 // Describe implements prometheus.Collector.
-func (c *Caches) Describe(descs chan<- *prometheus.Desc) {
+func (i *Informers) Describe(descs chan<- *prometheus.Desc) {
 	descs <- servedDesc
 }
 
 // Collect implements prometheus.Collector.
-func (c *Caches) Collect(metrics chan<- prometheus.Metric) {
-	for _, namespace := range c.Namespaces {
+func (i *Informers) Collect(metrics chan<- prometheus.Metric) {
+	for _, namespace := range i.Namespaces {
 		served := 0.0
-		if _, ok := c.For(namespace); ok {
+		if _, ok := i.For(namespace); ok {
 			served = 1
 		}
 		metrics <- prometheus.MustNewConstMetric(servedDesc, prometheus.GaugeValue, served, namespace)

@@ -1,9 +1,8 @@
-// Package manager assembles the manager: its servers, its election and its controller.
+// Package manager assembles the manager: its flags, its servers and its election.
 package manager
 
 import (
 	"cmp"
-	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -20,6 +19,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -27,76 +27,68 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
-	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/manager/election"
 )
 
-// Run runs the manager until ctx ends or it loses its leadership.
-func Run(ctx context.Context, config *rest.Config, options Options) error {
+// New returns a manager with no controller yet. Once started, it runs until it is stopped or loses its leadership.
+func New(config *rest.Config, scheme *runtime.Scheme, options Options) (manager.Manager, error) {
 	podNamespace, err := election.PodNamespace()
 	if err != nil {
-		return fmt.Errorf("reading the pod's namespace: %w", err)
+		return nil, fmt.Errorf("reading the pod's namespace: %w", err)
 	}
 	leaseNamespace := cmp.Or(options.LeaseNamespace, podNamespace)
 	useLease := options.LeaderElect && options.ElectionMode == election.ModeLease && leaseNamespace != ""
 	useForLife := options.LeaderElect && options.ElectionMode == election.ModeForLife && podNamespace != ""
 	switch {
 	case useForLife && options.PodName == "":
-		return errors.New("--leader-elect needs POD_NAME: set it from the pod's metadata.name")
+		return nil, errors.New("--leader-elect needs POD_NAME: set it from the pod's metadata.name")
 	case options.LeaderElect && !useLease && !useForLife:
-		log.FromContext(ctx).Info("Not in a pod, so leading without an election")
+		log.Log.Info("Not in a pod, so leading without an election")
 	}
 
-	scheme, err := newScheme()
-	if err != nil {
-		return err
-	}
 	metrics, err := metricsOptions(options)
 	if err != nil {
-		return err
+		return nil, err
+	}
+	watched := map[string]cache.Config{}
+	for _, namespace := range options.Namespaces {
+		watched[namespace] = cache.Config{}
 	}
 	mgr, err := manager.New(config, manager.Options{
 		Scheme:                        scheme,
-		Logger:                        log.FromContext(ctx),
 		Metrics:                       metrics,
 		HealthProbeBindAddress:        options.ProbeAddress,
 		LeaderElection:                useLease,
 		LeaderElectionID:              election.LockName,
 		LeaderElectionNamespace:       leaseNamespace,
 		LeaderElectionReleaseOnCancel: true,
-		// Cached reads go through scope.Caches, so the manager's own cache stays empty.
+		// The Memcached controllers have informers of their own, so these stay empty unless another is added.
+		Cache: cache.Options{DefaultNamespaces: watched},
 		NewClient: func(config *rest.Config, options client.Options) (client.Client, error) {
 			options.Cache = nil
 			return client.New(config, options)
 		},
 	})
 	if err != nil {
-		return fmt.Errorf("creating the manager: %w", err)
+		return nil, fmt.Errorf("creating the manager: %w", err)
 	}
 
-	work := func(ctx context.Context) error { return lead(ctx, mgr, options) }
+	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("ping", healthz.Ping)); err != nil {
+		return nil, err
+	}
 	if useForLife {
-		// The election runs inside the manager, so that a standby answers its probes.
-		forLife, leaderWork := election.NewForLife(mgr.GetClient(), client.ObjectKey{Namespace: podNamespace, Name: options.PodName}), work
-		work = func(ctx context.Context) error { return forLife.Lead(ctx, leaderWork) }
+		return election.NewForLife(mgr.GetClient(), client.ObjectKey{Namespace: podNamespace, Name: options.PodName}).Guard(mgr)
 	}
-	if err := errors.Join(
-		mgr.Add(manager.RunnableFunc(func(runCtx context.Context) error { return work(log.IntoContext(runCtx, mgr.GetLogger())) })),
-		mgr.AddHealthzCheck("ping", healthz.Ping),
-		mgr.AddReadyzCheck("ping", healthz.Ping),
-	); err != nil {
-		return err
-	}
-	return mgr.Start(ctx)
+	return mgr, nil
 }
 
-func newScheme() (*runtime.Scheme, error) {
-	scheme := runtime.NewScheme()
+// AddToScheme adds the kinds of other projects that the manager reads or writes.
+func AddToScheme(scheme *runtime.Scheme) error {
 	builder := runtime.NewSchemeBuilder(
-		cachev1alpha1.AddToScheme, appsv1.AddToScheme, coordinationv1.AddToScheme, corev1.AddToScheme, policyv1.AddToScheme,
+		appsv1.AddToScheme, coordinationv1.AddToScheme, corev1.AddToScheme, policyv1.AddToScheme,
 		discoveryv1.AddToScheme, networkingv1.AddToScheme, monitoringv1.AddToScheme, operatorsv2.AddToScheme,
 	)
-	return scheme, builder.AddToScheme(scheme)
+	return builder.AddToScheme(scheme)
 }
 
 func metricsOptions(options Options) (metricsserver.Options, error) {

@@ -1,0 +1,191 @@
+// Package controller has the operator's two controllers. One keeps each Memcached's objects and its
+// status. The other pairs pods with members, and never waits for the first.
+package controller
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/members"
+	"github.com/example/memcached-operator/internal/owned"
+	"github.com/example/memcached-operator/internal/resources"
+	"github.com/example/memcached-operator/internal/status"
+)
+
+// blockedRetry is how often to look at what no watch reports: a stranger's object, or a refusal.
+const blockedRetry = 10 * time.Second
+
+// Options are what the controllers take from the manager's flags and environment.
+type Options struct {
+	Namespaces              []string
+	MaxConcurrentReconciles int
+	Environment             resources.Environment
+	// OperatorCondition is set only under an OLM that reads one.
+	OperatorCondition string
+}
+
+// MemcachedReconciler reconciles Memcached resources.
+type MemcachedReconciler struct {
+	// Client must not be cached.
+	Client  client.Client
+	Options Options
+
+	*shared
+}
+
+// +kubebuilder:rbac:groups=cache.example.com,resources=memcacheds,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=cache.example.com,resources=memcacheds/status;memcacheds/finalizers,verbs=update
+// +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get;list;watch;create;patch
+// +kubebuilder:rbac:groups=policy,resources=poddisruptionbudgets,verbs=get;list;watch;create;patch
+// +kubebuilder:rbac:groups="",resources=services;secrets,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=networking.k8s.io,resources=networkpolicies,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=monitoring.coreos.com,resources=servicemonitors;prometheusrules,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=discovery.k8s.io,resources=endpointslices,verbs=get;list;watch;create;patch;delete
+// OpenShift asks for this of whoever lists cluster IPs in an EndpointSlice.
+// +kubebuilder:rbac:groups=discovery.k8s.io,resources=endpointslices/restricted,verbs=create
+// +kubebuilder:rbac:groups="",resources=namespaces,verbs=get
+// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+
+// SetupWithManager has the manager run both controllers while it leads.
+func (r *MemcachedReconciler) SetupWithManager(mgr ctrl.Manager) error {
+	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
+		return r.run(ctrl.LoggerInto(ctx, mgr.GetLogger()), mgr)
+	}))
+}
+
+// Reconcile observes a cache, builds the objects that it should have, syncs them, and writes its status.
+func (r *MemcachedReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	informers, served := r.informers.For(request.Namespace)
+	if !served {
+		// Every resource of the namespace is queued again when it is served.
+		return ctrl.Result{}, nil
+	}
+	objects, cache := r.objects.Open(informers, request.NamespacedName), &cachev1alpha1.Memcached{}
+	defer objects.Close()
+	if exists, err := objects.ReadOwner(ctx, cache); !exists {
+		return ctrl.Result{}, err
+	}
+	objects.ExpectNew = isNew(cache)
+
+	seen, err := r.observe(ctx, informers, objects, cache)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	if released, err := r.settleFinalizer(ctx, objects, cache, seen.Deployment); err != nil || released {
+		return ctrl.Result{}, err
+	}
+	synced := r.buildAndSync(ctx, objects, cache, seen)
+	r.announceChanges(cache, synced.Changes)
+	if apierrors.IsConflict(synced.err) {
+		// The observation was out of date, so it is no ground for a status either.
+		return ctrl.Result{}, synced.err
+	}
+
+	blocked, failure := classify(errors.Join(synced.err, r.followSecrets(ctx, objects, cache, synced)))
+	recheck, err := r.writeStatus(ctx, objects, cache, synced, blocked, failure)
+	if err = errors.Join(failure, err); err != nil {
+		return ctrl.Result{}, err
+	}
+	if blocked != nil {
+		recheck = soonest(recheck, blockedRetry)
+	}
+	return ctrl.Result{RequeueAfter: soonest(recheck, synced.holdsFor())}, nil
+}
+
+// isNew is true where the operator is about to create a resource's objects for the first time.
+func isNew(cache *cachev1alpha1.Memcached) bool {
+	return cache.Status.ObservedGeneration < 0 && !cache.Spec.Paused && cache.DeletionTimestamp == nil
+}
+
+// syncOutcome is what became of building and syncing.
+type syncOutcome struct {
+	// observation has the objects as the writes left them.
+	observation
+	owned.Result
+	// desired is nil where the spec or a Secret is invalid.
+	desired *resources.Desired
+	err     error
+}
+
+func (o syncOutcome) isApplied() bool {
+	return o.err == nil && !o.HeldBack
+}
+
+func (o syncOutcome) holdsFor() (duration time.Duration) {
+	if len(o.Secrets) > 0 {
+		duration = secretPoll
+	}
+	if o.desired != nil {
+		duration = soonest(duration, o.desired.HoldsFor)
+	}
+	return duration
+}
+
+func (r *MemcachedReconciler) buildAndSync(ctx context.Context, objects *owned.Set, cache *cachev1alpha1.Memcached, seen observation) syncOutcome {
+	outcome := syncOutcome{observation: seen}
+	// A second round builds what needs the cluster IPs of the Services that the first one created.
+	for range 2 {
+		if outcome.desired, outcome.err = resources.Build(cache, r.environment, outcome.Live); outcome.err != nil {
+			break
+		}
+		result, err := objects.Sync(ctx, owned.Goal{
+			Objects: outcome.desired.Objects, Keep: outcome.desired.Keep, Prunable: seen.prunable, Paused: cache.Spec.Paused,
+		})
+		outcome.Changes, outcome.HeldBack = append(outcome.Changes, result.Changes...), result.HeldBack
+		outcome.err = errors.Join(err, outcome.findObjects(ctx, objects, cache))
+		if !outcome.isApplied() || !outcome.desired.Incomplete {
+			break
+		}
+	}
+	return outcome
+}
+
+// writeStatus returns how long the status will hold if nothing changes, or zero for ever.
+func (r *MemcachedReconciler) writeStatus(ctx context.Context, objects *owned.Set, cache *cachev1alpha1.Memcached,
+	synced syncOutcome, blocked *status.Cause, failure error,
+) (time.Duration, error) {
+	stored := cache.Status.DeepCopy()
+	pairing := members.Next(r.memberState(cache, synced.Deployment, synced.Pods, synced.services))
+	cache.Status.Members = pairing.Members
+	cache.Status.Selector = labels.Set(resources.Selector(cache)).String()
+	if synced.isApplied() {
+		addresses := synced.desired.Addresses
+		cache.Status.Discovery, cache.Status.Endpoints, cache.Status.Binding = addresses.Discovery, addresses.Endpoints, addresses.Binding
+	}
+	holdsFor := status.Update(cache, status.Observation{
+		Now:        synced.Now,
+		Deployment: synced.Deployment,
+		Pods:       synced.Pods,
+		Blocked:    cmp.Or(deletionBlock(cache), blocked, r.pairingBlocks.get(client.ObjectKeyFromObject(cache))),
+		Failure:    failure,
+		HeldBack:   synced.HeldBack,
+		MemberWait: pairing.Waiting,
+		Update:     r.environment.WaitingUpdate(synced.Deployment),
+	})
+	if !equality.Semantic.DeepEqual(stored, &cache.Status) {
+		if err := objects.Record(cache, r.Client.Status().Update(ctx, cache)); err != nil {
+			return 0, client.IgnoreNotFound(fmt.Errorf("writing the status: %w", err))
+		}
+		r.announceStatus(cache, stored)
+	}
+	return soonest(holdsFor, pairing.Recheck), nil
+}
+
+// soonest picks between two delays, of which zero means never.
+func soonest(a, b time.Duration) time.Duration {
+	if a <= 0 || b > 0 && b < a {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,93 @@
+package controller
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/owned"
+	"github.com/example/memcached-operator/internal/resources"
+)
+
+// observation is all that a reconciliation reads of one cache.
+type observation struct {
+	resources.Live
+	// prunable are the cache's objects of the kinds that come and go with the spec. They share the
+	// informers' memory, and must not be changed.
+	prunable []owned.Object
+	// services are the Services among them.
+	services []*corev1.Service
+}
+
+func (r *MemcachedReconciler) observe(ctx context.Context, informers client.Reader, objects *owned.Set, cache *cachev1alpha1.Memcached) (seen observation, err error) {
+	seen.Now, seen.NewKey = time.Now(), newKey
+	if err = seen.findObjects(ctx, objects, cache); err != nil {
+		return seen, err
+	}
+	if seen.Pods, err = r.listPods(ctx, informers, cache, seen.Deployment); err != nil {
+		return seen, err
+	}
+	if seen.Secrets, err = r.readSecrets(ctx, cache.Namespace, resources.SecretNames(cache)); err != nil {
+		return seen, err
+	}
+	return seen, seen.listPrunable(ctx, informers, cache, r.environment.Monitoring)
+}
+
+// findObjects reads the cache's own objects that others are built from. Called again after a sync, it
+// takes them from the answers to the writes.
+func (o *observation) findObjects(ctx context.Context, objects *owned.Set, cache *cachev1alpha1.Memcached) error {
+	deployment, err := owned.Find[appsv1.Deployment](ctx, objects, cache.Name)
+	if err != nil {
+		return err
+	}
+	o.Deployment, o.Members = deployment, nil
+	for _, name := range resources.MemberServiceNames(cache) {
+		service, err := owned.Find[corev1.Service](ctx, objects, name)
+		if err != nil {
+			return err
+		}
+		o.Members = append(o.Members, service)
+	}
+	if cache.Spec.Handover.Enabled {
+		o.Keys, err = owned.Find[corev1.Secret](ctx, objects, resources.KeysName(cache))
+	}
+	return err
+}
+
+func (o *observation) listPrunable(ctx context.Context, informers client.Reader, cache *cachev1alpha1.Memcached, monitoring resources.Monitoring) error {
+	for _, watch := range watchesFor(monitoring) {
+		if watch.newPruneList == nil {
+			continue
+		}
+		list := watch.newPruneList()
+		err := informers.List(ctx, list, client.InNamespace(cache.Namespace), indexed(cache), client.UnsafeDisableDeepCopy)
+		if err == nil {
+			err = meta.EachListItem(list, func(item runtime.Object) error {
+				o.prunable = append(o.prunable, item.(owned.Object))
+				if service, ok := item.(*corev1.Service); ok {
+					o.services = append(o.services, service)
+				}
+				return nil
+			})
+		}
+		if err != nil {
+			return fmt.Errorf("listing kind %s: %w", owned.Kind(watch.kind), err)
+		}
+	}
+	return nil
+}
+
+func newKey() []byte {
+	key := make([]byte, contract.KeyBytes)
+	_, _ = rand.Read(key)
+	return key
+}

@@ -1,0 +1,120 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/example/memcached-operator/internal/manager/scope"
+	"github.com/example/memcached-operator/internal/manager/upgradeable"
+)
+
+const (
+	syncAllowance = 30 * time.Second
+	// reconcileTimeout frees a worker from a request that hangs.
+	reconcileTimeout = 2 * time.Minute
+)
+
+// run runs the controllers until ctx ends, and starts them again whenever the cluster's optional APIs
+// change. That is the simple way to watch a kind that was installed later, and writes nothing twice.
+func (r *MemcachedReconciler) run(ctx context.Context, mgr manager.Manager) error {
+	discoveryClient, err := discovery.NewDiscoveryClientForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return err
+	}
+	for {
+		apis, ok := awaitAPIs(ctx, discoveryClient)
+		if !ok {
+			return nil
+		}
+		unchanged, stop := context.WithCancel(ctx)
+		go func() {
+			defer stop()
+			awaitChange(unchanged, discoveryClient, apis)
+		}()
+		err := r.runWith(unchanged, mgr, apis)
+		stop()
+		if err != nil || ctx.Err() != nil {
+			return err
+		}
+		log.FromContext(ctx).Info("The cluster's APIs have changed, so the controllers start again")
+	}
+}
+
+func (r *MemcachedReconciler) runWith(ctx context.Context, mgr manager.Manager, apis optionalAPIs) error {
+	s := &shared{api: r.Client, objects: newObjectManager(r.Client), events: mgr.GetEventRecorder(fieldManager), environment: r.Options.Environment}
+	s.environment.AssignsUIDs, s.environment.Monitoring = apis.openShift, apis.monitoring
+	options, err := informerOptions(s.objects)
+	if err != nil {
+		return err
+	}
+	options.HTTPClient, options.Scheme, options.Mapper = mgr.GetHTTPClient(), mgr.GetScheme(), mgr.GetRESTMapper()
+	s.informers = &scope.Informers{Namespaces: r.Options.Namespaces, Config: mgr.GetConfig(), Options: options, API: r.Client}
+	r.shared = s
+	for _, collector := range []prometheus.Collector{s.informers, fleet{s.informers}} {
+		if err := metrics.Registry.Register(collector); err != nil {
+			return err
+		}
+		defer metrics.Registry.Unregister(collector)
+	}
+
+	var caches, pairing controller.Controller
+	if caches, s.memcachedQueue, err = r.newController(mgr, "memcached", r); err != nil {
+		return err
+	}
+	if pairing, s.membersQueue, err = r.newController(mgr, "members", &membersReconciler{s}); err != nil {
+		return err
+	}
+	// The controllers wait for no informer: each namespace joins when its own have synced.
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return caches.Start(ctx) })
+	group.Go(func() error { return pairing.Start(ctx) })
+	go s.informers.Run(ctx, subscriber{s})
+	if r.Options.OperatorCondition != "" {
+		go s.reportUpgradeable(ctx)
+	}
+	return group.Wait()
+}
+
+// newController makes the queue itself, so that it can be filled before the controller has started.
+func (r *MemcachedReconciler) newController(mgr manager.Manager, name string, reconciler reconcile.Reconciler) (controller.Controller, queue, error) {
+	requests := priorityqueue.New(name, func(options *priorityqueue.Opts[reconcile.Request]) { options.RateLimiter = newBackoff() })
+	made, err := controller.NewUnmanaged(name, controller.Options{
+		Reconciler:              quietConflicts(reconciler),
+		NewQueue:                func(string, workqueue.TypedRateLimiter[reconcile.Request]) queue { return requests },
+		Logger:                  mgr.GetLogger(),
+		MaxConcurrentReconciles: r.Options.MaxConcurrentReconciles,
+		ReconciliationTimeout:   reconcileTimeout,
+		SkipNameValidation:      new(true),
+	})
+	if err != nil {
+		return nil, nil, fmt.Errorf("creating the %s controller: %w", name, err)
+	}
+	return made, requests, nil
+}
+
+func (s *shared) reportUpgradeable(ctx context.Context) {
+	condition, err := upgradeable.Condition(s.api)
+	if err != nil {
+		log.FromContext(ctx).Error(err, "Running without an OperatorCondition")
+		return
+	}
+	// Before the informers have synced, every rollout would seem to be over. A namespace that stays
+	// forbidden must not hold the answer up for ever.
+	_ = wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, syncAllowance, true, func(context.Context) (bool, error) {
+		return len(s.informers.Synced()) == len(s.informers.Namespaces), nil
+	})
+	(&upgradeable.Reporter{Condition: condition, Progressing: fleet{s.informers}.progressing}).Run(ctx)
+}

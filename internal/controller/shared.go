@@ -1,0 +1,72 @@
+package controller
+
+import (
+	"regexp"
+	"sync"
+
+	"k8s.io/client-go/tools/events"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/manager/scope"
+	"github.com/example/memcached-operator/internal/owned"
+	"github.com/example/memcached-operator/internal/resources"
+	"github.com/example/memcached-operator/internal/status"
+)
+
+const (
+	fieldManager = "memcached-operator"
+	// appliedAnnotation is a digest of what was last applied to an object.
+	appliedAnnotation = "cache.example.com/applied"
+)
+
+var exclusiveFields = regexp.MustCompile(`^\.spec\.(ports|type|externalName|minAvailable|strategy|` +
+	`template\.spec\.(volumes\[[^]]*\]\.|containers\[name="memcached"\]\.(ports|volumeMounts|resources|\w+Probe)))`)
+
+type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+
+// shared is what both controllers work with.
+type shared struct {
+	// api is not cached.
+	api         client.Client
+	informers   *scope.Informers
+	objects     *owned.Manager
+	events      events.EventRecorder
+	environment resources.Environment
+
+	memcachedQueue, membersQueue queue
+	// pairingBlocks has the members controller's refusals, for the status.
+	pairingBlocks byCache[*status.Cause]
+}
+
+func newObjectManager(api client.Client) *owned.Manager {
+	return &owned.Manager{
+		API:              api,
+		Name:             fieldManager,
+		Label:            cachev1alpha1.CacheLabel,
+		DigestAnnotation: appliedAnnotation,
+		Digest:           resources.Digest[owned.Object],
+		ExclusiveFields:  exclusiveFields,
+	}
+}
+
+// byCache is a map for concurrent use, which stores no zero value.
+type byCache[V comparable] struct {
+	values sync.Map
+}
+
+func (b *byCache[V]) get(key client.ObjectKey) V {
+	stored, _ := b.values.Load(key)
+	value, _ := stored.(V)
+	return value
+}
+
+func (b *byCache[V]) set(key client.ObjectKey, value V) {
+	if value == *new(V) {
+		b.values.Delete(key)
+	} else {
+		b.values.Store(key, value)
+	}
+}

@@ -1,0 +1,125 @@
+package owned
+
+import (
+	"context"
+
+	networkingv1 "k8s.io/api/networking/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// createOnly is a resourceVersion that no object has. An apply that names it creates the object
+// or fails with a conflict, so it cannot overwrite a stranger's.
+const createOnly = "1"
+
+// write is an apply that is due.
+type write struct {
+	id     objectID
+	action Action
+	// intent is unstructured since a typed object cannot leave out its status, or send an empty list.
+	intent *unstructured.Unstructured
+	// version is that of the object which the write was planned from.
+	version string
+}
+
+// plan returns nil unless the digest has changed, or a field has left this manager's hands: whoever
+// edits or removes a field takes it from its manager, and whoever adds one does not.
+func (s *Set) plan(ctx context.Context, desired Object) (*write, error) {
+	m, id := s.manager, idOf(desired)
+	live, err := s.find(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	intent, err := m.intentFor(desired)
+	switch {
+	case err != nil:
+		return nil, err
+	case live == nil:
+		return &write{id, Created, intent, createOnly}, nil
+	case !s.controls(live):
+		return nil, &NameTakenError{live}
+	case live.GetDeletionTimestamp() != nil:
+		return nil, nil
+	case !m.WasApplied(live):
+		return &write{id, Adopted, intent, live.GetResourceVersion()}, nil
+	case live.GetAnnotations()[m.DigestAnnotation] != intent.GetAnnotations()[m.DigestAnnotation]:
+		return &write{id, Updated, intent, live.GetResourceVersion()}, nil
+	case !m.holdsFields(live, intent):
+		return &write{id, Repaired, intent, live.GetResourceVersion()}, nil
+	}
+	return nil, nil
+}
+
+// WasApplied is false for an object that another program made for the owner.
+func (m *Manager) WasApplied(live Object) bool {
+	return live.GetAnnotations()[m.DigestAnnotation] != "" || live.GetLabels()[m.Label] != ""
+}
+
+func (s *Set) apply(ctx context.Context, w *write) (Object, error) {
+	if w.action == Adopted {
+		return s.reclaimAndSend(ctx, w, s.manager.takeCreatorsFields)
+	}
+	applied, err := s.send(ctx, w)
+	if apierrors.IsInvalid(err) && w.action != Created {
+		return s.reclaimAndSend(ctx, w, s.manager.takeExclusiveFields)
+	}
+	return applied, err
+}
+
+// intentFor returns what to send for an object: its fields without status, and their digest.
+func (m *Manager) intentFor(desired Object) (*unstructured.Unstructured, error) {
+	kind, err := m.API.GroupVersionKindFor(desired)
+	if err != nil {
+		return nil, err
+	}
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(desired)
+	if err != nil {
+		return nil, err
+	}
+	delete(fields, "status")
+	// A policy that admits nobody has no rule. Its empty list must be sent, or there would be no field
+	// to lose to someone who adds one.
+	if policy, ok := desired.(*networkingv1.NetworkPolicy); ok && len(policy.Spec.Ingress) == 0 {
+		if err := unstructured.SetNestedSlice(fields, []any{}, "spec", "ingress"); err != nil {
+			return nil, err
+		}
+	}
+	intent := &unstructured.Unstructured{Object: fields}
+	intent.SetGroupVersionKind(kind)
+	return intent, unstructured.SetNestedField(fields, m.Digest(desired), "metadata", "annotations", m.DigestAnnotation)
+}
+
+// send applies the intent, provided that the object is still at the write's version.
+func (s *Set) send(ctx context.Context, w *write) (Object, error) {
+	w.intent.SetResourceVersion(w.version)
+	applied := w.id.newObject()
+	applied.SetName(w.id.name)
+	// On success, the answer replaces the intent.
+	err := s.manager.API.Apply(ctx, client.ApplyConfigurationFromUnstructured(w.intent), client.FieldOwner(s.manager.Name), client.ForceOwnership)
+	if err == nil {
+		err = runtime.DefaultUnstructuredConverter.FromUnstructured(w.intent.Object, applied)
+	}
+	return applied, s.Record(applied, err)
+}
+
+// reclaimAndSend first takes some of other managers' fields, so that the apply removes those that it lacks.
+func (s *Set) reclaimAndSend(ctx context.Context, w *write, take func(live Object, apiVersion string) error) (Object, error) {
+	// The informers drop other managers' entries.
+	live := w.id.newObject()
+	s.forget(w.id)
+	if err := s.manager.API.Get(ctx, client.ObjectKey{Namespace: s.key.Namespace, Name: w.id.name}, live); err != nil {
+		return nil, err
+	}
+	live.SetResourceVersion(w.version)
+	before := live.DeepCopyObject().(Object)
+	if err := take(live, w.intent.GetAPIVersion()); err != nil {
+		return nil, err
+	}
+	if err := s.manager.API.Patch(ctx, live, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
+		return nil, err
+	}
+	w.version = live.GetResourceVersion()
+	return s.send(ctx, w)
+}

@@ -1,0 +1,91 @@
+// Package owned keeps the objects that a resource owns: it applies, adopts and prunes them, and
+// remembers its writes until the informers show them. It works for any owner and any kind.
+package owned
+
+import (
+	"reflect"
+	"regexp"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Object is client.Object with no name, so that a package can list objects without importing a client.
+type Object = interface {
+	metav1.Object
+	runtime.Object
+}
+
+// Manager writes objects as one field manager.
+type Manager struct {
+	// API is not cached.
+	API client.Client
+	// Name is the field manager's.
+	Name string
+	// Label is on every desired object, and has another value for each owner.
+	Label string
+	// DigestAnnotation records the Digest of what was last applied to an object.
+	DigestAnnotation string
+	Digest           func(Object) string
+	// ExclusiveFields matches the paths at which an edit can leave something that is invalid beside the
+	// desired value: a second port of the same name, or a second handler in a probe.
+	ExclusiveFields *regexp.Regexp
+
+	// logs has a writeLog for each owner whose writes the informers may not show yet.
+	logs sync.Map
+}
+
+// Set is one reconciliation's view of an owner and its objects. Only one may be open for an owner at a time.
+type Set struct {
+	// ExpectNew spares the API server a read for each object that the informers lack. They hold labelled
+	// objects only, so a miss proves nothing, but the create that follows fails if it was wrong.
+	ExpectNew bool
+
+	manager   *Manager
+	informers client.Reader
+	key       client.ObjectKey
+	owner     Object
+	log       writeLog
+	// seen has each object that was read or written, and nil for one that does not exist.
+	seen map[objectID]Object
+}
+
+type objectID struct {
+	kind reflect.Type
+	name string
+}
+
+func idOf(object Object) objectID {
+	return objectID{reflect.TypeOf(object), object.GetName()}
+}
+
+func (id objectID) newObject() Object {
+	return reflect.New(id.kind.Elem()).Interface().(Object)
+}
+
+// Kind names the kind of a typed object.
+func Kind(object Object) string {
+	return reflect.TypeOf(object).Elem().Name()
+}
+
+// Open begins a reconciliation, which must call ReadOwner first and Close last.
+func (m *Manager) Open(informers client.Reader, owner client.ObjectKey) *Set {
+	set := &Set{manager: m, informers: informers, key: owner, log: writeLog{}, seen: map[objectID]Object{}}
+	if log, ok := m.logs.LoadAndDelete(owner); ok {
+		set.log = log.(writeLog)
+	}
+	return set
+}
+
+// Close keeps the write log for the owner's next reconciliation.
+func (s *Set) Close() {
+	if s.owner != nil && len(s.log) > 0 {
+		s.manager.logs.Store(s.key, s.log)
+	}
+}
+
+func (s *Set) controls(object Object) bool {
+	return metav1.IsControlledBy(object, s.owner)
+}

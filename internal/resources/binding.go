@@ -1,0 +1,85 @@
+package resources
+
+import (
+	"net"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/contract/credentials"
+)
+
+// LoginSourceAnnotation, on the binding, names the Secret that its login comes from.
+const LoginSourceAnnotation = "cache.example.com/login-source"
+
+// BindingName names the Secret that tells an application how to connect.
+func BindingName(owner *cachev1alpha1.Memcached) string {
+	return objectName(owner.Name, "-binding")
+}
+
+func (b *builder) addresses() Addresses {
+	addresses := Addresses{Discovery: b.discovery(), Endpoints: b.endpoints()}
+	if b.spec.StableAddresses {
+		addresses.Binding = &cachev1alpha1.Binding{Name: BindingName(b.owner)}
+	}
+	return addresses
+}
+
+// binding tells an application how to connect, as the Service Binding specification has it. It is
+// nil without stable addresses.
+func (b *builder) binding() *corev1.Secret {
+	if !b.spec.StableAddresses {
+		return nil
+	}
+	endpoints := b.endpoints()
+	data := map[string][]byte{
+		"type":     []byte("memcached"),
+		"provider": []byte("memcached-operator"),
+		"servers":  []byte(strings.Join(endpoints, ",")),
+	}
+	if len(endpoints) == 1 {
+		data["host"], data["port"] = []byte(b.env.MemberHost(b.owner, 0)), []byte(b.port())
+	}
+	var added cachev1alpha1.Metadata
+	if b.spec.Auth != nil {
+		added.Annotations = map[string]string{LoginSourceAnnotation: string(b.spec.Auth.SecretName)}
+		data[credentials.UsernameKey], data[credentials.PasswordKey] = []byte(b.secrets.login.Username), []byte(b.secrets.login.Password)
+	}
+	if len(b.secrets.serverCA) > 0 {
+		data["certificates"] = b.secrets.serverCA
+	}
+	return &corev1.Secret{
+		ObjectMeta: b.objectMeta(BindingName(b.owner), added),
+		Type:       "servicebinding.io/memcached",
+		Data:       data,
+	}
+}
+
+// discovery is the name whose SRV records list the cache's servers.
+func (b *builder) discovery() string {
+	service := serviceName(b.owner.Name, "")
+	if b.spec.StableAddresses {
+		service = membersServiceName(b.owner)
+	}
+	return "_" + PortName + "._tcp." + b.env.serviceHost(service, b.owner.Namespace)
+}
+
+// endpoints are the cache's addresses that outlive pods, in member order.
+func (b *builder) endpoints() []string {
+	var endpoints []string
+	switch size := int(Size(b.owner)); {
+	case b.spec.StableAddresses:
+		for index := range size {
+			endpoints = append(endpoints, net.JoinHostPort(b.env.MemberHost(b.owner, index), b.port()))
+		}
+	case size == 1:
+		endpoints = []string{net.JoinHostPort(b.env.serviceHost(serviceName(b.owner.Name, ""), b.owner.Namespace), b.port())}
+	}
+	return endpoints
+}
+
+func (b *builder) port() string {
+	return strconv.Itoa(int(b.settings.Port))
+}

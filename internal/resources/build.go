@@ -1,0 +1,108 @@
+// Package resources turns a Memcached spec into the objects that it owns. It is pure: it has no client or clock.
+package resources
+
+import (
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+)
+
+// Object is any object of the API.
+type Object = interface {
+	metav1.Object
+	runtime.Object
+}
+
+// Live is what the objects depend on, beside the spec. An object that the cache lacks is nil.
+type Live struct {
+	Now time.Time
+	// NewKey returns a random key for the agents.
+	NewKey func() []byte
+
+	// Secrets are those of SecretNames that exist.
+	Secrets    map[string]*corev1.Secret
+	Deployment *appsv1.Deployment
+	Pods       []corev1.Pod
+	// Members has an entry for each of MemberServiceNames.
+	Members []*corev1.Service
+	// Keys is the Secret of KeysName.
+	Keys *corev1.Secret
+}
+
+// Desired is all that a cache should have.
+type Desired struct {
+	// Objects are in the order in which to apply them.
+	Objects []Object
+	// Keep names objects that are to stay as they are.
+	Keep []Object
+	// Incomplete is true where an object needs the cluster IPs of Services that do not exist yet. Build
+	// again once they do.
+	Incomplete bool
+	// HoldsFor is how soon time alone changes an object, or zero for never.
+	HoldsFor  time.Duration
+	Addresses Addresses
+}
+
+// Addresses are how clients find the cache, once its objects are applied.
+type Addresses struct {
+	Discovery string
+	Endpoints []string
+	Binding   *cachev1alpha1.Binding
+}
+
+// InvalidError tells of a spec or a Secret that a person must fix. Its message names the field and the fix.
+type InvalidError struct {
+	// Reason is that of the Degraded condition.
+	Reason string
+	Err    error
+}
+
+func (e *InvalidError) Error() string { return e.Err.Error() }
+
+// Build returns the objects of a spec, or an *InvalidError. A new object needs a builder and a line here.
+func Build(owner *cachev1alpha1.Memcached, env Environment, live Live) (*Desired, error) {
+	b, errs := resolve(owner, env, live)
+	if len(errs) > 0 {
+		return nil, &InvalidError{cachev1alpha1.ReasonInvalidSpec, errs.ToAggregate()}
+	}
+	var err error
+	if b.secrets, err = referencesOf(b.spec).read(live.Secrets, live.Now); err != nil {
+		return nil, &InvalidError{cachev1alpha1.ReasonInvalidSecret, err}
+	}
+
+	keys, rotateIn := b.handoverSecret()
+	firstMembers, laterMembers := b.memberServices()
+	memberIPs, complete := b.memberIPs()
+	desired := &Desired{Incomplete: !complete, HoldsFor: rotateIn, Addresses: b.addresses()}
+	desired.Objects = slices.Concat(
+		// What the pods need comes before them.
+		present(firstMembers...), present(keys), present(b.networkPolicy()),
+		present(b.deployment()), present(b.disruptionBudget()), present(b.service()),
+		present(laterMembers...), present(b.membersService()), present(b.membersSlice(memberIPs)), present(b.binding()),
+		present(b.serviceMonitor()), present(b.prometheusRule()),
+	)
+	desired.Keep = present(b.keysInUse())
+	if !complete {
+		desired.Keep = append(desired.Keep, b.memberRecords()...)
+	}
+	return desired, nil
+}
+
+// present leaves out the objects that the spec does not ask for, which builders return as nil.
+func present[T any, P interface {
+	*T
+	Object
+}](built ...P) (objects []Object) {
+	for _, object := range built {
+		if object != nil {
+			objects = append(objects, object)
+		}
+	}
+	return objects
+}

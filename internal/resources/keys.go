@@ -1,0 +1,59 @@
+package resources
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/contract"
+)
+
+const (
+	// renewedAnnotation, on the keys' Secret, is when they were last rotated.
+	renewedAnnotation = "cache.example.com/renewed"
+	keyLifetime       = 30 * 24 * time.Hour
+)
+
+// KeysName names the Secret of the agents' keys.
+func KeysName(owner *cachev1alpha1.Memcached) string {
+	return objectName(owner.Name, "-handover")
+}
+
+// handoverSecret holds the agents' keys, and is nil without handover. It keeps the live ones, and rotates
+// them by one place when they are due. It also returns how soon they next are.
+func (b *builder) handoverSecret() (*corev1.Secret, time.Duration) {
+	if !b.spec.Handover.Enabled {
+		return nil, 0
+	}
+	live, now := cmp.Or(b.live.Keys, &corev1.Secret{}), b.live.Now
+	kept := func(name string) []byte {
+		if key := live.Data[name]; len(key) == contract.KeyBytes {
+			return key
+		}
+		return b.live.NewKey()
+	}
+	previous, current, next := kept(contract.PreviousKey), kept(contract.CurrentKey), kept(contract.NextKey)
+	renewed, err := time.Parse(time.RFC3339, live.Annotations[renewedAnnotation])
+	if err != nil || now.Sub(renewed) >= keyLifetime {
+		previous, current, next, renewed = current, next, b.live.NewKey(), now
+	}
+	return &corev1.Secret{
+		ObjectMeta: b.objectMeta(KeysName(b.owner), cachev1alpha1.Metadata{
+			Annotations: map[string]string{renewedAnnotation: renewed.UTC().Format(time.RFC3339)},
+		}),
+		Data: map[string][]byte{contract.PreviousKey: previous, contract.CurrentKey: current, contract.NextKey: next},
+	}, renewed.Add(keyLifetime).Sub(now)
+}
+
+// keysInUse names the keys' Secret until the last pod with handover is gone, since one of those may
+// be replaced by its like, which mounts it.
+func (b *builder) keysInUse() *corev1.Secret {
+	if !slices.ContainsFunc(b.live.Pods, func(pod corev1.Pod) bool { return pod.Annotations[cachev1alpha1.HandoverAnnotation] != "" }) {
+		return nil
+	}
+	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: KeysName(b.owner)}}
+}

@@ -1,0 +1,64 @@
+package resources
+
+import (
+	"fmt"
+	"strconv"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// revision is a version of the pod template. Upgrading the operator restarts no cache, so a Deployment
+// keeps its revision until its pods change for another reason, and then takes the newest.
+type revision int
+
+// Revision 1 is what podTemplate returns, and each later one is a change to the one before. None may
+// change once it is released: each has its golden files.
+var laterRevisions = [...]func(*builder, *appsv1.Deployment){}
+
+const newestRevision = revision(1 + len(laterRevisions))
+
+const (
+	// revisionAnnotation is on a Deployment of any revision but the first.
+	revisionAnnotation = "cache.example.com/pod-revision"
+	// templateAnnotation is a digest of the pod template with its default images left blank. It tells
+	// whether a spec still gives the same pods.
+	templateAnnotation = "cache.example.com/template"
+)
+
+func revisionOf(live *appsv1.Deployment) revision {
+	recorded, err := strconv.Atoi(live.Annotations[revisionAnnotation])
+	if err != nil {
+		return 1
+	}
+	// After a downgrade of the operator, the record may be of a revision that it does not know.
+	return min(max(1, revision(recorded)), newestRevision)
+}
+
+// revise takes a Deployment from revision 1 to another.
+func (b *builder) revise(deployment *appsv1.Deployment, to revision) {
+	for _, change := range laterRevisions[:to-1] {
+		change(b, deployment)
+		metav1.SetMetaDataAnnotation(&deployment.ObjectMeta, revisionAnnotation, strconv.Itoa(int(to)))
+	}
+}
+
+// Update is what a Deployment will take when its pods next change.
+type Update struct {
+	// Images describes each default image that is newer than the Deployment's.
+	Images []string
+	// Revision describes a newer pod revision, or is "".
+	Revision string
+}
+
+// WaitingUpdate returns what live, which may be nil, has yet to take.
+func (e Environment) WaitingUpdate(live *appsv1.Deployment) (update Update) {
+	if live == nil || live.Annotations[templateAnnotation] == "" {
+		return update
+	}
+	update.Images = e.waitingImages(live)
+	if kept := revisionOf(live); kept < newestRevision {
+		update.Revision = fmt.Sprintf("pod revision %d (in place of %d)", newestRevision, kept)
+	}
+	return update
+}
