@@ -1,0 +1,116 @@
+package contract
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net"
+	"sync"
+)
+
+// The manager keeps a connection open to each pod that takes one, since a pod has no API
+// token, and sees no new annotation once it terminates. Each side sends its whole state as a line of
+// JSON, at the start and on every change, so a lost connection loses nothing. Fields may be added.
+const (
+	// ControlProtocol names that exchange in the TLS handshake.
+	ControlProtocol = "memcached-control/1"
+	// ControlPort is where the manager calls a pod, and where agents call each other.
+	ControlPort = 9151
+
+	maxLineBytes = 1 << 20
+)
+
+// Report is what a pod tells the manager.
+type Report struct {
+	// UID is the pod's, since its address may have been another's.
+	UID string `json:"uid"`
+	// Terminating is true once the pod has had SIGTERM.
+	Terminating bool `json:"terminating,omitempty"`
+	// Prepared is true once the pod is about to stop its predecessor, so that clients should come to it.
+	Prepared bool `json:"prepared,omitempty"`
+	// Unreachable is the UID of a predecessor that does not answer.
+	Unreachable string `json:"unreachable,omitempty"`
+}
+
+// Orders are what the manager tells a pod.
+type Orders struct {
+	// Dismissed tells a terminating pod that nothing will come to take its place.
+	Dismissed bool `json:"dismissed,omitempty"`
+}
+
+// Outbox holds one side's state, for any number of connections. The zero value is ready for use.
+type Outbox[S Report | Orders] struct {
+	mutex sync.Mutex
+	state S
+	// changed is closed at the next update.
+	changed chan struct{}
+}
+
+// Update changes the state, and has every connection send it.
+func (o *Outbox[S]) Update(change func(*S)) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	change(&o.state)
+	if o.changed != nil {
+		close(o.changed)
+		o.changed = nil
+	}
+}
+
+func (o *Outbox[S]) encode() (line []byte, changed <-chan struct{}, err error) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	if o.changed == nil {
+		o.changed = make(chan struct{})
+	}
+	line, err = json.Marshal(o.state)
+	return append(line, '\n'), o.changed, err
+}
+
+func (o *Outbox[S]) sendTo(ctx context.Context, conn net.Conn) error {
+	var sent string
+	for {
+		line, changed, err := o.encode()
+		if err == nil && string(line) != sent {
+			sent = string(line)
+			_, err = conn.Write(line)
+		}
+		if err != nil {
+			return err
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// Exchange sends this side's state and passes on the other's, until ctx ends, the connection breaks or
+// receive fails. It closes conn, and returns the cause.
+func Exchange[Ours, Theirs Report | Orders](ctx context.Context, conn net.Conn, ours *Outbox[Ours], receive func(Theirs) error) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	go func() {
+		stop(ours.sendTo(ctx, conn))
+		_ = conn.Close()
+	}()
+	stop(readStates(conn, receive))
+	return context.Cause(ctx)
+}
+
+func readStates[S Report | Orders](conn net.Conn, receive func(S) error) error {
+	lines := bufio.NewScanner(conn)
+	lines.Buffer(make([]byte, 256), maxLineBytes)
+	for lines.Scan() {
+		var state S
+		if err := json.Unmarshal(lines.Bytes(), &state); err != nil {
+			return err
+		}
+		if err := receive(state); err != nil {
+			return err
+		}
+	}
+	return errors.Join(io.EOF, lines.Err())
+}
