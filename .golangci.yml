@@ -55,6 +55,7 @@ linters:
           allow:
           - github.com/example/memcached-operator/api
           - github.com/example/memcached-operator/internal/contract
+          - github.com/example/memcached-operator/internal/manager/podlinks
           - github.com/example/memcached-operator/internal/manager/scope
           - github.com/example/memcached-operator/internal/manager/upgradeable
           - github.com/example/memcached-operator/internal/members
@@ -83,6 +84,7 @@ linters:
           list-mode: lax
           files: ["**/internal/manager/*/*.go", "**/internal/owned/**", "**/api/v1alpha1/**", "!$test"]
           allow:
+          - github.com/example/memcached-operator/internal/contract
           - github.com/example/memcached-operator/internal/podstate
           deny:
           - {pkg: github.com/example/memcached-operator/, desc: imports point down}

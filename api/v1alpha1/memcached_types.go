@@ -96,7 +96,7 @@ type MemcachedSpec struct {
 	// +kubebuilder:validation:MaxItems=64
 	// +kubebuilder:validation:items:MaxLength=1024
 	// +kubebuilder:validation:items:XValidation:rule="!self.matches('^(-[AMkrvLCFXW]*[mctIp]|--(memory-limit|conn-limit|threads|max-item-size|port)(=|$))')",message="this flag has a field of its own: use spec.memory, maxConnections, threads, maxItemSize or containerPort"
-	// +kubebuilder:validation:items:XValidation:rule="!self.matches('^(-[AMkrvLCFXW]*[lsU]|--(listen|unix-socket|udp-port)(=|$))')",message="this flag opens a listener: remove it, and set the port with spec.containerPort"
+	// +kubebuilder:validation:items:XValidation:rule="!self.matches('^(-[AMkrvLCFXW]*([ls]|U[1-9])|--(listen|unix-socket)(=|$)|--udp-port=[1-9])')",message="this flag opens a listener: remove it, and set the port with spec.containerPort"
 	// +listType=atomic
 	// +optional
 	ExtraArgs []string `json:"extraArgs,omitempty"`

@@ -13,6 +13,14 @@ const (
 	// NameAnnotation gives a pod's Memcached in full, since a long name does not fit in CacheLabel.
 	NameAnnotation = "cache.example.com/name"
 
+	// ComponentLabel tells the kinds of a cache's pods apart, from pod revision 2.
+	ComponentLabel = "cache.example.com/component"
+	// ServerComponent is its value on the pods that run memcached.
+	ServerComponent = "server"
+
+	// MemoryNeedAnnotation is the least memory limit in which a pod's settings are safe, from pod revision 2.
+	MemoryNeedAnnotation = "cache.example.com/memory-need"
+
 	// ContainerName is the container of a pod that runs memcached.
 	ContainerName = "memcached"
 )
@@ -24,6 +32,18 @@ const (
 
 	// PodLabel holds a claimed pod's own UID, by which a member's Service selects it and no other.
 	PodLabel = "cache.example.com/pod"
+
+	// ServingLabel marks, with handover, a pod that has taken its member over. A spare is ready without it.
+	ServingLabel = "cache.example.com/serving"
+
+	// OriginAnnotation tells which Memcached and which Deployment a pod was claimed for.
+	OriginAnnotation = "cache.example.com/origin"
+
+	// SuccessorAnnotation, on a member's Service, holds the UID of the pod that it will select next.
+	SuccessorAnnotation = "cache.example.com/successor"
+
+	// ControlAnnotation marks a pod that takes a control connection from the operator.
+	ControlAnnotation = "cache.example.com/control"
 
 	// AssignmentAnnotation tells a pod its member and its predecessors.
 	AssignmentAnnotation = "cache.example.com/assignment"
@@ -67,18 +87,20 @@ const (
 
 // Reasons for Degraded. docs/troubleshooting.md says how to fix each.
 const (
-	ReasonInvalidSpec       = "InvalidSpec"
-	ReasonInvalidSecret     = "InvalidSecret"
-	ReasonNameConflict      = "NameConflict"
-	ReasonWriteRefused      = "WriteRefused"
-	ReasonDeletionProtected = "DeletionProtected"
-	ReasonImagePullFailed   = "ImagePullFailed"
-	ReasonUnschedulable     = "Unschedulable"
-	ReasonQuotaExceeded     = "QuotaExceeded"
-	ReasonPodsRefused       = "PodsRefused"
-	ReasonCannotStart       = "CannotStart"
-	ReasonCrashLoop         = "CrashLoop"
-	ReasonOutOfMemory       = "OutOfMemory"
-	ReasonPodNotReady       = "PodNotReady"
-	ReasonRolloutStalled    = "RolloutStalled"
+	ReasonInvalidSpec        = "InvalidSpec"
+	ReasonInvalidSecret      = "InvalidSecret"
+	ReasonNameConflict       = "NameConflict"
+	ReasonWriteRefused       = "WriteRefused"
+	ReasonDeletionProtected  = "DeletionProtected"
+	ReasonImagePullFailed    = "ImagePullFailed"
+	ReasonUnschedulable      = "Unschedulable"
+	ReasonQuotaExceeded      = "QuotaExceeded"
+	ReasonPodsRefused        = "PodsRefused"
+	ReasonCannotStart        = "CannotStart"
+	ReasonCrashLoop          = "CrashLoop"
+	ReasonOutOfMemory        = "OutOfMemory"
+	ReasonMemoryLimitLowered = "MemoryLimitLowered"
+	ReasonNodeLost           = "NodeLost"
+	ReasonPodNotReady        = "PodNotReady"
+	ReasonRolloutStalled     = "RolloutStalled"
 )

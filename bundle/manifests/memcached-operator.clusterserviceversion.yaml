@@ -542,7 +542,7 @@ spec:
           control-plane: controller-manager
         name: memcached-operator-controller-manager
         spec:
-          replicas: 1
+          replicas: 2
           selector:
             matchLabels:
               app.kubernetes.io/name: memcached-operator
@@ -556,6 +556,18 @@ spec:
                 app.kubernetes.io/name: memcached-operator
                 control-plane: controller-manager
             spec:
+              affinity:
+                podAntiAffinity:
+                  preferredDuringSchedulingIgnoredDuringExecution:
+                  - podAffinityTerm:
+                      labelSelector:
+                        matchLabels:
+                          app.kubernetes.io/name: memcached-operator
+                          control-plane: controller-manager
+                      matchLabelKeys:
+                      - pod-template-hash
+                      topologyKey: kubernetes.io/hostname
+                    weight: 100
               containers:
               - args:
                 - --leader-elect
@@ -575,7 +587,7 @@ spec:
                     fieldRef:
                       fieldPath: metadata.name
                 - name: RELATED_IMAGE_MEMCACHED
-                  value: memcached:1.6.45-alpine
+                  value: docker.io/library/memcached:1.6.45-alpine
                 image: example.com/memcached-operator:v0.1.0
                 imagePullPolicy: IfNotPresent
                 livenessProbe:
@@ -617,6 +629,15 @@ spec:
                   type: RuntimeDefault
               serviceAccountName: memcached-operator-controller-manager
               terminationGracePeriodSeconds: 10
+              tolerations:
+              - effect: NoExecute
+                key: node.kubernetes.io/not-ready
+                operator: Exists
+                tolerationSeconds: 20
+              - effect: NoExecute
+                key: node.kubernetes.io/unreachable
+                operator: Exists
+                tolerationSeconds: 20
       permissions:
       - rules:
         - apiGroups:
@@ -665,6 +686,25 @@ spec:
         - apiGroups:
           - ""
           resources:
+          - endpoints
+          - secrets
+          - services
+          verbs:
+          - create
+          - delete
+          - get
+          - list
+          - patch
+          - watch
+        - apiGroups:
+          - ""
+          resources:
+          - endpoints/restricted
+          verbs:
+          - create
+        - apiGroups:
+          - ""
+          resources:
           - namespaces
           verbs:
           - get
@@ -684,23 +724,12 @@ spec:
           verbs:
           - patch
         - apiGroups:
-          - ""
-          resources:
-          - secrets
-          - services
-          verbs:
-          - create
-          - delete
-          - get
-          - list
-          - patch
-          - watch
-        - apiGroups:
           - apps
           resources:
           - deployments
           verbs:
           - create
+          - delete
           - get
           - list
           - patch
@@ -807,6 +836,6 @@ spec:
   relatedImages:
   - image: example.com/memcached-operator:v0.1.0
     name: agent
-  - image: memcached:1.6.45-alpine
+  - image: docker.io/library/memcached:1.6.45-alpine
     name: memcached
   version: 0.1.0

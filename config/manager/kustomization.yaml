@@ -1,5 +1,6 @@
 resources:
 - namespace.yaml
 - manager.yaml
+- budget.yaml
 configurations:
 - kustomizeconfig.yaml

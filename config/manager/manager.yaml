@@ -6,7 +6,8 @@ metadata:
   labels:
     control-plane: controller-manager
 spec:
-  replicas: 1
+  # A standby on another node takes over when the leader's is lost.
+  replicas: 2
   # A selector cannot change, so a release that changed this one could not be upgraded to.
   selector:
     matchLabels:
@@ -22,6 +23,20 @@ spec:
     spec:
       serviceAccountName: controller-manager
       terminationGracePeriodSeconds: 10
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+          - weight: 100
+            podAffinityTerm:
+              topologyKey: kubernetes.io/hostname
+              matchLabelKeys: [pod-template-hash]
+              labelSelector:
+                matchLabels:
+                  app.kubernetes.io/name: memcached-operator
+                  control-plane: controller-manager
+      tolerations:
+      - {key: node.kubernetes.io/not-ready, operator: Exists, effect: NoExecute, tolerationSeconds: 20}
+      - {key: node.kubernetes.io/unreachable, operator: Exists, effect: NoExecute, tolerationSeconds: 20}
       # The image gives its user by number. OpenShift would refuse one that was given here.
       securityContext:
         runAsNonRoot: true
@@ -45,7 +60,7 @@ spec:
             fieldRef:
               fieldPath: metadata.name
         - name: RELATED_IMAGE_MEMCACHED
-          value: memcached:1.6.45-alpine
+          value: docker.io/library/memcached:1.6.45-alpine
         - name: RELATED_IMAGE_AGENT
           value: controller:latest
         ports:

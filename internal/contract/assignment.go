@@ -12,6 +12,8 @@ type Assignment struct {
 	Epoch int `json:"epoch"`
 	// Predecessors are the earlier ones that may still be running, latest first. The list only shrinks.
 	Predecessors []Predecessor `json:"predecessors,omitempty"`
+	// Replaced are earlier ones that were given up for lost. They are to be stopped if they come back.
+	Replaced []Predecessor `json:"replaced,omitempty"`
 }
 
 // Predecessor is a terminating pod that had the same member.

@@ -36,6 +36,8 @@ type Report struct {
 
 // Orders are what the manager tells a pod.
 type Orders struct {
+	// UID is that of the pod which they are for.
+	UID string `json:"uid"`
 	// Dismissed tells a terminating pod that nothing will come to take its place.
 	Dismissed bool `json:"dismissed,omitempty"`
 }

@@ -53,6 +53,10 @@ var _ = Describe("Admission", func() {
 		Expect(cache.Status.ObservedGeneration).To(BeEquivalentTo(-1))
 	})
 
+	It("lets UDP be turned off", func() {
+		Expect(submit("default", "{extraArgs: [-U, '0', -U0, --udp-port=0]}", client.DryRunAll)).To(Succeed())
+	})
+
 	DescribeTable("names the field and the fix", expectNotAdmitted,
 		Entry(nil, "{size: 257}", "spec.size", "256"),
 		Entry(nil, "{size: -1}", "spec.size", "0"),
@@ -67,6 +71,7 @@ var _ = Describe("Admission", func() {
 		Entry(nil, "{memory: 1Gi, resources: {limits: {memory: 1Gi}}}", "spec.resources.limits", "leave the limit out"),
 		Entry(nil, "{extraArgs: [-v, -m, '64']}", "spec.extraArgs[1]", "spec.memory"),
 		Entry(nil, "{extraArgs: ['--listen=0.0.0.0']}", "spec.extraArgs[0]", "opens a listener"),
+		Entry(nil, "{extraArgs: ['--udp-port=11211']}", "spec.extraArgs[0]", "opens a listener"),
 		Entry(nil, "{disruptionBudget: {maxUnavailable: 0}}", "spec.disruptionBudget.maxUnavailable", "block a drain"),
 		Entry(nil, "{disruptionBudget: {maxUnavailable: 0%}}", "spec.disruptionBudget.maxUnavailable", "block a drain"),
 		Entry(nil, "{replicas: 3}", "spec.replicas"),

@@ -89,6 +89,11 @@ var _ = Describe("The bundle", func() {
 			HaveField("Name", "WATCH_NAMESPACE"), HaveField("ValueFrom.FieldRef.FieldPath", "metadata.annotations['olm.targetNamespaces']"))))
 	})
 
+	It("runs a standby, with a budget", func() {
+		Expect(strategy.DeploymentSpecs[0].Spec.Replicas).To(HaveValue(BeEquivalentTo(2)))
+		Expect(bundle.Objects).To(ContainElement(HaveField("GetKind()", "PodDisruptionBudget")))
+	})
+
 	It("asks for no more across the cluster than nodes and the two reviews", func() {
 		Expect(strategy.ClusterPermissions).To(ConsistOf(HaveField("Rules", ConsistOf(
 			rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"nodes"}, Verbs: []string{"get"}},

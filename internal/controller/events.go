@@ -28,7 +28,7 @@ func (s *shared) announceChanges(cache *cachev1alpha1.Memcached, changes []owned
 		case !isDeployment:
 			continue
 		case change.Action == owned.Adopted:
-			note = "was left by an earlier operator, and has been taken over"
+			note = "was already there, and has been taken over"
 		case change.Action == owned.Created:
 			note = fmt.Sprintf("has been created, with size %d", resources.RunningSize(deployment))
 		default:

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/example/memcached-operator/internal/controller"
+	"github.com/example/memcached-operator/internal/resources"
 	. "github.com/example/memcached-operator/test/support/harness"
 	"github.com/example/memcached-operator/test/support/pki"
 )
@@ -72,6 +73,8 @@ var _ = Describe("A cache's features", func() {
 			return HaveField("Endpoints", ContainElement(And(HaveField("Hostname", new("member-1")), HaveField("Addresses", Get(member).Spec.ClusterIPs))))
 		}
 		Expect(Get(slice)).To(listsMember())
+		Expect(Get(&resources.LegacyEndpoints{ObjectMeta: Named(namespace, "cache-members")}).Subsets[0].Addresses).To(
+			ContainElement(corev1.EndpointAddress{IP: Get(member).Spec.ClusterIP, Hostname: "member-1"}), "for kube-dns")
 		Expect(Get(binding).Data).To(And(HaveKeyWithValue("servers", BeEquivalentTo(strings.Join(Get(cache).Status.Endpoints, ","))), Not(HaveKey("host"))))
 
 		Delete(member)
@@ -123,15 +126,6 @@ var _ = Describe("A cache's features", func() {
 				Expect(request).To(ContainSubstring("labelSelector=cache.example.com%2Fmemcached"))
 			}
 		}
-	})
-
-	It("keep the binding's password current while the cache is paused", func() {
-		SetSecret(namespace, "login", pki.Login("app", "first"))
-		cache := applied(namespace, "{stableAddresses: true, auth: {secretName: login}}")
-		SetSecret(namespace, "login", pki.Login("app", "second"))
-		PatchSpec(cache, "{paused: true, auth: {secretName: other}}")
-		Eventually(Live(SecretNamed(namespace, "cache-binding"))).Should(HaveField("Data", HaveKeyWithValue("password", BeEquivalentTo("second"))))
-		running.expectRest()
 	})
 
 	It("give a running cache's pods no gate until their members exist", func() {

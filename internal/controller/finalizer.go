@@ -37,13 +37,13 @@ func (s *shared) settleFinalizer(ctx context.Context, objects *owned.Set, cache 
 	return deleted && !protected, nil
 }
 
-// deletionBlock is for a resource that settleFinalizer has not released.
-func deletionBlock(cache *cachev1alpha1.Memcached) *status.Cause {
+// deletionFaults are for a resource that settleFinalizer has not released.
+func deletionFaults(cache *cachev1alpha1.Memcached) []status.Fault {
 	if cache.DeletionTimestamp == nil {
 		return nil
 	}
-	return &status.Cause{
+	return []status.Fault{{Cause: status.Cause{
 		Reason:  cachev1alpha1.ReasonDeletionProtected,
 		Message: "This resource is deleted, but its cache keeps running: set spec.deletionProtection to false to let it go",
-	}
+	}}}
 }

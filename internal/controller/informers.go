@@ -28,7 +28,8 @@ func informerOptions(objects *owned.Manager) (cache.Options, error) {
 		DefaultLabelSelector: labels.NewSelector().Add(*labelled),
 		ByObject: map[client.Object]cache.ByObject{
 			&cachev1alpha1.Memcached{}: {Label: labels.Everything()},
-			// Kubernetes copies a Service's labels to the slices that it makes itself.
+			// Kubernetes copies a Service's labels to the endpoints that it makes itself.
+			&resources.LegacyEndpoints{}: {Label: labels.SelectorFromSet(labels.Set{discoveryv1.LabelSkipMirror: "true"}).Add(*labelled)},
 			&discoveryv1.EndpointSlice{}: {Label: labels.SelectorFromSet(labels.Set{discoveryv1.LabelManagedBy: resources.EndpointSliceManager})},
 		},
 		DefaultTransform: func(item any) (any, error) {
@@ -45,7 +46,7 @@ func informerOptions(objects *owned.Manager) (cache.Options, error) {
 func trim(object client.Object) {
 	switch object := object.(type) {
 	case *appsv1.Deployment:
-		object.Spec.Template = corev1.PodTemplateSpec{Spec: corev1.PodSpec{ReadinessGates: object.Spec.Template.Spec.ReadinessGates}}
+		resources.TrimTemplate(object)
 		dropLabels(object)
 	case *policyv1.PodDisruptionBudget:
 		object.Spec, object.Status = policyv1.PodDisruptionBudgetSpec{}, policyv1.PodDisruptionBudgetStatus{}
@@ -55,16 +56,22 @@ func trim(object client.Object) {
 	}
 }
 
-// dropLabels is safe once an object has the digest, which tells as well as the label that it was applied.
+// dropLabels is safe once an object has an owner and the digest, which tell as well as the label whose it is.
 func dropLabels(object client.Object) {
-	if object.GetAnnotations()[appliedAnnotation] != "" {
+	if object.GetAnnotations()[appliedAnnotation] != "" && len(object.GetOwnerReferences()) > 0 {
 		object.SetLabels(nil)
 	}
 }
 
 func trimPod(pod *corev1.Pod) {
 	maps.DeleteFunc(pod.Annotations, func(key, _ string) bool { return !strings.HasPrefix(key, cachev1alpha1.GroupVersion.Group) })
-	pod.Spec = corev1.PodSpec{ReadinessGates: pod.Spec.ReadinessGates}
+	spec := corev1.PodSpec{NodeName: pod.Spec.NodeName, ReadinessGates: pod.Spec.ReadinessGates}
+	for _, c := range pod.Spec.Containers {
+		if c.Name == cachev1alpha1.ContainerName {
+			spec.Containers = []corev1.Container{{Name: c.Name, Ports: c.Ports, Resources: corev1.ResourceRequirements{Limits: c.Resources.Limits}}}
+		}
+	}
+	pod.Spec = spec
 	pod.Status = corev1.PodStatus{
 		Phase:                 pod.Status.Phase,
 		Reason:                pod.Status.Reason,

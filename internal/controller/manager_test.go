@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"net/http"
+	"slices"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -71,6 +72,19 @@ var _ = Describe("The manager", func() {
 		Eventually(Live(waiting)).Should(BeApplied())
 		Expect(scrape()).To(ContainSubstring(`memcached_operator_namespace_served{watch_namespace=%q} 1`, forbidden))
 		Expect(Get(ignored).Status.ObservedGeneration).To(BeEquivalentTo(-1))
+	})
+
+	It("is not ready while one forbidden kind keeps it from serving anything, and names the kind", func() {
+		namespace, probes := NewNamespace(), realmemcached.Address(realmemcached.FreePort())
+		var role *rbacv1.Role
+		Expect(OfType[*rbacv1.Role](render("namespaced"))).To(ContainElement(HaveField("Name", "memcached-operator-manager-role"), &role))
+		grant("no-budgets", namespace, slices.DeleteFunc(slices.Clone(role.Rules), func(rule rbacv1.PolicyRule) bool { return rule.APIGroups[0] == "policy" }))
+		launch{namespaces: namespace, config: configFor("no-budgets"), flags: []string{"--health-probe-bind-address=" + probes}}.start()
+		Eventually(fetch).WithArguments("http://"+probes+"/readyz", "").Should(HaveHTTPStatus(http.StatusInternalServerError))
+		Expect(fetch("http://"+probes+"/readyz/namespaces", "")).To(HaveHTTPBody(ContainSubstring(`cannot list resource "poddisruptionbudgets"`)))
+
+		Edit(&rbacv1.Role{ObjectMeta: Named(namespace, "no-budgets")}, func(granted *rbacv1.Role) { granted.Rules = role.Rules })
+		Eventually(fetch).WithArguments("http://"+probes+"/readyz", "").Should(HaveHTTPStatus(http.StatusOK))
 	})
 
 	It("reports a missing namespace, and serves it once it exists", func() {

@@ -35,35 +35,33 @@ type membersReconciler struct {
 // +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch;patch;delete
 // +kubebuilder:rbac:groups="",resources=pods/status,verbs=patch
 
-// Reconcile takes the steps that are due, and leaves a refusal for the other controller to report.
+// Reconcile takes the steps that are due, and leaves a failure for the other controller to report.
 func (r *membersReconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	informers, served := r.informers.For(request.Namespace)
 	if !served {
 		return ctrl.Result{}, nil
 	}
 	recheck, err := r.pair(ctx, informers, request.NamespacedName)
-	blocked, failure := classify(err)
-	if failure != nil {
-		return ctrl.Result{}, failure
-	}
-	if !reflect.DeepEqual(blocked, r.pairingBlocks.get(request.NamespacedName)) {
-		r.pairingBlocks.set(request.NamespacedName, blocked)
+	reported := r.pairingFailures.get(request.NamespacedName).faults()
+	failed := r.pairingFailures.record(request.NamespacedName, err)
+	if !reflect.DeepEqual(failed.faults(), reported) {
 		r.memcachedQueue.Add(request)
 	}
-	if blocked != nil {
-		recheck = blockedRetry
-	}
-	return ctrl.Result{RequeueAfter: recheck}, nil
+	return failed.result(recheck)
 }
 
 // pair returns how soon to look again if no event comes, or zero for never.
 func (r *membersReconciler) pair(ctx context.Context, informers client.Reader, key client.ObjectKey) (time.Duration, error) {
-	cache := &cachev1alpha1.Memcached{}
-	if err := informers.Get(ctx, key, cache); err != nil {
-		return 0, client.IgnoreNotFound(err)
+	// The pods of a deleted Memcached are still to be dismissed.
+	cache := &cachev1alpha1.Memcached{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
+	if err := informers.Get(ctx, key, cache); client.IgnoreNotFound(err) != nil {
+		return 0, err
 	}
 	state, err := r.readState(ctx, informers, cache, indexed(cache))
 	if err != nil {
+		return 0, err
+	}
+	if err := r.syncLinks(ctx, informers, cache, state); err != nil {
 		return 0, err
 	}
 	if plan := members.Next(state); plan.Step == nil {
@@ -98,18 +96,18 @@ func (r *membersReconciler) readState(ctx context.Context, reader client.Reader,
 	return r.memberState(cache, deployment, pods, services), nil
 }
 
-// memberState is empty for a cache with no Deployment of its own.
+// memberState leaves out a Deployment, which may be nil, and Services that are not the cache's.
 func (s *shared) memberState(cache *cachev1alpha1.Memcached, deployment *appsv1.Deployment, pods []corev1.Pod, services []*corev1.Service) members.State {
-	if deployment == nil || !metav1.IsControlledBy(deployment, cache) {
-		return members.State{}
-	}
 	state := members.State{
 		Now:      time.Now(),
-		Size:     int(resources.RunningSize(deployment)),
-		Gated:    members.HasGate(&deployment.Spec.Template.Spec),
-		HandOver: members.HandsOver(deployment),
+		Origin:   members.Origin{Memcached: cache.UID},
 		Host:     func(member int) string { return s.environment.MemberHost(cache, member) },
 		Services: map[int]*corev1.Service{},
+		Reports:  s.links.Reports(client.ObjectKeyFromObject(cache)),
+	}
+	if cache.UID != "" && deployment != nil && s.objects.Owns(cache, deployment) {
+		state.Origin.Deployment, state.Size = deployment.UID, int(resources.RunningSize(deployment))
+		state.Gated, state.HandOver = members.HasGate(&deployment.Spec.Template.Spec), members.HandsOver(deployment)
 	}
 	for i := range pods {
 		// A tutorial operator's pod lacks the label that a member's Service selects on.
@@ -118,7 +116,7 @@ func (s *shared) memberState(cache *cachev1alpha1.Memcached, deployment *appsv1.
 		}
 	}
 	for _, service := range services {
-		if index, isMember := members.Index(service.Labels); isMember && metav1.IsControlledBy(service, cache) {
+		if index, isMember := members.Index(service.Labels); isMember && s.objects.Owns(cache, service) {
 			state.Services[index] = service
 		}
 	}

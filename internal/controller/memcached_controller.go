@@ -7,24 +7,24 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
+	"slices"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/manager/scope"
 	"github.com/example/memcached-operator/internal/members"
 	"github.com/example/memcached-operator/internal/owned"
 	"github.com/example/memcached-operator/internal/resources"
 	"github.com/example/memcached-operator/internal/status"
 )
-
-// blockedRetry is how often to look at what no watch reports: a stranger's object, or a refusal.
-const blockedRetry = 10 * time.Second
 
 // Options are what the controllers take from the manager's flags and environment.
 type Options struct {
@@ -42,26 +42,30 @@ type MemcachedReconciler struct {
 	Options Options
 
 	*shared
+	// serving is nil in a standby.
+	serving atomic.Pointer[scope.Informers]
 }
 
 // +kubebuilder:rbac:groups=cache.example.com,resources=memcacheds,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=cache.example.com,resources=memcacheds/status;memcacheds/finalizers,verbs=update
 // +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get;list;watch;create;patch
 // +kubebuilder:rbac:groups=policy,resources=poddisruptionbudgets,verbs=get;list;watch;create;patch
-// +kubebuilder:rbac:groups="",resources=services;secrets,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups="",resources=services;secrets;endpoints,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=networking.k8s.io,resources=networkpolicies,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=monitoring.coreos.com,resources=servicemonitors;prometheusrules,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=discovery.k8s.io,resources=endpointslices,verbs=get;list;watch;create;patch;delete
-// OpenShift asks for this of whoever lists cluster IPs in an EndpointSlice.
+// OpenShift asks for this of whoever lists cluster IPs in an EndpointSlice or an Endpoints object.
+// +kubebuilder:rbac:groups="",resources=endpoints/restricted,verbs=create
 // +kubebuilder:rbac:groups=discovery.k8s.io,resources=endpointslices/restricted,verbs=create
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=get
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 
 // SetupWithManager has the manager run both controllers while it leads.
 func (r *MemcachedReconciler) SetupWithManager(mgr ctrl.Manager) error {
-	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
-		return r.run(ctrl.LoggerInto(ctx, mgr.GetLogger()), mgr)
-	}))
+	return errors.Join(
+		mgr.AddReadyzCheck("namespaces", func(*http.Request) error { return r.serving.Load().Check() }),
+		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return r.run(ctrl.LoggerInto(ctx, mgr.GetLogger()), mgr) })),
+	)
 }
 
 // Reconcile observes a cache, builds the objects that it should have, syncs them, and writes its status.
@@ -73,8 +77,12 @@ func (r *MemcachedReconciler) Reconcile(ctx context.Context, request ctrl.Reques
 	}
 	objects, cache := r.objects.Open(informers, request.NamespacedName), &cachev1alpha1.Memcached{}
 	defer objects.Close()
-	if exists, err := objects.ReadOwner(ctx, cache); !exists {
+	if exists, err := objects.ReadOwner(ctx, cache); err != nil {
 		return ctrl.Result{}, err
+	} else if !exists {
+		r.syncFailures.set(request.NamespacedName, nil)
+		r.ansibleChecked.set(request.NamespacedName, "")
+		return ctrl.Result{}, nil
 	}
 	objects.ExpectNew = isNew(cache)
 
@@ -87,20 +95,27 @@ func (r *MemcachedReconciler) Reconcile(ctx context.Context, request ctrl.Reques
 	}
 	synced := r.buildAndSync(ctx, objects, cache, seen)
 	r.announceChanges(cache, synced.Changes)
-	if apierrors.IsConflict(synced.err) {
+	failed := r.syncFailures.record(request.NamespacedName, cmp.Or(synced.err, r.followUp(ctx, objects, cache, synced)))
+	if failed.isFreshConflict() {
 		// The observation was out of date, so it is no ground for a status either.
-		return ctrl.Result{}, synced.err
+		return failed.result(0)
 	}
-
-	blocked, failure := classify(errors.Join(synced.err, r.followSecrets(ctx, objects, cache, synced)))
-	recheck, err := r.writeStatus(ctx, objects, cache, synced, blocked, failure)
-	if err = errors.Join(failure, err); err != nil {
+	holdsFor, err := r.writeStatus(ctx, objects, cache, synced, failed)
+	if err != nil {
 		return ctrl.Result{}, err
 	}
-	if blocked != nil {
-		recheck = soonest(recheck, blockedRetry)
+	return failed.result(soonest(holdsFor, synced.holdsFor()))
+}
+
+// followUp makes the writes that are no object of the spec.
+func (r *MemcachedReconciler) followUp(ctx context.Context, objects *owned.Set, cache *cachev1alpha1.Memcached, synced syncOutcome) (err error) {
+	switch {
+	case !synced.isApplied():
+		err = r.followSecrets(ctx, objects, cache, synced.Live)
+	case !cache.Spec.Paused && synced.Deployment != nil:
+		err = r.finishAnsibleTakeover(ctx, cache, synced.Deployment)
 	}
-	return ctrl.Result{RequeueAfter: soonest(recheck, synced.holdsFor())}, nil
+	return errors.Join(err, r.refreshVolumes(ctx, synced.observation))
 }
 
 // isNew is true where the operator is about to create a resource's objects for the first time.
@@ -123,7 +138,7 @@ func (o syncOutcome) isApplied() bool {
 }
 
 func (o syncOutcome) holdsFor() (duration time.Duration) {
-	if len(o.Secrets) > 0 {
+	if o.Secrets != nil {
 		duration = secretPoll
 	}
 	if o.desired != nil {
@@ -134,6 +149,9 @@ func (o syncOutcome) holdsFor() (duration time.Duration) {
 
 func (r *MemcachedReconciler) buildAndSync(ctx context.Context, objects *owned.Set, cache *cachev1alpha1.Memcached, seen observation) syncOutcome {
 	outcome := syncOutcome{observation: seen}
+	if outcome.Secrets, outcome.err = r.readSecrets(ctx, cache.Namespace, resources.SecretNames(cache, seen.Deployment)); outcome.err != nil {
+		return outcome
+	}
 	// A second round builds what needs the cluster IPs of the Services that the first one created.
 	for range 2 {
 		if outcome.desired, outcome.err = resources.Build(cache, r.environment, outcome.Live); outcome.err != nil {
@@ -143,7 +161,7 @@ func (r *MemcachedReconciler) buildAndSync(ctx context.Context, objects *owned.S
 			Objects: outcome.desired.Objects, Keep: outcome.desired.Keep, Prunable: seen.prunable, Paused: cache.Spec.Paused,
 		})
 		outcome.Changes, outcome.HeldBack = append(outcome.Changes, result.Changes...), result.HeldBack
-		outcome.err = errors.Join(err, outcome.findObjects(ctx, objects, cache))
+		outcome.err = cmp.Or(err, outcome.findObjects(ctx, objects, cache))
 		if !outcome.isApplied() || !outcome.desired.Incomplete {
 			break
 		}
@@ -152,27 +170,27 @@ func (r *MemcachedReconciler) buildAndSync(ctx context.Context, objects *owned.S
 }
 
 // writeStatus returns how long the status will hold if nothing changes, or zero for ever.
-func (r *MemcachedReconciler) writeStatus(ctx context.Context, objects *owned.Set, cache *cachev1alpha1.Memcached,
-	synced syncOutcome, blocked *status.Cause, failure error,
-) (time.Duration, error) {
+func (r *MemcachedReconciler) writeStatus(ctx context.Context, objects *owned.Set, cache *cachev1alpha1.Memcached, synced syncOutcome, failed *failure) (time.Duration, error) {
 	stored := cache.Status.DeepCopy()
 	pairing := members.Next(r.memberState(cache, synced.Deployment, synced.Pods, synced.services))
+	seen := status.Observation{
+		Now:        time.Now(),
+		Deployment: synced.Deployment,
+		Pods:       synced.Pods,
+		Faults:     slices.Concat(deletionFaults(cache), failed.faults(), r.pairingFailures.get(client.ObjectKeyFromObject(cache)).faults()),
+		HeldBack:   synced.HeldBack,
+		MemberWait: pairing.Waiting,
+		Update:     r.environment.WaitingUpdate(synced.Deployment),
+	}
 	cache.Status.Members = pairing.Members
 	cache.Status.Selector = labels.Set(resources.Selector(cache)).String()
 	if synced.isApplied() {
 		addresses := synced.desired.Addresses
 		cache.Status.Discovery, cache.Status.Endpoints, cache.Status.Binding = addresses.Discovery, addresses.Endpoints, addresses.Binding
+		seen.MemoryNeed = synced.desired.MemoryNeed
 	}
-	holdsFor := status.Update(cache, status.Observation{
-		Now:        synced.Now,
-		Deployment: synced.Deployment,
-		Pods:       synced.Pods,
-		Blocked:    cmp.Or(deletionBlock(cache), blocked, r.pairingBlocks.get(client.ObjectKeyFromObject(cache))),
-		Failure:    failure,
-		HeldBack:   synced.HeldBack,
-		MemberWait: pairing.Waiting,
-		Update:     r.environment.WaitingUpdate(synced.Deployment),
-	})
+	dropAnsibleConditions(&cache.Status)
+	holdsFor := status.Update(cache, seen)
 	if !equality.Semantic.DeepEqual(stored, &cache.Status) {
 		if err := objects.Record(cache, r.Client.Status().Update(ctx, cache)); err != nil {
 			return 0, client.IgnoreNotFound(fmt.Errorf("writing the status: %w", err))

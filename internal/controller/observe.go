@@ -8,6 +8,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -36,8 +37,10 @@ func (r *MemcachedReconciler) observe(ctx context.Context, informers client.Read
 	if seen.Pods, err = r.listPods(ctx, informers, cache, seen.Deployment); err != nil {
 		return seen, err
 	}
-	if seen.Secrets, err = r.readSecrets(ctx, cache.Namespace, resources.SecretNames(cache)); err != nil {
-		return seen, err
+	if r.environment.AssignsUIDs {
+		if seen.Namespace, err = r.readNamespace(ctx, cache.Namespace); err != nil {
+			return seen, err
+		}
 	}
 	return seen, seen.listPrunable(ctx, informers, cache, r.environment.Monitoring)
 }
@@ -58,7 +61,10 @@ func (o *observation) findObjects(ctx context.Context, objects *owned.Set, cache
 		o.Members = append(o.Members, service)
 	}
 	if cache.Spec.Handover.Enabled {
-		o.Keys, err = owned.Find[corev1.Secret](ctx, objects, resources.KeysName(cache))
+		if o.Keys, err = owned.Find[corev1.Secret](ctx, objects, resources.KeysName(cache)); err != nil {
+			return err
+		}
+		o.Service, err = owned.Find[corev1.Service](ctx, objects, resources.ServiceName(cache))
 	}
 	return err
 }
@@ -84,6 +90,15 @@ func (o *observation) listPrunable(ctx context.Context, informers client.Reader,
 		}
 	}
 	return nil
+}
+
+// readNamespace returns an empty one where the operator's role does not allow reading it.
+func (s *shared) readNamespace(ctx context.Context, name string) (*corev1.Namespace, error) {
+	namespace := &corev1.Namespace{}
+	if err := s.api.Get(ctx, client.ObjectKey{Name: name}, namespace); client.IgnoreNotFound(err) != nil && !apierrors.IsForbidden(err) {
+		return nil, fmt.Errorf("reading the namespace: %w", err)
+	}
+	return namespace, nil
 }
 
 func newKey() []byte {

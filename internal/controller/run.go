@@ -7,6 +7,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/util/workqueue"
@@ -17,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/example/memcached-operator/internal/manager/podlinks"
 	"github.com/example/memcached-operator/internal/manager/scope"
 	"github.com/example/memcached-operator/internal/manager/upgradeable"
 )
@@ -63,6 +65,7 @@ func (r *MemcachedReconciler) runWith(ctx context.Context, mgr manager.Manager, 
 	options.HTTPClient, options.Scheme, options.Mapper = mgr.GetHTTPClient(), mgr.GetScheme(), mgr.GetRESTMapper()
 	s.informers = &scope.Informers{Namespaces: r.Options.Namespaces, Config: mgr.GetConfig(), Options: options, API: r.Client}
 	r.shared = s
+	r.serving.Store(s.informers)
 	for _, collector := range []prometheus.Collector{s.informers, fleet{s.informers}} {
 		if err := metrics.Registry.Register(collector); err != nil {
 			return err
@@ -77,6 +80,10 @@ func (r *MemcachedReconciler) runWith(ctx context.Context, mgr manager.Manager, 
 	if pairing, s.membersQueue, err = r.newController(mgr, "members", &membersReconciler{s}); err != nil {
 		return err
 	}
+	s.links = podlinks.New(ctx, func(cache types.NamespacedName) {
+		s.membersQueue.Add(reconcile.Request{NamespacedName: cache})
+		s.memcachedQueue.Add(reconcile.Request{NamespacedName: cache})
+	})
 	// The controllers wait for no informer: each namespace joins when its own have synced.
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return caches.Start(ctx) })

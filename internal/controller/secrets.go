@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
-	"github.com/example/memcached-operator/internal/contract/credentials"
 	"github.com/example/memcached-operator/internal/owned"
 	"github.com/example/memcached-operator/internal/resources"
 )
@@ -27,8 +27,11 @@ const (
 	secretsAnnotation = "cache.example.com/secrets" //nolint:gosec // It is a key, not a credential.
 )
 
-// readSecrets returns those of the named Secrets that exist.
+// readSecrets returns those of the named Secrets that exist. With no name, that is nil.
 func (s *shared) readSecrets(ctx context.Context, namespace string, names []string) (map[string]*corev1.Secret, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
 	found := map[string]*corev1.Secret{}
 	for _, name := range names {
 		secret := &corev1.Secret{}
@@ -41,37 +44,16 @@ func (s *shared) readSecrets(ctx context.Context, namespace string, names []stri
 	return found, nil
 }
 
-// followSecrets does what a new version of a Secret needs, whatever the state of the spec.
-func (s *shared) followSecrets(ctx context.Context, objects *owned.Set, cache *cachev1alpha1.Memcached, synced syncOutcome) error {
-	if !synced.isApplied() {
-		if err := s.followLogin(ctx, objects, cache); err != nil {
+// followSecrets keeps the binding's credentials current, and withdraws a removed CA, while the spec is held back.
+func (s *shared) followSecrets(ctx context.Context, objects *owned.Set, cache *cachev1alpha1.Memcached, live resources.Live) (err error) {
+	var binding *corev1.Secret
+	if cache.Status.Binding != nil {
+		if binding, err = owned.Find[corev1.Secret](ctx, objects, cache.Status.Binding.Name); err != nil {
 			return err
 		}
 	}
-	return s.refreshVolumes(ctx, synced.observation)
-}
-
-// followLogin keeps the binding's login current while the rest is held back. The pods take a new
-// password whatever the spec's state, and the old one soon stops working.
-func (s *shared) followLogin(ctx context.Context, objects *owned.Set, cache *cachev1alpha1.Memcached) error {
-	if cache.Status.Binding == nil {
-		return nil
-	}
-	binding, err := owned.Find[corev1.Secret](ctx, objects, cache.Status.Binding.Name)
-	if binding == nil || binding.Annotations[resources.LoginSourceAnnotation] == "" || binding.Data == nil {
-		return err
-	}
-	source := &corev1.Secret{}
-	if err := s.api.Get(ctx, client.ObjectKey{Namespace: cache.Namespace, Name: binding.Annotations[resources.LoginSourceAnnotation]}, source); err != nil {
-		return client.IgnoreNotFound(err)
-	}
-	login, invalid := credentials.Data(source.Data).Login()
-	if bound, _ := credentials.Data(binding.Data).Login(); invalid == nil && login != bound {
-		patch := client.MergeFromWithOptions(binding.DeepCopy(), client.MergeFromWithOptimisticLock{})
-		binding.Data[credentials.UsernameKey], binding.Data[credentials.PasswordKey] = []byte(login.Username), []byte(login.Password)
-		return objects.Record(binding, s.api.Patch(ctx, binding, patch, client.FieldOwner(fieldManager)))
-	}
-	return nil
+	nextDeployment, nextBinding := resources.FollowSecrets(live, binding)
+	return errors.Join(objects.Patch(ctx, live.Deployment, nextDeployment), objects.Patch(ctx, binding, nextBinding))
 }
 
 // refreshVolumes makes a new version of a Secret reach the pods now. The kubelet refreshes a pod's volumes

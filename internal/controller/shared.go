@@ -4,16 +4,17 @@ import (
 	"regexp"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/manager/podlinks"
 	"github.com/example/memcached-operator/internal/manager/scope"
 	"github.com/example/memcached-operator/internal/owned"
 	"github.com/example/memcached-operator/internal/resources"
-	"github.com/example/memcached-operator/internal/status"
 )
 
 const (
@@ -33,12 +34,14 @@ type shared struct {
 	api         client.Client
 	informers   *scope.Informers
 	objects     *owned.Manager
+	links       *podlinks.Links
 	events      events.EventRecorder
 	environment resources.Environment
 
-	memcachedQueue, membersQueue queue
-	// pairingBlocks has the members controller's refusals, for the status.
-	pairingBlocks byCache[*status.Cause]
+	memcachedQueue, membersQueue  queue
+	syncFailures, pairingFailures failures
+	// ansibleChecked has the UID of each Memcached that is known to have no Ansible operator's Deployment.
+	ansibleChecked byCache[types.UID]
 }
 
 func newObjectManager(api client.Client) *owned.Manager {
@@ -46,6 +49,7 @@ func newObjectManager(api client.Client) *owned.Manager {
 		API:              api,
 		Name:             fieldManager,
 		Label:            cachev1alpha1.CacheLabel,
+		LabelValue:       resources.LabelValue,
 		DigestAnnotation: appliedAnnotation,
 		Digest:           resources.Digest[owned.Object],
 		ExclusiveFields:  exclusiveFields,

@@ -1,21 +1,12 @@
 package controller_test
 
 import (
-	"context"
 	"fmt"
 	"regexp"
 	"strings"
 
 	. "github.com/onsi/gomega"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	discoveryv1 "k8s.io/api/discovery/v1"
-	networkingv1 "k8s.io/api/networking/v1"
-	policyv1 "k8s.io/api/policy/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
@@ -40,25 +31,15 @@ func snapshot(namespace string) string {
 	}
 	write(cache.Finalizers)
 	write(cache.Status)
-	for _, list := range []client.ObjectList{
-		&appsv1.DeploymentList{}, &corev1.ServiceList{}, &corev1.SecretList{}, &policyv1.PodDisruptionBudgetList{},
-		&discoveryv1.EndpointSliceList{}, &networkingv1.NetworkPolicyList{},
-	} {
-		Expect(API.List(context.Background(), list, client.InNamespace(namespace))).To(Succeed())
-		Expect(meta.EachListItem(list, func(item runtime.Object) error {
-			object := item.(client.Object)
-			if secret, ok := object.(*corev1.Secret); ok && len(secret.Data["servers"]) > 0 {
-				// These hold the namespace, which base64 would hide.
-				secret.StringData = map[string]string{"servers": string(secret.Data["servers"]), "host": string(secret.Data["host"])}
-				delete(secret.Data, "servers")
-				delete(secret.Data, "host")
-			}
-			if metav1.IsControlledBy(object, cache) {
-				object.SetManagedFields(nil)
-				write(object)
-			}
-			return nil
-		})).To(Succeed())
+	for _, object := range ObjectsOf(cache) {
+		if secret, ok := object.(*corev1.Secret); ok && len(secret.Data["servers"]) > 0 {
+			// These hold the namespace, which base64 would hide.
+			secret.StringData = map[string]string{"servers": string(secret.Data["servers"]), "host": string(secret.Data["host"])}
+			delete(secret.Data, "servers")
+			delete(secret.Data, "host")
+		}
+		object.SetManagedFields(nil)
+		write(object)
 	}
 	return byChance.ReplaceAllString(strings.ReplaceAll(text.String(), namespace, "NAMESPACE"), "...")
 }

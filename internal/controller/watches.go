@@ -22,16 +22,21 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/members"
 	"github.com/example/memcached-operator/internal/owned"
 	"github.com/example/memcached-operator/internal/resources"
 )
 
-// ownerIndex finds objects in the informers by the name of their Memcached.
+// ownerIndex finds objects in the informers by their CacheLabel, which also those without an owner have.
 const ownerIndex = "owner"
 
 func indexed(cache *cachev1alpha1.Memcached) client.ListOption {
-	return client.MatchingFields{ownerIndex: cache.Name}
+	return client.MatchingFields{ownerIndex: resources.LabelValue(cache.Name)}
+}
+
+func indexByCache(object client.Object) []string {
+	return []string{object.GetLabels()[cachev1alpha1.CacheLabel]}
 }
 
 // subscriber turns the informers' events into requests for the controllers.
@@ -64,6 +69,7 @@ var coreWatches = []watch{
 	{&policyv1.PodDisruptionBudget{}, specOrOwnFieldsChanged, nil},
 	{&corev1.Pod{}, podChanged, nil},
 	{&discoveryv1.EndpointSlice{}, specOrOwnFieldsChanged, newList[discoveryv1.EndpointSliceList]},
+	{&resources.LegacyEndpoints{}, anythingChanged, newList[corev1.EndpointsList]}, //nolint:staticcheck // kube-dns needs it.
 	{&corev1.Service{}, anythingChanged, newList[corev1.ServiceList]},
 	{&corev1.Secret{}, anythingChanged, newList[corev1.SecretList]},
 	{&networkingv1.NetworkPolicy{}, specOrOwnFieldsChanged, newList[networkingv1.NetworkPolicyList]},
@@ -82,7 +88,7 @@ func (s subscriber) Register(ctx context.Context, informers cache.Cache) error {
 		_, err := informers.GetInformer(ctx, watch.kind)
 		// An index costs about as much memory as a small object, so only kinds that are listed have one.
 		if _, isPod := watch.kind.(*corev1.Pod); err == nil && (isPod || watch.newPruneList != nil) {
-			err = informers.IndexField(ctx, watch.kind, ownerIndex, func(object client.Object) []string { return []string{ownerName(object)} })
+			err = informers.IndexField(ctx, watch.kind, ownerIndex, indexByCache)
 		}
 		if err != nil {
 			return fmt.Errorf("watching kind %s: %w", owned.Kind(watch.kind), err)
@@ -122,6 +128,8 @@ func concernsMembers(object client.Object) bool {
 		return members.HasGate(&object.Spec.Template.Spec)
 	case *corev1.Service:
 		return object.Labels[cachev1alpha1.MemberLabel] != ""
+	case *corev1.Secret:
+		return len(object.Data[contract.CurrentKey]) > 0
 	case *corev1.Pod:
 		return true
 	}
@@ -139,7 +147,7 @@ func ownerName(object client.Object) string {
 	if owner := metav1.GetControllerOfNoCopy(object); owner != nil && owner.Kind == cachev1alpha1.Kind {
 		return owner.Name
 	}
-	return ""
+	return object.GetLabels()[cachev1alpha1.CacheLabel]
 }
 
 func anythingChanged(before, after client.Object) bool {
@@ -156,7 +164,8 @@ func specOrFinalizersChanged(before, after client.Object) bool {
 }
 
 func specOrOwnFieldsChanged(before, after client.Object) bool {
-	return specChanged(before, after) || !equality.Semantic.DeepEqual(before.GetManagedFields(), after.GetManagedFields())
+	return specChanged(before, after) || len(before.GetOwnerReferences()) != len(after.GetOwnerReferences()) ||
+		!equality.Semantic.DeepEqual(before.GetManagedFields(), after.GetManagedFields())
 }
 
 // podChanged sees only what the informers keep of a pod.

@@ -32,10 +32,7 @@ import (
 
 // New returns a manager with no controller yet. Once started, it runs until it is stopped or loses its leadership.
 func New(config *rest.Config, scheme *runtime.Scheme, options Options) (manager.Manager, error) {
-	podNamespace, err := election.PodNamespace()
-	if err != nil {
-		return nil, fmt.Errorf("reading the pod's namespace: %w", err)
-	}
+	podNamespace := options.Environment.OperatorNamespace
 	leaseNamespace := cmp.Or(options.LeaseNamespace, podNamespace)
 	useLease := options.LeaderElect && options.ElectionMode == election.ModeLease && leaseNamespace != ""
 	useForLife := options.LeaderElect && options.ElectionMode == election.ModeForLife && podNamespace != ""

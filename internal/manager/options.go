@@ -66,6 +66,9 @@ func (o *Options) Complete(getenv func(string) string) (err error) {
 	o.Environment.AgentImage = setting("RELATED_IMAGE_AGENT")
 	o.PodName = setting("POD_NAME")
 	o.OperatorCondition = setting("OPERATOR_CONDITION_NAME")
+	if o.Environment.OperatorNamespace, err = election.PodNamespace(); err != nil {
+		return fmt.Errorf("reading the pod's namespace: %w", err)
+	}
 	o.Namespaces, err = scope.Parse(getenv(scope.EnvVar))
 	return err
 }

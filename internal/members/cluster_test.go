@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/podstate"
 	"github.com/example/memcached-operator/test/support/property"
 )
 
@@ -84,7 +85,20 @@ func isRunning(pod *corev1.Pod) bool {
 	return len(pod.Status.ContainerStatuses) > 0 && pod.Status.ContainerStatuses[0].Ready
 }
 
-func gateIsOpen(pod *corev1.Pod) bool { return len(pod.Status.Conditions) > 0 }
+func gateIsOpen(pod *corev1.Pod) bool { return podstate.Is(pod, cachev1alpha1.ReadinessGate) }
+
+// loseNode does to a pod what the node controller and the taint manager do.
+func (c *cluster) loseNode(pod *corev1.Pod) {
+	c.silent[pod.UID] = true
+	c.update(pod, func(pod *corev1.Pod) {
+		if isReady(pod) {
+			pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: corev1.ContainersReady, Status: corev1.ConditionTrue},
+				corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: metav1.NewTime(c.now)})
+		}
+		pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: corev1.DisruptionTarget, Reason: "DeletionByTaintManager"})
+	})
+	c.terminate(c.pod(pod.UID))
+}
 
 func isReady(pod *corev1.Pod) bool {
 	return isRunning(pod) && (len(pod.Spec.ReadinessGates) == 0 || gateIsOpen(pod))
@@ -205,7 +219,8 @@ func (c *cluster) kubelet() {
 	}
 }
 
-// mayServe is true of a pod whose process may still answer clients.
+// mayServe is true of a pod whose process may still answer clients that can reach its Service.
 func (c *cluster) mayServe(pod *corev1.Pod) bool {
-	return isRunning(pod) && pod.Status.Phase != corev1.PodFailed && (pod.DeletionTimestamp == nil || c.now.Before(pod.DeletionTimestamp.Time))
+	isLost := c.silent[pod.UID] && podstate.WasEvictedByTaint(pod)
+	return isRunning(pod) && !isLost && pod.Status.Phase != corev1.PodFailed && (pod.DeletionTimestamp == nil || c.now.Before(pod.DeletionTimestamp.Time))
 }

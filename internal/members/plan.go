@@ -8,10 +8,10 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/podstate"
 )
 
 // Plan is what to do next, and how the members stand.
@@ -27,17 +27,21 @@ type Plan struct {
 
 // Next plans by four rules:
 //
-//  1. A member whose pod is missing or terminating takes a spare: claim the pod, commit the
-//     Service to it, tell the pod.
+//  1. A member whose pod is missing or terminating takes a spare: claim the pod, commit the Service to
+//     it, tell the pod. Where the old pod serves on for a handover, the Service only nominates the new
+//     one, and is committed when that is prepared.
 //  2. A paired pod's gate opens when its predecessors have stopped.
 //  3. When no member is vacant or moving, one spare's gate opens. The Deployment then ends an old
 //     pod of its own choice, and rule 1 applies.
-//  4. A live pod whose member is gone or has another pod is deleted.
+//  4. A live pod is deleted if its member is gone or has another pod, or if its node is ending it.
 //
 // A member never leaves a live pod: the Deployment might keep that very pod, as in a rollback, and
 // then neither would move.
 func Next(state State) Plan {
-	if !state.Gated && len(state.Services) == 0 {
+	switch {
+	case state.Origin.Deployment == "":
+		return Plan{}
+	case !state.Gated && len(state.Services) == 0:
 		return release(state)
 	}
 	var spares []*corev1.Pod
@@ -45,13 +49,19 @@ func Next(state State) Plan {
 	var plan Plan
 	for _, pod := range slices.SortedFunc(slices.Values(state.Pods), newestFirst) {
 		member, isClaimed := memberOf(pod)
+		isGone := isClaimed && member >= state.Size || state.Origin.isLeftover(pod)
 		switch {
-		case isClaimed && member < state.Size:
-			claimed[member] = append(claimed[member], pod)
-		case isClaimed && isLive(pod):
+		case !podstate.IsLive(pod):
+		case isGone:
 			plan.propose(&Step{Action: Delete, Pod: pod, Member: member, Why: "its member is gone"})
-		case isLive(pod) && hasStarted(pod):
+		case state.Reports[pod.UID].Terminating:
+			// In a node's shutdown or a kubelet's eviction, only a deletion starts a successor in time.
+			plan.propose(&Step{Action: Delete, Pod: pod, Member: member, Why: "its node is ending it"})
+		case !isClaimed && hasStarted(pod):
 			spares = append(spares, pod)
+		}
+		if isClaimed && !isGone {
+			claimed[member] = append(claimed[member], pod)
 		}
 	}
 	for index := range state.Size {
@@ -72,53 +82,61 @@ func (p *Plan) planMember(state State, index int, claimed, spares []*corev1.Pod)
 	}
 	p.Members = append(p.Members, member)
 	propose := func(action Action, pod *corev1.Pod, why string) {
-		p.propose(&Step{Action: action, Pod: pod, Service: service, Member: index, Why: why})
+		p.propose(&Step{Action: action, Pod: pod, Service: service, Member: index, Origin: state.Origin, Why: why})
 	}
 
 	// An operator that died, or read a stale list, may have claimed two. One that was told may hold items.
+	live := slices.DeleteFunc(slices.Clone(claimed), func(pod *corev1.Pod) bool { return !podstate.IsLive(pod) })
 	pod := cmp.Or(
-		first(claimed, func(pod *corev1.Pod) bool { return pod == selected && isLive(pod) }),
-		first(claimed, func(pod *corev1.Pod) bool { return isLive(pod) && AssignmentOf(pod) != nil }),
-		first(claimed, isLive))
-	rival := first(claimed, func(other *corev1.Pod) bool { return other != pod && isLive(other) })
+		first(live, func(pod *corev1.Pod) bool { return chooses(service, pod) }),
+		first(live, func(pod *corev1.Pod) bool { return AssignmentOf(pod) != nil }),
+		first(live, podstate.IsLive))
 	switch {
 	case service == nil:
 		p.wait("Member %d has no Service", index)
 	case pod == nil:
-		p.wait("Member %d is waiting for a pod", index)
+		p.wait("Member %d is waiting for a new pod to start", index)
 		if spare := p.pickSpare(state, claimed, spares); spare != nil {
 			propose(Claim, spare, "the member is vacant")
 		}
-	case !isLabelled(pod, index):
+	case !state.isClaimedFor(pod, index):
 		propose(Claim, pod, "its labels were changed")
-	case pod != selected:
+	case state.mayCommit(selected, pod) && (pod != selected || !chooses(service, pod)):
+		p.wait("Member %d is waiting for its Service to move", index)
 		propose(Commit, pod, "it is claimed for the member")
-	case rival != nil:
-		propose(Delete, rival, "its member has another pod")
+	case !chooses(service, pod):
+		p.wait("Member %d is waiting for its Service to move", index)
+		propose(Nominate, pod, "it is claimed for a member that its old pod still serves")
+	case len(live) > 1:
+		propose(Delete, first(live, func(other *corev1.Pod) bool { return other != pod }), "its member has another pod")
 	default:
-		p.planPaired(state, index, pod, claimed)
+		p.planPaired(state, index, pod, earlierPods(pod, claimed))
 	}
+}
+
+// mayCommit is false while a Service's old pod serves, and its new one would refuse connections.
+func (s State) mayCommit(selected, next *corev1.Pod) bool {
+	return selected == nil || !offersItems(selected, s.Now) || !HandsOver(next) || s.Reports[next.UID].Prepared
 }
 
 func (p *Plan) pickSpare(state State, claimed, spares []*corev1.Pod) *corev1.Pod {
 	// A pod without handover, as an eviction can make while that is being turned on, would serve at once,
 	// beside a predecessor that is waiting to give its items to a later pod.
 	for _, earlier := range claimed {
-		told, left := AssignmentOf(earlier), mayRunFor(earlier, state.Now)
-		if HandsOver(earlier) && told != nil && told.HandOver && left > 0 {
+		if offersItems(earlier, state.Now) {
 			spares = slices.DeleteFunc(slices.Clone(spares), func(spare *corev1.Pod) bool { return !HandsOver(spare) })
-			p.recheckIn(left)
+			p.recheckIn(waitFor(earlier, state.Now))
 		}
 	}
 	// The Deployment has counted on a spare whose gate is open, so that one goes first.
-	return cmp.Or(first(spares, isGateOpen), first(spares, isLive))
+	return cmp.Or(first(spares, isGateOpen), first(spares, podstate.IsLive))
 }
 
 // release plans for a cache whose members are gone, while pods of an old template still have the gate.
 // One with handover serves nothing without a member, so it stays unready.
 func release(state State) Plan {
 	pod := first(state.Pods, func(pod *corev1.Pod) bool {
-		return isLive(pod) && !isGateOpen(pod) && (!HandsOver(pod) || AssignmentOf(pod) != nil)
+		return podstate.IsLive(pod) && !isGateOpen(pod) && (!HandsOver(pod) || AssignmentOf(pod) != nil)
 	})
 	if pod == nil {
 		return Plan{}
@@ -126,33 +144,27 @@ func release(state State) Plan {
 	return Plan{Step: &Step{Action: OpenGate, Pod: pod, Why: "the cache has no members"}}
 }
 
-func (p *Plan) planPaired(state State, index int, pod *corev1.Pod, claimed []*corev1.Pod) {
-	told := AssignmentOf(pod)
-	assignment := &contract.Assignment{Member: index, Host: state.Host(index), HandOver: state.HandOver}
-	// A pod that was never told has never served.
-	earlier := slices.DeleteFunc(slices.Clone(claimed), func(other *corev1.Pod) bool { return other == pod || AssignmentOf(other) == nil })
-	slices.SortStableFunc(earlier, func(a, b *corev1.Pod) int { return cmp.Compare(AssignmentOf(b).Epoch, AssignmentOf(a).Epoch) })
-	if told != nil {
-		assignment.Epoch = told.Epoch
-	} else if len(earlier) > 0 {
-		assignment.Epoch = AssignmentOf(earlier[0]).Epoch + 1
-	}
-	for _, other := range earlier {
-		left := mayRunFor(other, state.Now)
-		if left == 0 {
-			continue
+func (p *Plan) planPaired(state State, index int, pod *corev1.Pod, earlier []*corev1.Pod) {
+	assignment := state.assignment(index, pod, earlier)
+	for _, predecessor := range assignment.Predecessors {
+		other := first(earlier, func(other *corev1.Pod) bool { return string(other.UID) == predecessor.UID })
+		p.recheckIn(waitFor(other, state.Now))
+		switch report := state.Reports[pod.UID]; {
+		case report.Unreachable == predecessor.UID:
+			p.wait("Member %d is waiting for pod %s to stop, since pod %s cannot reach it: allow port %d between the cache's pods",
+				index, other.Name, pod.Name, contract.ControlPort)
+		case HandsOver(pod) && offersItems(other, state.Now) && !report.Prepared:
+			p.wait("Member %d is waiting for pod %s to hand over to pod %s, on port %d", index, other.Name, pod.Name, contract.ControlPort)
+		default:
+			p.wait("Member %d is waiting for pod %s to stop", index, other.Name)
 		}
-		p.wait("Member %d is waiting for pod %s to stop", index, other.Name)
-		p.recheckIn(left)
-		assignment.Predecessors = append(assignment.Predecessors, contract.Predecessor{
-			UID: string(other.UID), IP: other.Status.PodIP,
-			GraceSeconds: ptr.Deref(other.DeletionGracePeriodSeconds, 0) + int64(killAllowance.Seconds()),
-		})
 	}
 
 	switch {
-	case !reflect.DeepEqual(told, assignment):
+	case !reflect.DeepEqual(AssignmentOf(pod), assignment):
 		p.propose(&Step{Action: Tell, Pod: pod, Member: index, Assignment: assignment, Why: "its assignment is new"})
+	case state.HandOver && pod.Labels[cachev1alpha1.ServingLabel] == "" && len(assignment.Predecessors) == 0:
+		p.propose(&Step{Action: Publish, Pod: pod, Member: index, Why: "it has taken its member over"})
 	case len(assignment.Predecessors) == 0 && !isGateOpen(pod):
 		p.propose(&Step{Action: OpenGate, Pod: pod, Member: index, Why: "no predecessor is running"})
 	}

@@ -28,6 +28,11 @@ type simulation struct {
 	podView     []*corev1.Pod
 	serviceView map[int]*corev1.Service
 
+	origin  members.Origin
+	reports map[types.UID]contract.Report
+	// blocked is true where a policy keeps the operator from the pods.
+	blocked bool
+
 	writes   int
 	memberOf map[types.UID]int
 	// left has, for each Service, the pods that it has left.
@@ -40,6 +45,7 @@ func newSimulation(random *rand.Rand, size int) *simulation {
 			random: random, now: time.Unix(0, 0), size: size, surge: true, current: template{"first", true, true, false},
 			services: map[int]*corev1.Service{}, silent: map[types.UID]bool{},
 		},
+		origin: members.Origin{Memcached: "memcached", Deployment: "deployment"}, reports: map[types.UID]contract.Report{},
 		memberOf: map[types.UID]int{}, left: map[types.UID][]types.UID{},
 	}
 }
@@ -69,8 +75,27 @@ func (s *simulation) applyServices() {
 	}
 }
 
+func (s *simulation) state() members.State {
+	return members.State{
+		Now: s.now, Origin: s.origin, Size: s.size, Gated: s.current.gated, HandOver: s.current.handsOver, Host: strconv.Itoa,
+		Pods: s.podView, Services: s.serviceView, Reports: s.reports,
+	}
+}
+
 func (s *simulation) plan() members.Plan {
-	return members.Next(members.State{Now: s.now, Size: s.size, Gated: s.current.gated, HandOver: s.current.handsOver, Host: strconv.Itoa, Pods: s.podView, Services: s.serviceView})
+	return members.Next(s.state())
+}
+
+// agent has a pod that was told report that it is prepared, if the operator can reach it.
+func (s *simulation) agent() {
+	if len(s.pods) == 0 || s.blocked {
+		return
+	}
+	if pod := property.Pick(s.random, s.pods...); members.HandsOver(pod) && members.AssignmentOf(pod) != nil {
+		report := s.reports[pod.UID]
+		report.Prepared = true
+		s.reports[pod.UID] = report
+	}
 }
 
 func (s *simulation) operator() {
@@ -79,11 +104,13 @@ func (s *simulation) operator() {
 		return
 	}
 	s.writes++
-	if step.Action == members.Commit {
+	if step.Action == members.Nominate || step.Action == members.Commit {
 		if live := s.services[step.Member]; live == step.Service {
 			step.Service = live.DeepCopy()
 			Expect(step.Change(metav1.NewTime(s.now))).To(Succeed())
-			s.checkCommit(live, step.Pod.UID)
+			if selected(step.Service) != selected(live) {
+				s.checkCommit(live, step.Pod.UID)
+			}
 			s.setService(step.Member, step.Service)
 		}
 		return
@@ -150,7 +177,7 @@ func (s *simulation) checkInvariants() {
 func (s *simulation) tick() {
 	s.now = s.now.Add(100 * time.Millisecond)
 	property.Pick(s.random,
-		s.deploymentController, s.replicaSetController, s.kubelet, s.kubelet, s.applyServices, s.operator, s.operator,
+		s.deploymentController, s.replicaSetController, s.kubelet, s.kubelet, s.applyServices, s.operator, s.operator, s.agent,
 		func() { s.podView = s.pods },
 		func() { s.serviceView = s.services },
 	)()
@@ -175,6 +202,10 @@ func (s *simulation) disturb() {
 		onPod(s.terminate),
 		onPod(s.terminate),
 		onPod(s.remove),
+		onPod(s.loseNode),
+		onPod(func(pod *corev1.Pod) { s.reports[pod.UID] = contract.Report{Terminating: true} }),
+		func() { s.blocked = !s.blocked },
+		func() { s.origin.Memcached = types.UID("adopter" + s.nextVersion()) },
 		onPod(func(pod *corev1.Pod) { s.update(pod, func(pod *corev1.Pod) { pod.Status.Phase = corev1.PodFailed }) }),
 		onPod(func(pod *corev1.Pod) {
 			s.silent[pod.UID] = true
@@ -276,6 +307,57 @@ var _ = Describe("Pairing", func() {
 			}
 			Expect(s.pods).To(HaveEach(And(Satisfy(gateIsOpen), HaveField("Labels", Not(HaveKey(cachev1alpha1.MemberLabel))))))
 			Expect(s.writes).To(Equal(3))
+		})
+	})
+
+	Describe("with handover", func() {
+		var s *simulation
+		var old *corev1.Pod
+
+		BeforeEach(func() {
+			s = newSimulation(rand.New(rand.NewPCG(1, 0)), 1)
+			s.current.handsOver = true
+			s.settle(func() {})
+			old = s.pod(selected(s.services[0]))
+		})
+		// runFor leaves the old pod running, whatever it has been told.
+		runFor := func(duration time.Duration) (successor *corev1.Pod) {
+			s.silent[old.UID] = true
+			for until := s.now.Add(duration); s.now.Before(until); {
+				s.tick()
+			}
+			Expect(s.active(nil)).To(HaveLen(1))
+			return s.active(nil)[0]
+		}
+
+		It("leaves a Service on the old pod until the new one is prepared, and says why", func() {
+			s.blocked = true
+			s.terminate(old)
+			successor := runFor(20 * time.Second)
+			Expect(members.AssignmentOf(successor).Predecessors).To(HaveLen(1))
+			Expect(selected(s.services[0])).To(Equal(old.UID))
+			Expect(successor.Labels).NotTo(HaveKey(cachev1alpha1.ServingLabel))
+			Expect(s.plan().Waiting).To(ContainSubstring("port 9151"))
+			s.reports[successor.UID] = contract.Report{Prepared: true}
+			Expect(s.plan().Step).To(HaveField("Action", members.Commit))
+		})
+
+		It("gives up a pod on a lost node, and takes nothing from it if the node comes back", func() {
+			s.loseNode(old)
+			givenUp := And(HaveField("Predecessors", BeEmpty()), HaveField("Replaced", ConsistOf(HaveField("UID", string(old.UID)))))
+			successor := runFor(25 * time.Second)
+			Expect(members.AssignmentOf(successor)).To(givenUp)
+			s.update(s.pod(old.UID), func(pod *corev1.Pod) { pod.Status.Conditions = old.Status.Conditions })
+			s.podView = s.pods
+			Expect(s.plan()).To(And(HaveField("Step", BeNil()), HaveField("Waiting", "")))
+		})
+
+		It("neither waits for a pod of an earlier cache of the same name, nor leaves it waiting", func() {
+			s.terminate(old)
+			Expect(s.state().IsDismissed(s.pod(old.UID))).To(BeFalse())
+			s.origin, s.podView = members.Origin{Memcached: "new", Deployment: "new"}, s.pods
+			Expect(s.state().IsDismissed(s.pod(old.UID))).To(BeTrue())
+			Expect(s.plan().Members).To(ConsistOf(HaveField("Pod", "")))
 		})
 	})
 

@@ -16,14 +16,16 @@ import (
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/podstate"
 )
-
-// killAllowance is how long after its grace period a pod is taken to be dead, even if its node is silent.
-const killAllowance = 5 * time.Second
 
 // State is a view of one cache. Its pods and its Services may each be out of date.
 type State struct {
 	Now time.Time
+	// Origin has no Deployment where the cache has none. Its Size is then 0.
+	Origin Origin
+	// Ending is true where the Memcached or its namespace is being deleted.
+	Ending bool
 	// Size is the number of pods that the Deployment keeps.
 	Size int
 	// Gated is true where the Deployment's new pods wait for a member.
@@ -35,6 +37,8 @@ type State struct {
 	Pods []*corev1.Pod
 	// Services are the members', by index.
 	Services map[int]*corev1.Service
+	// Reports are those of the pods that the operator has a control connection to.
+	Reports map[types.UID]contract.Report
 }
 
 // Index returns the member that a pod or a Service is labelled with.
@@ -56,6 +60,13 @@ func HandsOver(object metav1.Object) bool {
 	return object.GetAnnotations()[cachev1alpha1.HandoverAnnotation] != ""
 }
 
+// TakesControl is true of a pod that is listening for the operator's control connection.
+func TakesControl(pod *corev1.Pod) bool {
+	container := cacheContainer(pod)
+	return pod.Annotations[cachev1alpha1.ControlAnnotation] != "" && pod.Status.PodIP != "" &&
+		container.State.Running != nil && ptr.Deref(container.Started, false)
+}
+
 // AssignmentOf returns what a pod has been told, or nil.
 func AssignmentOf(pod *corev1.Pod) *contract.Assignment {
 	text, told := pod.Annotations[cachev1alpha1.AssignmentAnnotation]
@@ -75,21 +86,22 @@ func memberOf(pod *corev1.Pod) (int, bool) {
 	return Index(pod.Labels)
 }
 
-func isLabelled(pod *corev1.Pod, member int) bool {
+func (s State) isClaimedFor(pod *corev1.Pod, member int) bool {
 	index, ok := Index(pod.Labels)
-	return ok && index == member && types.UID(pod.Labels[cachev1alpha1.PodLabel]) == pod.UID
+	return ok && index == member && types.UID(pod.Labels[cachev1alpha1.PodLabel]) == pod.UID &&
+		pod.Annotations[cachev1alpha1.OriginAnnotation] == s.Origin.record(pod)
 }
 
 func selects(service *corev1.Service, pod *corev1.Pod) bool {
 	return service != nil && maps.Equal(service.Spec.Selector, Selector(pod))
 }
 
-func hasEnded(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded
-}
-
-func isLive(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp == nil && !hasEnded(pod)
+// chooses is true of the one pod that a Service is about to select, or else selects.
+func chooses(service *corev1.Service, pod *corev1.Pod) bool {
+	if service != nil && service.Annotations[cachev1alpha1.SuccessorAnnotation] != "" {
+		return service.Annotations[cachev1alpha1.SuccessorAnnotation] == string(pod.UID)
+	}
+	return selects(service, pod)
 }
 
 func cacheContainer(pod *corev1.Pod) corev1.ContainerStatus {
@@ -105,21 +117,6 @@ func hasStarted(pod *corev1.Pod) bool {
 	return cacheContainer(pod).Ready && pod.Status.PodIP != ""
 }
 
-// mayRunFor is how much longer a pod that is not live may answer clients. It goes by an exit that
-// the kubelet saw: the status of a container that is restarting may be out of date.
-func mayRunFor(pod *corev1.Pod, now time.Time) time.Duration {
-	if hasEnded(pod) || pod.DeletionTimestamp == nil {
-		return 0
-	}
-	if exit := cacheContainer(pod).State.Terminated; exit != nil {
-		deleted := pod.DeletionTimestamp.Add(-time.Duration(ptr.Deref(pod.DeletionGracePeriodSeconds, 0)) * time.Second)
-		if !exit.FinishedAt.Time.Before(deleted) {
-			return 0
-		}
-	}
-	return max(0, pod.DeletionTimestamp.Add(killAllowance).Sub(now))
-}
-
 // HasGate reports whether a pod waits for the operator before it becomes ready.
 func HasGate(pod *corev1.PodSpec) bool {
 	return slices.Contains(pod.ReadinessGates, corev1.PodReadinessGate{ConditionType: cachev1alpha1.ReadinessGate})
@@ -127,8 +124,5 @@ func HasGate(pod *corev1.PodSpec) bool {
 
 // isGateOpen is also true for a pod from before stable addresses were turned on, which has no gate.
 func isGateOpen(pod *corev1.Pod) bool {
-	return !HasGate(&pod.Spec) ||
-		slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
-			return condition.Type == cachev1alpha1.ReadinessGate && condition.Status == corev1.ConditionTrue
-		})
+	return !HasGate(&pod.Spec) || podstate.Is(pod, cachev1alpha1.ReadinessGate)
 }

@@ -20,10 +20,15 @@ type Action string
 const (
 	// Claim labels a pod with its member.
 	Claim Action = "Claim"
-	// Commit points a member's Service at a claimed pod.
-	Commit Action = "Commit"
+	// Nominate records on a member's Service which claimed pod it will select, so that no other is told.
+	Nominate Action = "Nominate"
 	// Tell gives a pod its assignment.
 	Tell Action = "Tell"
+	// Commit points a member's Service at a claimed pod. Where there is no handover to wait for, it
+	// takes the place of Nominate.
+	Commit Action = "Commit"
+	// Publish lets a pod with handover into the cache's headless Service.
+	Publish Action = "Publish"
 	// OpenGate lets a pod become ready.
 	OpenGate Action = "OpenGate"
 	// Delete ends a pod.
@@ -39,15 +44,17 @@ type Step struct {
 	Why    string
 	Member int
 	Pod    *corev1.Pod
-	// Service is what Commit changes.
+	// Service is what Nominate and Commit change.
 	Service *corev1.Service
+	// Origin is what Claim records.
+	Origin Origin
 	// Assignment is what Tell says.
 	Assignment *contract.Assignment
 }
 
 // Target is the object that the step writes.
 func (s *Step) Target() resources.Object {
-	if s.Action == Commit {
+	if s.Action == Nominate || s.Action == Commit {
 		return s.Service
 	}
 	return s.Pod
@@ -60,10 +67,16 @@ func (s *Step) Change(now metav1.Time) error {
 	case Claim:
 		metav1.SetMetaDataLabel(&pod.ObjectMeta, cachev1alpha1.MemberLabel, strconv.Itoa(s.Member))
 		metav1.SetMetaDataLabel(&pod.ObjectMeta, cachev1alpha1.PodLabel, string(pod.UID))
+		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, cachev1alpha1.OriginAnnotation, s.Origin.record(pod))
 		// A hint, so that scaling down takes the highest member's pod. Rule 4 corrects any other choice.
 		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, corev1.PodDeletionCost, strconv.Itoa(highestDeletionCost-s.Member))
+	case Nominate:
+		metav1.SetMetaDataAnnotation(&s.Service.ObjectMeta, cachev1alpha1.SuccessorAnnotation, string(pod.UID))
 	case Commit:
 		s.Service.Spec.Selector = Selector(pod)
+		delete(s.Service.Annotations, cachev1alpha1.SuccessorAnnotation)
+	case Publish:
+		metav1.SetMetaDataLabel(&pod.ObjectMeta, cachev1alpha1.ServingLabel, "true")
 	case Tell:
 		text, err := json.Marshal(s.Assignment)
 		if err != nil {

@@ -32,10 +32,10 @@ var options = []option{
 	{'l', "listen", true, opensListener},
 	{'s', "unix-socket", true, opensListener},
 	{'a', "unix-mask", true, opensListener},
-	{'U', "udp-port", true, opensListener},
+	{'U', "udp-port", true, "opens a UDP listener, which no Service offers: remove it, or give 0"},
 	{'Z', "enable-ssl", false, setsTLS},
 	{'Y', "auth-file", true, setsAuth},
-	{'S', "enable-sasl", false, setsAuth},
+	{'S', "enable-sasl", false, "needs a SASL database that the pods do not have: remove it, and admit SASL clients with spec.networkPolicy, since they cannot use spec.auth"},
 	{'e', "memory-file", true, "is the operator's to set: use spec.handover"},
 	{'u', "user", true, "is the pod's to set: use spec.podTemplate.securityContext"},
 	{'d', "daemon", false, endsProcess},
@@ -91,7 +91,8 @@ type Flag struct {
 func CheckExtraArgs(args []string) *BadArg {
 	flags, err := parseFlags(args)
 	for _, flag := range flags {
-		if flag.refusal != "" {
+		turnsUDPOff := flag.short == 'U' && flag.Value == "0"
+		if flag.refusal != "" && !turnsUDPOff {
 			return &BadArg{flag.Index, fmt.Sprintf("-%c (--%s) %s", flag.short, flag.long, flag.refusal)}
 		}
 		if flag.short != 'o' {

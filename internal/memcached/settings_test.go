@@ -55,6 +55,7 @@ var _ = Describe("Extra arguments", func() {
 		Entry("values, attached and apart", "-R40", "-f", "1.1", "--listen-backlog=64", "--protocol", "ascii"),
 		Entry("a value that looks like a flag", "-D", "-p"),
 		Entry("extended options", "-o", "modern,idle_timeout=60,ssl_min_version=tlsv1.3"),
+		Entry("UDP turned off", "-U", "0", "-U0", "--udp-port=0"),
 		Entry("a flag of a later release", "--frobnicate=1"),
 	)
 
@@ -67,7 +68,8 @@ var _ = Describe("Extra arguments", func() {
 		Entry("one behind another", 0, "spec.containerPort", "-vp1"),
 		Entry("one cut short", 0, "spec.threads", "--thr=2"),
 		Entry("a listener", 0, "opens a listener", "--listen=0.0.0.0:1"),
-		Entry("UDP", 0, "opens a listener", "-U", "11211"),
+		Entry("UDP", 0, "opens a UDP listener", "-U", "11211"),
+		Entry("SASL", 0, "cannot use spec.auth", "-S"),
 		Entry("a daemon", 0, "remove it", "-d"),
 		Entry("an extended option of the spec", 0, "ssl_verify_mode", "-o", "modern,ssl_verify_mode=0"),
 		Entry("two words in one entry", 0, "two entries", "-o modern"),

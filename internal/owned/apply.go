@@ -5,6 +5,7 @@ import (
 
 	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -38,18 +39,24 @@ func (s *Set) plan(ctx context.Context, desired Object) (*write, error) {
 		return nil, err
 	case live == nil:
 		return &write{id, Created, intent, createOnly}, nil
-	case !s.controls(live):
-		return nil, &NameTakenError{live}
+	case !s.owns(live):
+		return nil, &NameTakenError{Object: live, IsLeftover: s.isLeftover(live)}
 	case live.GetDeletionTimestamp() != nil:
 		return nil, nil
-	case !m.WasApplied(live):
+	case !m.WasApplied(live) || !metav1.IsControlledBy(live, s.owner):
 		return &write{id, Adopted, intent, live.GetResourceVersion()}, nil
-	case live.GetAnnotations()[m.DigestAnnotation] != intent.GetAnnotations()[m.DigestAnnotation]:
+	case live.GetAnnotations()[m.DigestAnnotation] != intent.GetAnnotations()[m.DigestAnnotation], m.wasPatched(live):
 		return &write{id, Updated, intent, live.GetResourceVersion()}, nil
 	case !m.holdsFields(live, intent):
 		return &write{id, Repaired, intent, live.GetResourceVersion()}, nil
 	}
 	return nil, nil
+}
+
+// isLeftover is true of an object of a deleted owner of the same name, which the garbage collector is about to remove.
+func (s *Set) isLeftover(live Object) bool {
+	controller := metav1.GetControllerOfNoCopy(live)
+	return controller != nil && controller.Kind == Kind(s.owner) && controller.Name == s.key.Name && s.manager.WasApplied(live)
 }
 
 // WasApplied is false for an object that another program made for the owner.
@@ -58,8 +65,13 @@ func (m *Manager) WasApplied(live Object) bool {
 }
 
 func (s *Set) apply(ctx context.Context, w *write) (Object, error) {
-	if w.action == Adopted {
-		return s.reclaimAndSend(ctx, w, s.manager.takeCreatorsFields)
+	if w.action != Created {
+		if err := s.confirmOwner(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if w.action == Adopted || w.action == Updated && s.manager.wasPatched(s.seen[w.id]) {
+		return s.reclaimAndSend(ctx, w, s.manager.takeEarlierFields)
 	}
 	applied, err := s.send(ctx, w)
 	if apierrors.IsInvalid(err) && w.action != Created {

@@ -13,7 +13,7 @@ import (
 func (m *Manager) TrimManagedFields(object Object) {
 	var kept []metav1.ManagedFieldsEntry
 	for _, entry := range object.GetManagedFields() {
-		if m.isApplyEntry(entry) {
+		if entry.Manager == m.Name {
 			kept = append(kept, entry)
 		}
 	}
@@ -22,6 +22,13 @@ func (m *Manager) TrimManagedFields(object Object) {
 
 func (m *Manager) isApplyEntry(entry metav1.ManagedFieldsEntry) bool {
 	return entry.Manager == m.Name && entry.Operation == metav1.ManagedFieldsOperationApply
+}
+
+// wasPatched is true after a Patch. An apply would never remove the fields that it wrote.
+func (m *Manager) wasPatched(live Object) bool {
+	return slices.ContainsFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager == m.Name && entry.Operation == metav1.ManagedFieldsOperationUpdate
+	})
 }
 
 func fieldsOf(entry metav1.ManagedFieldsEntry) (*fieldpath.Set, error) {

@@ -2,10 +2,12 @@ package owned
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -42,6 +44,26 @@ func (s *Set) ReadOwner(ctx context.Context, into Object) (bool, error) {
 	return err == nil, client.IgnoreNotFound(err)
 }
 
+// confirmOwner fails with a conflict if the owner was read from an informer that lags, as a new leader's
+// can. Conditional writes do not cover that: an old spec would undo what a newer one had brought about.
+func (s *Set) confirmOwner(ctx context.Context) error {
+	if s.confirmed {
+		return nil
+	}
+	id := idOf(s.owner)
+	current := id.newObject()
+	if err := s.manager.API.Get(ctx, s.key, current); client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	// Deleting an object raises its generation too.
+	if current.GetUID() != s.owner.GetUID() || current.GetGeneration() != s.owner.GetGeneration() {
+		s.forget(id)
+		return apierrors.NewConflict(schema.GroupResource{Resource: Kind(current)}, s.key.Name, errors.New("it has changed since it was read"))
+	}
+	s.confirmed = true
+	return nil
+}
+
 // Find returns the owner's object of a kind and name, as of the last write. It is nil if there is none,
 // or if that name is a stranger's.
 func Find[T any, P interface {
@@ -49,7 +71,7 @@ func Find[T any, P interface {
 	Object
 }](ctx context.Context, s *Set, name string) (P, error) {
 	live, err := s.find(ctx, objectID{reflect.TypeFor[P](), name})
-	if live == nil || !s.controls(live) {
+	if live == nil || !s.owns(live) {
 		return nil, err
 	}
 	return live.(P), nil

@@ -9,14 +9,18 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 )
 
-// takeCreatorsFields takes all that the creator of a workload set: only it can hold the selector.
-func (m *Manager) takeCreatorsFields(live Object, _ string) error {
-	creators := sets.New[string]()
-	selector := fieldpath.NewSet(fieldpath.MakePathOrDie("spec", "selector"))
-	for _, entry := range csaupgrade.FindFieldsOwners(live.GetManagedFields(), metav1.ManagedFieldsOperationUpdate, selector) {
-		creators.Insert(entry.Manager)
+// takeEarlierFields takes what this manager patched, and all that the object's creator set. That is
+// whoever holds the digest, in a restored copy, or else a workload's selector, which nobody can change.
+func (m *Manager) takeEarlierFields(live Object, _ string) error {
+	mark := fieldpath.MakePathOrDie("spec", "selector")
+	if m.WasApplied(live) {
+		mark = fieldpath.MakePathOrDie("metadata", "annotations", m.DigestAnnotation)
 	}
-	return csaupgrade.UpgradeManagedFields(live, creators, m.Name)
+	managers := sets.New(m.Name)
+	for _, entry := range csaupgrade.FindFieldsOwners(live.GetManagedFields(), metav1.ManagedFieldsOperationUpdate, fieldpath.NewSet(mark)) {
+		managers.Insert(entry.Manager)
+	}
+	return csaupgrade.UpgradeManagedFields(live, managers, m.Name)
 }
 
 // takeExclusiveFields leaves other managers the rest of their fields, which csaupgrade cannot do.

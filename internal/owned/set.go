@@ -24,8 +24,9 @@ type Manager struct {
 	API client.Client
 	// Name is the field manager's.
 	Name string
-	// Label is on every desired object, and has another value for each owner.
-	Label string
+	// Label is on every desired object, with the LabelValue of its owner's name.
+	Label      string
+	LabelValue func(owner string) string
 	// DigestAnnotation records the Digest of what was last applied to an object.
 	DigestAnnotation string
 	Digest           func(Object) string
@@ -47,6 +48,8 @@ type Set struct {
 	informers client.Reader
 	key       client.ObjectKey
 	owner     Object
+	// confirmed is true once the API server has shown that the owner is current.
+	confirmed bool
 	log       writeLog
 	// seen has each object that was read or written, and nil for one that does not exist.
 	seen map[objectID]Object
@@ -86,6 +89,16 @@ func (s *Set) Close() {
 	}
 }
 
-func (s *Set) controls(object Object) bool {
-	return metav1.IsControlledBy(object, s.owner)
+// Owns is true of an object that the owner controls, or may adopt: one that was applied for an owner of
+// this name, and has lost its reference to a deletion that orphaned it or to a restore.
+func (m *Manager) Owns(owner, object Object) bool {
+	if controller := metav1.GetControllerOfNoCopy(object); controller != nil {
+		return controller.UID == owner.GetUID()
+	}
+	return owner.GetDeletionTimestamp() == nil && len(object.GetOwnerReferences()) == 0 &&
+		object.GetAnnotations()[m.DigestAnnotation] != "" && object.GetLabels()[m.Label] == m.LabelValue(owner.GetName())
+}
+
+func (s *Set) owns(object Object) bool {
+	return s.manager.Owns(s.owner, object)
 }

@@ -3,6 +3,7 @@ package owned
 import (
 	"context"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -24,7 +25,7 @@ type Action string
 // The actions.
 const (
 	Created Action = "Created"
-	// Adopted is for an object that another program had made.
+	// Adopted is for an object that another program had made for the owner, or that had lost its owner.
 	Adopted Action = "Adopted"
 	Updated Action = "Updated"
 	// Repaired is for an object that someone had edited.
@@ -70,7 +71,7 @@ func (s *Set) Sync(ctx context.Context, goal Goal) (result Result, _ error) {
 	}
 	for _, live := range goal.Prunable {
 		switch {
-		case wanted[idOf(live)] || !s.controls(live) || live.GetDeletionTimestamp() != nil:
+		case wanted[idOf(live)] || !s.owns(live) || live.GetDeletionTimestamp() != nil:
 		case goal.Paused:
 			result.HeldBack = true
 		default:
@@ -82,7 +83,22 @@ func (s *Set) Sync(ctx context.Context, goal Goal) (result Result, _ error) {
 	return result, nil
 }
 
+// Patch writes the difference between an object and a changed copy, for what cannot wait for the next Sync.
+func (s *Set) Patch(ctx context.Context, live, changed Object) error {
+	if equality.Semantic.DeepEqual(live, changed) {
+		return nil
+	}
+	patch := client.MergeFromWithOptions(live, client.MergeFromWithOptimisticLock{})
+	if err := s.Record(changed, s.manager.API.Patch(ctx, changed, patch, client.FieldOwner(s.manager.Name))); err != nil {
+		return &WriteError{live, err}
+	}
+	return nil
+}
+
 func (s *Set) delete(ctx context.Context, live Object) error {
+	if err := s.confirmOwner(ctx); err != nil {
+		return err
+	}
 	defer s.forget(idOf(live))
 	return client.IgnoreNotFound(s.manager.API.Delete(ctx, live,
 		client.Preconditions{UID: new(live.GetUID()), ResourceVersion: new(live.GetResourceVersion())}))

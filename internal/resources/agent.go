@@ -50,9 +50,9 @@ func (b *builder) addAgent(pod *corev1.PodSpec) {
 	config.Port = int(b.settings.Port)
 	config.RunDir = mount(pod, "run", corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMediumMemory}})
 	if tls := b.spec.TLS; tls != nil {
-		config.TLSDir = mountSecret(pod, "tls", tls.SecretName, credentials.CertificateKey, credentials.PrivateKeyKey)
+		config.TLSDir = mountSecret(pod, certificateVolume, tls.SecretName, credentials.CertificateKey, credentials.PrivateKeyKey)
 		if tls.ClientCASecretName != "" {
-			config.ClientCADir = mountSecret(pod, "client-ca", tls.ClientCASecretName, credentials.CAKey)
+			config.ClientCADir = mountSecret(pod, clientCAVolume, tls.ClientCASecretName, credentials.CAKey)
 		}
 	}
 	if port := b.plaintextPort(); port != 0 {
@@ -60,7 +60,7 @@ func (b *builder) addAgent(pod *corev1.PodSpec) {
 		container.Ports = append(container.Ports, containerPort(plaintextPortName, port))
 	}
 	if auth := b.spec.Auth; auth != nil {
-		config.AuthDir = mountSecret(pod, "auth", auth.SecretName, credentials.UsernameKey, credentials.PasswordKey)
+		config.AuthDir = mountSecret(pod, loginVolume, auth.SecretName, credentials.UsernameKey, credentials.PasswordKey)
 	}
 	if b.spec.Metrics.Enabled {
 		config.MetricsPort = metricsPort

@@ -11,8 +11,8 @@ import (
 	"github.com/example/memcached-operator/internal/contract/credentials"
 )
 
-// LoginSourceAnnotation, on the binding, names the Secret that its login comes from.
-const LoginSourceAnnotation = "cache.example.com/login-source"
+// certificatesKey holds the CA of the server's certificate.
+const certificatesKey = "certificates"
 
 // BindingName names the Secret that tells an application how to connect.
 func BindingName(owner *cachev1alpha1.Memcached) string {
@@ -42,24 +42,37 @@ func (b *builder) binding() *corev1.Secret {
 	if len(endpoints) == 1 {
 		data["host"], data["port"] = []byte(b.env.MemberHost(b.owner, 0)), []byte(b.port())
 	}
-	var added cachev1alpha1.Metadata
-	if b.spec.Auth != nil {
-		added.Annotations = map[string]string{LoginSourceAnnotation: string(b.spec.Auth.SecretName)}
-		data[credentials.UsernameKey], data[credentials.PasswordKey] = []byte(b.secrets.login.Username), []byte(b.secrets.login.Password)
+	if port := b.plaintextPort(); port != 0 {
+		data["plaintextPort"] = []byte(strconv.Itoa(int(port)))
 	}
-	if len(b.secrets.serverCA) > 0 {
-		data["certificates"] = b.secrets.serverCA
-	}
+	bindCredentials(data, referencesOf(b.spec), b.secrets)
 	return &corev1.Secret{
-		ObjectMeta: b.objectMeta(BindingName(b.owner), added),
+		ObjectMeta: b.objectMeta(BindingName(b.owner), cachev1alpha1.Metadata{}),
 		Type:       "servicebinding.io/memcached",
 		Data:       data,
 	}
 }
 
+// bindCredentials leaves what came from a Secret that cannot be used, as the pods keep its last good version.
+func bindCredentials(data map[string][]byte, references secretReferences, facts secretFacts) {
+	switch {
+	case references.login == "":
+		delete(data, credentials.UsernameKey)
+		delete(data, credentials.PasswordKey)
+	case facts.login != credentials.Login{}:
+		data[credentials.UsernameKey], data[credentials.PasswordKey] = []byte(facts.login.Username), []byte(facts.login.Password)
+	}
+	switch {
+	case len(facts.serverCA) > 0:
+		data[certificatesKey] = facts.serverCA
+	case references.certificate == "" || len(facts.keyKind) > 0:
+		delete(data, certificatesKey)
+	}
+}
+
 // discovery is the name whose SRV records list the cache's servers.
 func (b *builder) discovery() string {
-	service := serviceName(b.owner.Name, "")
+	service := ServiceName(b.owner)
 	if b.spec.StableAddresses {
 		service = membersServiceName(b.owner)
 	}
@@ -75,7 +88,7 @@ func (b *builder) endpoints() []string {
 			endpoints = append(endpoints, net.JoinHostPort(b.env.MemberHost(b.owner, index), b.port()))
 		}
 	case size == 1:
-		endpoints = []string{net.JoinHostPort(b.env.serviceHost(serviceName(b.owner.Name, ""), b.owner.Namespace), b.port())}
+		endpoints = []string{net.JoinHostPort(b.env.serviceHost(ServiceName(b.owner), b.owner.Namespace), b.port())}
 	}
 	return endpoints
 }

@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -29,10 +30,14 @@ type Live struct {
 	Secrets    map[string]*corev1.Secret
 	Deployment *appsv1.Deployment
 	Pods       []corev1.Pod
+	// Service is the one of ServiceName.
+	Service *corev1.Service
 	// Members has an entry for each of MemberServiceNames.
 	Members []*corev1.Service
 	// Keys is the Secret of KeysName.
 	Keys *corev1.Secret
+	// Namespace is needed only where the cluster assigns UIDs.
+	Namespace *corev1.Namespace
 }
 
 // Desired is all that a cache should have.
@@ -47,6 +52,8 @@ type Desired struct {
 	// HoldsFor is how soon time alone changes an object, or zero for never.
 	HoldsFor  time.Duration
 	Addresses Addresses
+	// MemoryNeed is set for pods of revision 1, which do not record theirs.
+	MemoryNeed *resource.Quantity
 }
 
 // Addresses are how clients find the cache, once its objects are applied.
@@ -76,6 +83,7 @@ func Build(owner *cachev1alpha1.Memcached, env Environment, live Live) (*Desired
 		return nil, &InvalidError{cachev1alpha1.ReasonInvalidSecret, err}
 	}
 
+	deployment := b.deployment()
 	keys, rotateIn := b.handoverSecret()
 	firstMembers, laterMembers := b.memberServices()
 	memberIPs, complete := b.memberIPs()
@@ -83,10 +91,13 @@ func Build(owner *cachev1alpha1.Memcached, env Environment, live Live) (*Desired
 	desired.Objects = slices.Concat(
 		// What the pods need comes before them.
 		present(firstMembers...), present(keys), present(b.networkPolicy()),
-		present(b.deployment()), present(b.disruptionBudget()), present(b.service()),
-		present(laterMembers...), present(b.membersService()), present(b.membersSlice(memberIPs)), present(b.binding()),
-		present(b.serviceMonitor()), present(b.prometheusRule()),
+		present(deployment), present(b.disruptionBudget()), present(b.service()),
+		present(laterMembers...), present(b.membersService()), present(b.membersSlice(memberIPs)), present(b.membersEndpoints(memberIPs)),
+		present(b.binding()), present(b.serviceMonitor()), present(b.prometheusRule()),
 	)
+	if revisionOf(deployment.Annotations) == 1 {
+		desired.MemoryNeed = b.memoryNeed
+	}
 	desired.Keep = present(b.keysInUse())
 	if !complete {
 		desired.Keep = append(desired.Keep, b.memberRecords()...)

@@ -5,6 +5,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
@@ -13,7 +14,8 @@ import (
 )
 
 // DefaultImage is the memcached image where neither the spec nor the operator's environment names one.
-const DefaultImage = "memcached:1.6.45-alpine"
+// The name is in full, since CRI-O may refuse a short one.
+const DefaultImage = "docker.io/library/memcached:1.6.45-alpine"
 
 // Environment is what the operator knows of its cluster and its release.
 type Environment struct {
@@ -24,6 +26,8 @@ type Environment struct {
 	// AssignsUIDs is true on OpenShift, which picks each namespace's UIDs and refuses others.
 	AssignsUIDs bool
 	Monitoring  Monitoring
+	// OperatorNamespace is empty where the operator runs outside the cluster.
+	OperatorNamespace string
 }
 
 // Monitoring tells which of the Prometheus operator's kinds the cluster has.
@@ -39,7 +43,9 @@ type builder struct {
 	live      Live
 	settings  memcached.Settings
 	resources corev1.ResourceRequirements
-	secrets   secretFacts
+	// memoryNeed is the least limit in which the settings are safe.
+	memoryNeed *resource.Quantity
+	secrets    secretFacts
 }
 
 var specPath = field.NewPath("spec")

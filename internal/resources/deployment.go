@@ -1,6 +1,8 @@
 package resources
 
 import (
+	"cmp"
+
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -15,20 +17,23 @@ const progressDeadlineSeconds = 600
 // deployment is the cache's workload. It keeps the live one's selector, which cannot change, and as
 // long as the pods stay the same also its revision and its default images.
 func (b *builder) deployment() *appsv1.Deployment {
-	if live := b.live.Deployment; live != nil {
-		kept := b.deploymentAt(revisionOf(live))
-		if kept.Annotations[templateAnnotation] == live.Annotations[templateAnnotation] {
-			b.fillImages(kept, live.Annotations)
-			return kept
+	records := recordsOf(b.live.Deployment)
+	if records != nil {
+		for _, revision := range []revision{revisionOf(records), newestRevision} {
+			kept := b.deploymentAt(revision, records)
+			if digest := kept.Annotations[templateAnnotation]; cmp.Or(records[templateAnnotation], digest) == digest {
+				b.fillImages(kept, records)
+				return kept
+			}
 		}
 	}
-	newest := b.deploymentAt(newestRevision)
+	newest := b.deploymentAt(newestRevision, records)
 	b.fillImages(newest, nil)
 	return newest
 }
 
 // deploymentAt leaves default images blank.
-func (b *builder) deploymentAt(revision revision) *appsv1.Deployment {
+func (b *builder) deploymentAt(revision revision, records map[string]string) *appsv1.Deployment {
 	live := b.live.Deployment
 	selector := b.labelSelector()
 	if live != nil {
@@ -59,7 +64,7 @@ func (b *builder) deploymentAt(revision revision) *appsv1.Deployment {
 		// A replacement may use all of its grace period, which is no stall.
 		*deployment.Spec.ProgressDeadlineSeconds += int32(2 * b.handoverTimeout().Seconds())
 	}
-	b.markWithdrawals(deployment)
+	markWithdrawals(deployment, referencesOf(b.spec), b.secrets, records)
 	b.revise(deployment, revision)
 	metav1.SetMetaDataAnnotation(&deployment.ObjectMeta, templateAnnotation, Digest(deployment.Spec.Template))
 	return deployment

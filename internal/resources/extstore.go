@@ -54,7 +54,4 @@ func (b *builder) addExtstore(pod *corev1.PodSpec) {
 			Resources:        corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: size}},
 		}},
 	}})
-	if pod.SecurityContext.FSGroup == nil && !b.env.AssignsUIDs {
-		pod.SecurityContext.FSGroup = new(memcacheID)
-	}
 }

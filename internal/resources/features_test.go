@@ -34,6 +34,7 @@ var _ = Describe("A cache's features", func() {
 		container := podOf("{memory: 1Gi, maxItemSize: 5Mi, extstore: {size: 10Gi}}").Containers[0]
 		Expect(container.Args).To(ContainElement(HaveSuffix("ext_wbuf_size=8,ext_path=/memcached-operator/extstore/items:9216m")))
 		Expect(container.Resources.Requests.StorageEphemeral().String()).To(Equal("10Gi"))
+		Expect(container.Resources.Limits.StorageEphemeral().String()).To(Equal("10368Mi"))
 	})
 
 	DescribeTable("are refused with the field and the fix", expectRefused,
@@ -47,7 +48,7 @@ var _ = Describe("A cache's features", func() {
 		Expect(firstOf[*networkingv1.NetworkPolicy](build("{networkPolicy: {allowFrom: []}, metrics: {enabled: true}}")).Spec).To(
 			And(HaveField("Ingress", BeEmpty()), HaveField("PolicyTypes", HaveLen(1))))
 		rules := firstOf[*networkingv1.NetworkPolicy](build("{networkPolicy: {allowMetricsFrom: [{podSelector: {}}]}, metrics: {enabled: true}}")).Spec.Ingress
-		Expect(rules).To(ConsistOf(HaveField("Ports", ConsistOf(HaveField("Port.StrVal", "metrics")))))
+		Expect(rules).To(ConsistOf(HaveField("Ports", ConsistOf(HaveField("Port.IntVal", int32(9150))))))
 	})
 
 	It("count handover in the memory limit and the grace period, and let it through the policy", func() {
@@ -59,7 +60,7 @@ var _ = Describe("A cache's features", func() {
 		Expect(template.Spec.TerminationGracePeriodSeconds).To(HaveValue(BeEquivalentTo(270)))
 		Expect(policy.Spec.Ingress).To(ConsistOf(And(
 			HaveField("From", ConsistOf(HaveField("PodSelector", HaveValue(Equal(policy.Spec.PodSelector))))),
-			HaveField("Ports", ConsistOf(HaveField("Port.StrVal", "handover"))))))
+			HaveField("Ports", ConsistOf(HaveField("Port.IntVal", int32(9151)))))))
 	})
 
 	It("keep the agents' keys for 30 days, and then rotate them by one place", func() {

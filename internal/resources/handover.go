@@ -14,7 +14,6 @@ import (
 
 const (
 	handoverPortName = "handover"
-	handoverPort     = 9151
 
 	defaultHandoverTimeout = 2 * time.Minute
 	// shutdownAllowance is the grace period beyond the wait for a successor and the transfer.
@@ -42,12 +41,12 @@ func (b *builder) addHandover(pod *corev1.PodSpec, stateDir string) contract.Han
 
 	// A spare's memcached starts only when its predecessor has stopped, which waits for the spare to be ready.
 	container := &pod.Containers[0]
-	container.Ports = append(container.Ports, containerPort(handoverPortName, handoverPort))
+	container.Ports = append(container.Ports, containerPort(handoverPortName, contract.ControlPort))
 	agentAnswers := corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromString(handoverPortName)}}
 	container.StartupProbe.ProbeHandler, container.ReadinessProbe.ProbeHandler = agentAnswers, agentAnswers
 
 	config := contract.DefaultHandoverConfig()
-	config.Port, config.Timeout = handoverPort, b.handoverTimeout()
+	config.Port, config.Timeout = contract.ControlPort, b.handoverTimeout()
 	config.PodDir, config.KeysDir, config.MemoryDir, config.StateDir = podDir, keysDir, memoryDir, stateDir
 	return config
 }

@@ -6,6 +6,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/distribution/reference"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
@@ -48,12 +49,23 @@ func pullPolicy(image string) corev1.PullPolicy {
 	return corev1.PullIfNotPresent
 }
 
+// isSameImage takes a short name for the full one that it stands for.
+func isSameImage(a, b string) bool {
+	normalize := func(image string) string {
+		if name, err := reference.ParseNormalizedNamed(image); err == nil {
+			return name.String()
+		}
+		return image
+	}
+	return normalize(a) == normalize(b)
+}
+
 // waitingImages describes each default image that is newer than the one that live keeps.
 func (e Environment) waitingImages(live *appsv1.Deployment) []string {
 	var waiting []string
 	for _, container := range []string{cachev1alpha1.ContainerName, agentContainerName} {
 		kept, current := live.Annotations[defaultImagePrefix+container], e.defaultImage(container)
-		if kept != "" && current != "" && kept != current {
+		if kept != "" && current != "" && !isSameImage(kept, current) {
 			waiting = append(waiting, fmt.Sprintf("%s (in place of %s)", current, kept))
 		}
 	}

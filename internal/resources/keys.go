@@ -15,7 +15,9 @@ import (
 const (
 	// renewedAnnotation, on the keys' Secret, is when they were last rotated.
 	renewedAnnotation = "cache.example.com/renewed"
-	keyLifetime       = 30 * 24 * time.Hour
+	// issuedForAnnotation is the namespace that they were made for.
+	issuedForAnnotation = "cache.example.com/issued-for"
+	keyLifetime         = 30 * 24 * time.Hour
 )
 
 // KeysName names the Secret of the agents' keys.
@@ -30,6 +32,10 @@ func (b *builder) handoverSecret() (*corev1.Secret, time.Duration) {
 		return nil, 0
 	}
 	live, now := cmp.Or(b.live.Keys, &corev1.Secret{}), b.live.Now
+	// A copy that was restored elsewhere must not hold the keys of the original cache.
+	if cmp.Or(live.Annotations[issuedForAnnotation], b.owner.Namespace) != b.owner.Namespace {
+		live = &corev1.Secret{}
+	}
 	kept := func(name string) []byte {
 		if key := live.Data[name]; len(key) == contract.KeyBytes {
 			return key
@@ -43,7 +49,7 @@ func (b *builder) handoverSecret() (*corev1.Secret, time.Duration) {
 	}
 	return &corev1.Secret{
 		ObjectMeta: b.objectMeta(KeysName(b.owner), cachev1alpha1.Metadata{
-			Annotations: map[string]string{renewedAnnotation: renewed.UTC().Format(time.RFC3339)},
+			Annotations: map[string]string{renewedAnnotation: renewed.UTC().Format(time.RFC3339), issuedForAnnotation: b.owner.Namespace},
 		}),
 		Data: map[string][]byte{contract.PreviousKey: previous, contract.CurrentKey: current, contract.NextKey: next},
 	}, renewed.Add(keyLifetime).Sub(now)

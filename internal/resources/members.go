@@ -84,7 +84,8 @@ func (b *builder) memberIPs() (ips []string, complete bool) {
 
 // memberRecords names the objects that list memberIPs.
 func (b *builder) memberRecords() []Object {
-	return []Object{&discoveryv1.EndpointSlice{ObjectMeta: metav1.ObjectMeta{Name: membersServiceName(b.owner)}}}
+	named := metav1.ObjectMeta{Name: membersServiceName(b.owner)}
+	return []Object{&discoveryv1.EndpointSlice{ObjectMeta: named}, &LegacyEndpoints{ObjectMeta: named}}
 }
 
 // membersService gives the members their DNS names. It is nil without stable addresses.
@@ -132,4 +133,25 @@ func (b *builder) membersSlice(clusterIPs []string) *discoveryv1.EndpointSlice {
 		})
 	}
 	return slice
+}
+
+// LegacyEndpoints is the kind that EndpointSlices replace.
+type LegacyEndpoints = corev1.Endpoints //nolint:staticcheck // kube-dns, GKE's default, reads nothing else.
+
+// membersEndpoints repeats membersSlice for kube-dns.
+//
+//nolint:staticcheck // As above.
+func (b *builder) membersEndpoints(clusterIPs []string) *LegacyEndpoints {
+	if len(clusterIPs) == 0 {
+		return nil
+	}
+	subset := corev1.EndpointSubset{Ports: []corev1.EndpointPort{
+		{Name: PortName, Port: b.settings.Port, Protocol: corev1.ProtocolTCP, AppProtocol: new("tcp")},
+	}}
+	for index, ip := range clusterIPs {
+		subset.Addresses = append(subset.Addresses, corev1.EndpointAddress{IP: ip, Hostname: memberHostname(index)})
+	}
+	endpoints := &LegacyEndpoints{ObjectMeta: b.objectMeta(membersServiceName(b.owner), cachev1alpha1.Metadata{}), Subsets: []corev1.EndpointSubset{subset}}
+	endpoints.Labels[discoveryv1.LabelSkipMirror] = "true"
+	return endpoints
 }

@@ -44,9 +44,10 @@ func (b *builder) deriveMemory() field.ErrorList {
 	}
 
 	needMiB := settings.FootprintMiB() + agentMiB
+	b.memoryNeed = bytesQuantity(needMiB * memcached.MiB)
 	switch {
 	case !hasLimit:
-		limit = *bytesQuantity(needMiB * memcached.MiB)
+		limit = *b.memoryNeed
 		if request.Cmp(limit) > 0 {
 			limit = request
 		}

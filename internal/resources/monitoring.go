@@ -71,7 +71,7 @@ func (b *builder) prometheusRule() *monitoringv1.PrometheusRule {
 	if !b.spec.Metrics.Enabled || !b.env.Monitoring.PrometheusRules {
 		return nil
 	}
-	service := serviceName(b.owner.Name, "")
+	service := ServiceName(b.owner)
 	fill := strings.NewReplacer(
 		"$cache", fmt.Sprintf("namespace=%q,service=%q", b.owner.Namespace, service),
 		"$size", strconv.Itoa(int(Size(b.owner))),

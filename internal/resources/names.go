@@ -20,7 +20,7 @@ const PortName = "memcached"
 
 // Selector matches the pods and the objects of one cache.
 func Selector(owner *cachev1alpha1.Memcached) map[string]string {
-	return map[string]string{cachev1alpha1.CacheLabel: labelValue(owner.Name)}
+	return map[string]string{cachev1alpha1.CacheLabel: LabelValue(owner.Name)}
 }
 
 func (b *builder) labelSelector() *metav1.LabelSelector {
@@ -30,7 +30,7 @@ func (b *builder) labelSelector() *metav1.LabelSelector {
 func (b *builder) labels() map[string]string {
 	return merged(Selector(b.owner), map[string]string{
 		"app.kubernetes.io/name":       "memcached",
-		"app.kubernetes.io/instance":   labelValue(b.owner.Name),
+		"app.kubernetes.io/instance":   LabelValue(b.owner.Name),
 		"app.kubernetes.io/managed-by": "memcached-operator",
 	})
 }
@@ -57,9 +57,11 @@ func withoutOwnKeys(metadata map[string]string) map[string]string {
 
 var ownKeys = []string{
 	cachev1alpha1.MemberLabel, cachev1alpha1.PodLabel, cachev1alpha1.AssignmentAnnotation, cachev1alpha1.HandoverAnnotation,
+	cachev1alpha1.ServingLabel, cachev1alpha1.OriginAnnotation, cachev1alpha1.SuccessorAnnotation, cachev1alpha1.ControlAnnotation,
 }
 
-func labelValue(name string) string {
+// LabelValue is the value of CacheLabel for a Memcached of this name.
+func LabelValue(name string) string {
 	if len(validation.IsValidLabelValue(name)) == 0 {
 		return name
 	}

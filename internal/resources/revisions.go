@@ -2,10 +2,13 @@ package resources
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 )
 
 // revision is a version of the pod template. Upgrading the operator restarts no cache, so a Deployment
@@ -14,20 +17,33 @@ type revision int
 
 // Revision 1 is what podTemplate returns, and each later one is a change to the one before. None may
 // change once it is released: each has its golden files.
-var laterRevisions = [...]func(*builder, *appsv1.Deployment){}
+var laterRevisions = [...]func(*builder, *appsv1.Deployment){(*builder).revision2}
 
 const newestRevision = revision(1 + len(laterRevisions))
 
 const (
-	// revisionAnnotation is on a Deployment of any revision but the first.
+	// revisionAnnotation is on a Deployment of any revision but the first, and on its pods.
 	revisionAnnotation = "cache.example.com/pod-revision"
 	// templateAnnotation is a digest of the pod template with its default images left blank. It tells
 	// whether a spec still gives the same pods.
 	templateAnnotation = "cache.example.com/template"
 )
 
-func revisionOf(live *appsv1.Deployment) revision {
-	recorded, err := strconv.Atoi(live.Annotations[revisionAnnotation])
+// recordsOf returns a Deployment's annotations. It fills gaps from the pod template, so that repairing
+// annotations that were removed restarts nothing. live may be nil, or a tutorial operator's, and then has none.
+func recordsOf(live *appsv1.Deployment) map[string]string {
+	if live == nil || live.Annotations[templateAnnotation] == "" && live.Spec.Template.Annotations[cachev1alpha1.NameAnnotation] == "" {
+		return nil
+	}
+	template, images := &live.Spec.Template, map[string]string{}
+	for _, container := range slices.Concat(template.Spec.InitContainers, template.Spec.Containers) {
+		images[defaultImagePrefix+container.Name] = container.Image
+	}
+	return merged(template.Annotations, images, live.Annotations)
+}
+
+func revisionOf(records map[string]string) revision {
+	recorded, err := strconv.Atoi(records[revisionAnnotation])
 	if err != nil {
 		return 1
 	}
@@ -40,6 +56,7 @@ func (b *builder) revise(deployment *appsv1.Deployment, to revision) {
 	for _, change := range laterRevisions[:to-1] {
 		change(b, deployment)
 		metav1.SetMetaDataAnnotation(&deployment.ObjectMeta, revisionAnnotation, strconv.Itoa(int(to)))
+		deployment.Spec.Template.Annotations[revisionAnnotation] = strconv.Itoa(int(to))
 	}
 }
 
@@ -57,7 +74,7 @@ func (e Environment) WaitingUpdate(live *appsv1.Deployment) (update Update) {
 		return update
 	}
 	update.Images = e.waitingImages(live)
-	if kept := revisionOf(live); kept < newestRevision {
+	if kept := revisionOf(live.Annotations); kept < newestRevision {
 		update.Revision = fmt.Sprintf("pod revision %d (in place of %d)", newestRevision, kept)
 	}
 	return update

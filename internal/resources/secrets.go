@@ -1,36 +1,24 @@
 package resources
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/contract/credentials"
 )
 
-// memcached can load a CA while it runs but never forget one, and it keeps one certificate for each
-// kind of key. So the pods are replaced when something that they may have loaded is withdrawn.
+// The volumes of the user's Secrets.
 const (
-	// loadedAnnotation, on the Deployment, lists what the pods may have loaded.
-	loadedAnnotation = "cache.example.com/tls-loaded"
-	// withdrawalAnnotation, on the Deployment and its pods, changes with each withdrawal.
-	withdrawalAnnotation = "cache.example.com/tls-withdrawal"
+	certificateVolume = "tls"
+	clientCAVolume    = "client-ca"
+	loginVolume       = "auth"
 )
-
-// secretFacts are what the objects need to know of the Secrets that the spec names.
-type secretFacts struct {
-	// loaded has the kind of the server's key, and a digest of each client CA.
-	loaded   []string
-	serverCA []byte
-	login    credentials.Login
-}
 
 // secretReferences name the user's Secrets that pods mount. A name is empty where there is none.
 type secretReferences struct {
@@ -47,15 +35,40 @@ func referencesOf(spec *cachev1alpha1.MemcachedSpec) (references secretReference
 	return references
 }
 
-// SecretNames are the user's Secrets that Build needs.
-func SecretNames(owner *cachev1alpha1.Memcached) []string {
-	references := referencesOf(&owner.Spec)
-	names := sets.New(string(references.certificate), string(references.clientCA), string(references.login))
+// mountedBy differs from the spec's references while that is held back. deployment may be nil.
+func mountedBy(deployment *appsv1.Deployment) secretReferences {
+	names := map[string]cachev1alpha1.SecretName{}
+	if deployment != nil {
+		for _, volume := range deployment.Spec.Template.Spec.Volumes {
+			if volume.Secret != nil {
+				names[volume.Name] = cachev1alpha1.SecretName(volume.Secret.SecretName)
+			}
+		}
+	}
+	return secretReferences{names[certificateVolume], names[clientCAVolume], names[loginVolume]}
+}
+
+// SecretNames are the user's Secrets that the spec names, or that the live Deployment mounts.
+func SecretNames(owner *cachev1alpha1.Memcached, live *appsv1.Deployment) []string {
+	names := sets.New[string]()
+	for _, references := range []secretReferences{referencesOf(&owner.Spec), mountedBy(live)} {
+		names.Insert(string(references.certificate), string(references.clientCA), string(references.login))
+	}
 	return sets.List(names.Delete(""))
 }
 
-// read checks the Secrets, given those that exist.
-func (r secretReferences) read(found map[string]*corev1.Secret, now time.Time) (facts secretFacts, _ error) {
+// secretFacts are what the objects need to know of the Secrets. Those of one that cannot be used are empty.
+type secretFacts struct {
+	// keyKind has the algorithm of the server's key.
+	keyKind  []string
+	serverCA []byte
+	// authorities has a digest of each client CA.
+	authorities []string
+	login       credentials.Login
+}
+
+// read takes the facts from every good Secret, and returns the fault of the first that is not.
+func (r secretReferences) read(found map[string]*corev1.Secret, now time.Time) (facts secretFacts, fault error) {
 	for _, reference := range []struct {
 		name        cachev1alpha1.SecretName
 		field, keys string
@@ -68,31 +81,31 @@ func (r secretReferences) read(found map[string]*corev1.Secret, now time.Time) (
 		if reference.name == "" {
 			continue
 		}
-		secret, exists := found[string(reference.name)]
-		if !exists {
-			return facts, fmt.Errorf("%s: Secret %s does not exist: create it, with %s", reference.field, reference.name, reference.keys)
-		}
-		if err := reference.read(secret.Data, now); err != nil {
-			return facts, fmt.Errorf("%s: in Secret %s, %w", reference.field, reference.name, err)
+		if secret, exists := found[string(reference.name)]; !exists {
+			fault = cmp.Or(fault, fmt.Errorf("%s: Secret %s does not exist: create it, with %s", reference.field, reference.name, reference.keys))
+		} else if err := reference.read(secret.Data, now); err != nil {
+			fault = cmp.Or(fault, fmt.Errorf("%s: in Secret %s, %w", reference.field, reference.name, err))
 		}
 	}
-	return facts, nil
+	return facts, fault
 }
 
 func (f *secretFacts) readCertificate(data credentials.Data, now time.Time) error {
 	certificate, err := data.Certificate()
-	if err != nil {
-		return err
+	if err == nil {
+		err = credentials.CheckExpiry(certificate, now)
 	}
-	f.loaded, f.serverCA = append(f.loaded, certificate.PublicKeyAlgorithm.String()), data[credentials.CAKey]
-	return credentials.CheckExpiry(certificate, now)
+	if err == nil {
+		f.keyKind, f.serverCA = []string{certificate.PublicKeyAlgorithm.String()}, data[credentials.CAKey]
+	}
+	return err
 }
 
 func (f *secretFacts) readAuthorities(data credentials.Data, _ time.Time) error {
 	authorities, err := data.Authorities()
 	for _, authority := range authorities {
 		// A CA that is renewed with the same name and key is the same CA.
-		f.loaded = append(f.loaded, Digest([][]byte{authority.RawSubject, authority.RawSubjectPublicKeyInfo}))
+		f.authorities = append(f.authorities, Digest([][]byte{authority.RawSubject, authority.RawSubjectPublicKeyInfo}))
 	}
 	return err
 }
@@ -102,29 +115,20 @@ func (f *secretFacts) readLogin(data credentials.Data, _ time.Time) (err error) 
 	return err
 }
 
-// markWithdrawals changes the pod template when the live pods may have loaded what the Secrets no longer hold.
-func (b *builder) markWithdrawals(deployment *appsv1.Deployment) {
-	live := b.live.Deployment
-	if b.spec.TLS == nil {
-		return
+// FollowSecrets returns copies of the live Deployment and binding, which may be nil, that are up to date
+// with the Secrets that the pods mount. Pods take a new version whatever the state of the spec, so this
+// is for when Build's objects are held back.
+func FollowSecrets(live Live, binding *corev1.Secret) (*appsv1.Deployment, *corev1.Secret) {
+	deployment, binding := live.Deployment.DeepCopy(), binding.DeepCopy()
+	if deployment == nil {
+		return nil, binding
 	}
-	sources := Digest([]cachev1alpha1.SecretName{b.spec.TLS.SecretName, b.spec.TLS.ClientCASecretName})
-	loaded := append([]string{sources}, slices.Compact(slices.Sorted(slices.Values(b.secrets.loaded)))...)
-	metav1.SetMetaDataAnnotation(&deployment.ObjectMeta, loadedAnnotation, strings.Join(loaded, ","))
-	if live == nil {
-		return
+	references := mountedBy(deployment)
+	// Build reports the fault.
+	facts, _ := references.read(live.Secrets, live.Now)
+	markWithdrawals(deployment, references, facts, recordsOf(live.Deployment))
+	if binding != nil && binding.Data != nil {
+		bindCredentials(binding.Data, references, facts)
 	}
-	before := strings.Split(live.Annotations[loadedAnnotation], ",")
-	if before[0] != sources {
-		// Other Secrets mean other pods already.
-		return
-	}
-	withdrawal := live.Annotations[withdrawalAnnotation]
-	if slices.ContainsFunc(before, func(entry string) bool { return !slices.Contains(loaded, entry) }) {
-		withdrawal = Digest(append(before, withdrawal))
-	}
-	if withdrawal != "" {
-		deployment.Annotations[withdrawalAnnotation] = withdrawal
-		deployment.Spec.Template.Annotations[withdrawalAnnotation] = withdrawal
-	}
+	return deployment, binding
 }

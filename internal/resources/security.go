@@ -21,8 +21,7 @@ func (b *builder) podSecurityContext() *corev1.PodSecurityContext {
 	context.RunAsNonRoot = cmp.Or(context.RunAsNonRoot, new(true))
 	context.SeccompProfile = cmp.Or(context.SeccompProfile, &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault})
 	if !b.env.AssignsUIDs {
-		context.RunAsUser = cmp.Or(context.RunAsUser, new(memcacheID))
-		context.RunAsGroup = cmp.Or(context.RunAsGroup, new(memcacheID))
+		b.setIDs(context)
 	}
 	setsPortStart := slices.ContainsFunc(context.Sysctls, func(s corev1.Sysctl) bool { return s.Name == portStartSysctl })
 	lowestPort := min(b.settings.Port, cmp.Or(b.plaintextPort(), b.settings.Port))
@@ -41,4 +40,18 @@ func (b *builder) containerSecurityContext() *corev1.SecurityContext {
 		context.Capabilities.Drop = []corev1.Capability{"ALL"}
 	}
 	return context
+}
+
+// assignsNoUID is true of the namespaces that OpenShift's admission leaves alone. namespace may be nil.
+func assignsNoUID(name string, namespace *corev1.Namespace) bool {
+	return slices.Contains([]string{"default", "kube-system", "kube-public", "openshift", "openshift-infra", "openshift-node"}, name) ||
+		namespace != nil && slices.Contains([]string{"0", "1"}, namespace.Labels["openshift.io/run-level"])
+}
+
+func (b *builder) setIDs(context *corev1.PodSecurityContext) {
+	context.RunAsUser = cmp.Or(context.RunAsUser, new(memcacheID))
+	context.RunAsGroup = cmp.Or(context.RunAsGroup, new(memcacheID))
+	if b.spec.Extstore != nil && !b.extstoreOnNodeDisk() {
+		context.FSGroup = cmp.Or(context.FSGroup, new(memcacheID))
+	}
 }

@@ -3,13 +3,21 @@ package resources
 import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/podstate"
 )
+
+// ServiceName names the Service that has the cache's own name, where that is a valid one.
+func ServiceName(owner *cachev1alpha1.Memcached) string {
+	return serviceName(owner.Name, "")
+}
 
 // service lists the ready pods in DNS. It is headless: clients shard by key, and one balanced
 // address would scatter their keys.
 func (b *builder) service() *corev1.Service {
 	service := &corev1.Service{
-		ObjectMeta: b.objectMeta(serviceName(b.owner.Name, ""), b.spec.Service),
+		ObjectMeta: b.objectMeta(ServiceName(b.owner), b.spec.Service),
 		Spec: corev1.ServiceSpec{
 			Type:      corev1.ServiceTypeClusterIP,
 			ClusterIP: corev1.ClusterIPNone,
@@ -17,10 +25,31 @@ func (b *builder) service() *corev1.Service {
 			Ports:     b.cachePorts(),
 		},
 	}
+	if b.spec.Handover.Enabled && b.canSelectServing() {
+		service.Spec.Selector[cachev1alpha1.ServingLabel] = "true"
+	}
 	if b.spec.Metrics.Enabled {
 		service.Spec.Ports = append(service.Spec.Ports, servicePort(metricsPortName, metricsPort, "http"))
 	}
 	return service
+}
+
+// canSelectServing is true once leaving out the spare, which is ready with no memcached in it, would
+// leave out no pod that serves: those of a running cache must first get the label.
+func (b *builder) canSelectServing() bool {
+	if live := b.live.Service; live != nil && live.Spec.Selector[cachev1alpha1.ServingLabel] != "" {
+		return true
+	}
+	var ready, labelled int32
+	for i := range b.live.Pods {
+		if pod := &b.live.Pods[i]; podstate.IsLive(pod) && podstate.Is(pod, corev1.PodReady) {
+			ready++
+			if pod.Labels[cachev1alpha1.ServingLabel] != "" {
+				labelled++
+			}
+		}
+	}
+	return labelled >= min(ready, Size(b.owner))
 }
 
 func (b *builder) cachePorts() []corev1.ServicePort {

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/memcached"
 )
 
@@ -59,7 +60,7 @@ func (b *builder) validateAgent() field.ErrorList {
 		errs = append(errs, field.Forbidden(specPath.Child("extraArgs"), "the agent needs the text protocol: remove -B binary"))
 	}
 	for path, port := range map[string]int32{"containerPort": b.settings.Port, "tls.plaintextPort": b.plaintextPort()} {
-		if port == metricsPort && b.spec.Metrics.Enabled || port == handoverPort && b.spec.Handover.Enabled {
+		if port == metricsPort && b.spec.Metrics.Enabled || port == contract.ControlPort && b.spec.Handover.Enabled {
 			errs = append(errs, invalid(specPath.Child(path), strconv.Itoa(int(port)), "is a port of the agent: choose another")...)
 		}
 	}

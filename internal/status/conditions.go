@@ -11,9 +11,11 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/podstate"
 	"github.com/example/memcached-operator/internal/resources"
 )
 
@@ -32,10 +34,10 @@ type Observation struct {
 	// Deployment is nil where the cache has none.
 	Deployment *appsv1.Deployment
 	Pods       []corev1.Pod
-	// Blocked is what a person must fix before the operator can apply the spec, or let the resource go.
-	Blocked *Cause
-	// Failure is an error that may pass, and that kept the operator from applying the spec.
-	Failure error
+	// Faults are the operator's own: what keeps it from applying the spec, pairing pods, or letting the resource go.
+	Faults []Fault
+	// MemoryNeed is that of pods which do not record theirs, or nil.
+	MemoryNeed *resource.Quantity
 	// HeldBack is true where spec.paused keeps a change from being applied.
 	HeldBack bool
 	// MemberWait is what a member that is vacant or moving waits for.
@@ -54,7 +56,7 @@ func Update(cache *cachev1alpha1.Memcached, seen Observation) time.Duration {
 	for _, pod := range pods {
 		status.Nodes = append(status.Nodes, pod.Name)
 		status.Replicas++
-		if podIs(pod, corev1.PodReady) {
+		if podstate.Is(pod, corev1.PodReady) && !isSpare(pod) {
 			status.ReadyReplicas++
 		}
 	}
@@ -73,14 +75,12 @@ func Update(cache *cachev1alpha1.Memcached, seen Observation) time.Duration {
 	available, availability := availability(seen.Deployment, status.ReadyReplicas)
 	pause := pauseOf(seen)
 	motion := motionOf(seen.Deployment, status)
-	if seen.Failure != nil {
-		motion = &Cause{cachev1alpha1.ReasonRetrying, "Trying again after an error in " + seen.Failure.Error()}
+	if seen.MemberWait != "" {
+		motion = &Cause{cmp.Or(motion, &Cause{Reason: cachev1alpha1.ReasonMovingMembers}).Reason, seen.MemberWait}
 	}
-	if motion == nil && seen.MemberWait != "" {
-		motion = &Cause{cachev1alpha1.ReasonMovingMembers, seen.MemberWait}
-	}
-	slowPod, holdsFor := slowPodFault(pods, seen)
-	fault := cmp.Or(seen.Blocked, podFault(cache, pods), deploymentFault(seen.Deployment), slowPod)
+	fault, meanwhile, holdsFor := weigh(slices.Concat(
+		seen.Faults, podFaults(cache, pods, seen), deploymentFaults(seen.Deployment), slowPodFaults(pods, seen)), seen.Now)
+	motion = cmp.Or(meanwhile, motion)
 	if rejected := rejectedPodFault(seen); fault == nil && motion != nil && rejected != nil {
 		fault, holdsFor = rejected, rejectionMemory
 	}
@@ -120,7 +120,7 @@ func livePods(all []corev1.Pod) []*corev1.Pod {
 	var live []*corev1.Pod
 	for i := range all {
 		pod := &all[i]
-		if pod.DeletionTimestamp == nil && pod.Status.Phase != corev1.PodFailed && pod.Status.Phase != corev1.PodSucceeded {
+		if podstate.IsLive(pod) {
 			live = append(live, pod)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
@@ -78,11 +79,55 @@ var _ = Describe("The status of a cache of size 2", func() {
 		},
 		Entry(nil, "containerStatuses: [{image: nope, state: {waiting: {reason: ImagePullBackOff}}}]", "ImagePullFailed", "nope"),
 		Entry(nil, "initContainerStatuses: [{image: nope, state: {waiting: {reason: ErrImagePull}}}]", "ImagePullFailed", "nope"),
-		Entry(nil, "conditions: [{type: PodScheduled, reason: Unschedulable, message: full}]", "Unschedulable", "spec.rollout.surge"),
+		Entry(nil, "containerStatuses: [{image: short, state: {waiting: {reason: ImageInspectError}}}]", "ImagePullFailed", "in full"),
+		Entry(nil, `containerStatuses: [{state: {terminated: {exitCode: 1, message: "unrecognized option '--x'\nIllegal argument \"?\"\n"}}}]`,
+			"CrashLoop", "'--x'. Correct it in spec.extraArgs"),
 		Entry(nil, "containerStatuses: [{state: {waiting: {reason: CreateContainerConfigError, message: root}}}]", "CannotStart", "root"),
 		Entry(nil, `containerStatuses: [{lastState: {terminated: {exitCode: 64, message: "a\nbad flag\n"}}}]`, "CrashLoop", "64: bad flag"),
 		Entry(nil, "containerStatuses: [{state: {terminated: {exitCode: 137, reason: OOMKilled}}}]", "OutOfMemory", "limits.memory"),
 	)
+
+	DescribeTable("names what may pass at once, and is Degraded only if it lasts",
+		func(podStatus, reason, text string, allowance time.Duration) {
+			seen.Pods = append(seen.Pods, pod("new", podStatus))
+			seen.Now = seen.Pods[2].CreationTimestamp.Time
+			Expect(updated()).To(And(BeApplied(), progressing, HaveCondition("Ready", "False", HaveField("Reason", reason))))
+			Expect(holdsFor).To(Equal(allowance))
+			seen.Now = seen.Now.Add(holdsFor)
+			Expect(updated()).To(And(BeDegraded(reason, "new", text), available, standing))
+		},
+		Entry(nil, "conditions: [{type: PodScheduled, reason: Unschedulable, message: full}]", "Unschedulable", "spec.rollout.surge", 3*time.Minute),
+		Entry(nil, "containerStatuses: [{image: nope, state: {waiting: {reason: ErrImagePull}}}]", "ImagePullFailed", "nope", 30*time.Second),
+	)
+
+	It("gives the API server a minute to create a pod that it failed on", func() {
+		seen.Deployment.Status.Conditions = []appsv1.DeploymentCondition{
+			{Type: "ReplicaFailure", Status: "True", Message: "Internal error occurred", LastTransitionTime: metav1.NewTime(now)},
+		}
+		Expect(updated()).To(And(BeApplied(), progressing))
+		Expect(holdsFor).To(Equal(time.Minute))
+	})
+
+	It("names a node that has gone silent, but not one whose kubelet calls a pod unready", func() {
+		seen.Pods[0] = pod("b", `conditions: [{type: Ready, status: "False"}, {type: ContainersReady, status: "True"}]`)
+		seen.Pods[0].Spec.NodeName = "w2"
+		Expect(updated()).To(BeDegraded("NodeLost", "Node w2", "pod b"))
+		seen.Pods[0].Status.Conditions[0].Reason = "ReadinessGatesNotReady"
+		Expect(updated()).To(And(BeApplied(), progressing))
+	})
+
+	It("blames a lowered memory limit on what lowered it, before the pod is killed and after", func() {
+		lowered := &seen.Pods[0]
+		lowered.Spec.Containers = []corev1.Container{{Name: "memcached", Resources: corev1.ResourceRequirements{
+			Limits: corev1.ResourceList{corev1.ResourceMemory: resource.MustParse("100Mi")},
+		}}}
+		seen.MemoryNeed = new(resource.MustParse("179Mi"))
+		Expect(updated()).To(BeDegraded("MemoryLimitLowered", "needs 179Mi", "lowered to 100Mi"))
+		lowered.Status = pod("", "containerStatuses: [{state: {terminated: {exitCode: 137, reason: OOMKilled}}}]").Status
+		Expect(updated()).To(BeDegraded("MemoryLimitLowered"))
+		lowered.Annotations = map[string]string{cachev1alpha1.MemoryNeedAnnotation: "100Mi"}
+		Expect(updated()).To(BeDegraded("OutOfMemory"))
+	})
 
 	It("names the newest pod's fault, not that of an earlier spec", func() {
 		seen.Pods = []corev1.Pod{
@@ -133,7 +178,7 @@ var _ = Describe("The status of a cache of size 2", func() {
 	})
 
 	It("shortens a message to what an event takes", func() {
-		seen.Blocked = &status.Cause{Reason: "InvalidSpec", Message: strings.Repeat("é", 5000)}
+		seen.Faults = []status.Fault{{Cause: status.Cause{Reason: "InvalidSpec", Message: strings.Repeat("é", 5000)}}}
 		Expect(updated().Status.Conditions).To(HaveEach(HaveField("Message", WithTransform(func(s string) int { return len(s) }, BeNumerically("<=", 1024)))))
 	})
 })

@@ -1,83 +1,128 @@
 package status
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/podstate"
+	"github.com/example/memcached-operator/internal/resources"
 )
 
-// startAllowance is how long a pod may be unready, with no cause given, before that is a fault.
-const startAllowance = 5 * time.Minute
+// How long a pod may be in each state before the cache is Degraded.
+const (
+	// nodeAllowance is about what an autoscaler takes to add a node.
+	nodeAllowance = 3 * time.Minute
+	// retryAllowance covers the kubelet's second try at a pull or a start.
+	retryAllowance = 30 * time.Second
+	// startAllowance is for a pod that is unready with no cause given.
+	startAllowance = 5 * time.Minute
+)
 
-// podFault returns a known cause that keeps a pod from serving, or nil. The newest pod's comes first,
-// since an older one may be broken by a spec that has been fixed.
-func podFault(cache *cachev1alpha1.Memcached, pods []*corev1.Pod) *Cause {
+// podFaults are the known causes that keep pods from serving. The newest pod's come first, since an
+// older one may be broken by a spec that has been fixed.
+func podFaults(cache *cachev1alpha1.Memcached, pods []*corev1.Pod, seen Observation) (faults []Fault) {
 	pods = slices.Clone(pods)
 	slices.SortStableFunc(pods, func(a, b *corev1.Pod) int { return b.CreationTimestamp.Compare(a.CreationTimestamp.Time) })
 	for _, pod := range pods {
-		if scheduled := podCondition(pod, corev1.PodScheduled); scheduled.Reason == corev1.PodReasonUnschedulable {
-			fix := "Add room, or lower spec.memory or spec.size"
-			if len(pods) > int(ptr.Deref(cache.Spec.Size, 1)) {
-				fix = "It is the extra pod of a rollout: add room for one pod, or set spec.rollout.surge to false"
-				if cache.Spec.Handover.Enabled {
-					fix += " and turn spec.handover off"
-				}
-			}
-			return &Cause{cachev1alpha1.ReasonUnschedulable,
-				fmt.Sprintf("Pod %s cannot be scheduled. %s. The scheduler says: %s", pod.Name, fix, scheduled.Message)}
+		if _, silent := podstate.NodeSilentSince(pod); silent {
+			faults = append(faults, lasting(cachev1alpha1.ReasonNodeLost, fmt.Sprintf(
+				"Node %s does not answer. Its pod %s is replaced, empty, when its toleration of that runs out", pod.Spec.NodeName, pod.Name)))
 		}
+	}
+	for _, pod := range pods {
+		faults = slices.Concat(faults, schedulingFaults(cache, pod, len(pods)), memoryFaults(pod, seen.MemoryNeed))
 		for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-			if cause := containerFault(container); cause != nil {
-				cause.Message = fmt.Sprintf("Container %s of pod %s %s", container.Name, pod.Name, cause.Message)
-				return cause
-			}
+			faults = append(faults, containerFaults(pod, container)...)
+		}
+	}
+	return faults
+}
+
+func schedulingFaults(cache *cachev1alpha1.Memcached, pod *corev1.Pod, pods int) []Fault {
+	scheduled := podstate.Condition(pod, corev1.PodScheduled)
+	if scheduled.Reason != corev1.PodReasonUnschedulable {
+		return nil
+	}
+	fix := "Add room, or lower spec.memory or spec.size"
+	if pods > int(resources.Size(cache)) {
+		fix = "It is the extra pod of a rollout: add room for one pod, or set spec.rollout.surge to false"
+		if cache.Spec.Handover.Enabled {
+			fix += " and turn spec.handover off"
+		}
+	}
+	return []Fault{passing(cachev1alpha1.ReasonUnschedulable,
+		fmt.Sprintf("Pod %s cannot be scheduled. %s. The scheduler says: %s", pod.Name, fix, scheduled.Message),
+		pod.CreationTimestamp.Add(nodeAllowance))}
+}
+
+// memoryFaults finds a limit that the operator would never have set. need is for a pod that records none.
+func memoryFaults(pod *corev1.Pod, need *resource.Quantity) []Fault {
+	if recorded, err := resource.ParseQuantity(pod.Annotations[cachev1alpha1.MemoryNeedAnnotation]); err == nil {
+		need = &recorded
+	}
+	for _, container := range pod.Spec.Containers {
+		limit, limited := container.Resources.Limits[corev1.ResourceMemory]
+		if container.Name == cachev1alpha1.ContainerName && limited && need != nil && limit.Cmp(*need) < 0 {
+			return []Fault{lasting(cachev1alpha1.ReasonMemoryLimitLowered, fmt.Sprintf(
+				"Pod %s needs %s of memory, but its limit was lowered to %s from outside, so it will be killed as it fills: "+
+					"stop what lowers it, such as a VerticalPodAutoscaler or a webhook, and replace the pod", pod.Name, need, &limit))}
 		}
 	}
 	return nil
 }
 
-func containerFault(container corev1.ContainerStatus) *Cause {
+func containerFaults(pod *corev1.Pod, container corev1.ContainerStatus) []Fault {
 	if container.Ready {
 		return nil
 	}
+	subject := fmt.Sprintf("Container %s of pod %s ", container.Name, pod.Name)
 	if waiting := container.State.Waiting; waiting != nil {
+		retried := cmp.Or(podstate.Condition(pod, corev1.PodScheduled).LastTransitionTime, pod.CreationTimestamp).Add(retryAllowance)
+		cannotPull := subject + fmt.Sprintf("cannot pull image %s: check its name and spec.podTemplate.imagePullSecrets. %s", container.Image, waiting.Message)
 		switch waiting.Reason {
-		case "ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull":
-			return &Cause{cachev1alpha1.ReasonImagePullFailed, fmt.Sprintf(
-				"cannot pull image %s: check its name and spec.podTemplate.imagePullSecrets. %s", container.Image, waiting.Message)}
+		case "ErrImagePull", "ImagePullBackOff":
+			return []Fault{passing(cachev1alpha1.ReasonImagePullFailed, cannotPull, retried)}
+		case "InvalidImageName", "ErrImageNeverPull":
+			return []Fault{lasting(cachev1alpha1.ReasonImagePullFailed, cannotPull)}
+		case "ImageInspectError":
+			return []Fault{lasting(cachev1alpha1.ReasonImagePullFailed,
+				subject+fmt.Sprintf("cannot use image %s: give its name in full, with its registry. %s", container.Image, waiting.Message))}
 		case "CreateContainerConfigError", "CreateContainerError", "RunContainerError":
-			return &Cause{cachev1alpha1.ReasonCannotStart, "cannot start: " + waiting.Message}
+			return []Fault{passing(cachev1alpha1.ReasonCannotStart, subject+"cannot start: "+waiting.Message, retried)}
 		}
 	}
 	// A crash loop passes through waiting, running and terminated: the last exit is what they share.
-	exit := container.State.Terminated
-	if exit == nil {
-		exit = container.LastTerminationState.Terminated
-	}
-	switch {
+	switch exit := cmp.Or(container.State.Terminated, container.LastTerminationState.Terminated); {
 	case exit == nil || exit.ExitCode == 0 && container.RestartCount == 0:
 		return nil
 	case exit.Reason == "OOMKilled":
-		return &Cause{cachev1alpha1.ReasonOutOfMemory,
-			"ran out of memory (OOMKilled): raise spec.resources.limits.memory, or lower spec.memory"}
+		return []Fault{lasting(cachev1alpha1.ReasonOutOfMemory,
+			subject+"ran out of memory (OOMKilled): raise spec.resources.limits.memory, or lower spec.memory")}
+	default:
+		return []Fault{lasting(cachev1alpha1.ReasonCrashLoop, subject+fmt.Sprintf("exited with status %d%s", exit.ExitCode, lastWords(exit)))}
 	}
-	return &Cause{cachev1alpha1.ReasonCrashLoop, fmt.Sprintf("exited with status %d%s", exit.ExitCode, lastWords(exit))}
 }
 
 // lastWords is the end of the log of a container that chose to exit, which tells why it did.
 func lastWords(exit *corev1.ContainerStateTerminated) string {
 	const firstSignalStatus = 129
-	log := strings.TrimSpace(exit.Message)
-	if log == "" || exit.ExitCode >= firstSignalStatus {
+	// memcached follows getopt's message, which names the flag, with this one.
+	log, badFlag := strings.CutSuffix(strings.TrimSpace(exit.Message), `Illegal argument "?"`)
+	if log = strings.TrimSpace(log); log == "" || exit.ExitCode >= firstSignalStatus {
 		return ""
 	}
-	return ": " + Shorten(log[strings.LastIndexByte(log, '\n')+1:], 300)
+	words := ": " + Shorten(log[strings.LastIndexByte(log, '\n')+1:], 300)
+	if badFlag {
+		words += ". Correct it in spec.extraArgs"
+	}
+	return words
 }
 
 // rejectionMemory is how long a pod that failed counts against the cache. It may linger far longer.
@@ -100,40 +145,24 @@ func rejectedPodFault(seen Observation) *Cause {
 	return &Cause{cachev1alpha1.ReasonPodsRefused, fmt.Sprintf("A node refuses a pod (%s): %s", rejected.Status.Reason, rejected.Status.Message)}
 }
 
-// slowPodFault returns a pod that has been unready for too long, or else how soon one could be.
-func slowPodFault(pods []*corev1.Pod, seen Observation) (*Cause, time.Duration) {
-	var soonest time.Duration
+// slowPodFaults are those of pods that are unready, which count only if they stay so.
+func slowPodFaults(pods []*corev1.Pod, seen Observation) (faults []Fault) {
 	for _, pod := range pods {
-		ready := podCondition(pod, corev1.PodReady)
+		ready := podstate.Condition(pod, corev1.PodReady)
 		// A pod that only waits for its gate is not at fault while a member moves, which has a deadline of its own.
-		if ready.Status == corev1.ConditionTrue || seen.MemberWait != "" && podIs(pod, corev1.ContainersReady) {
+		if ready.Status == corev1.ConditionTrue || seen.MemberWait != "" && podstate.Is(pod, corev1.ContainersReady) {
 			continue
 		}
-		since := ready.LastTransitionTime
-		if since.IsZero() {
-			since = pod.CreationTimestamp
-		}
-		left := since.Add(startAllowance).Sub(seen.Now)
-		if left <= 0 {
-			return &Cause{cachev1alpha1.ReasonPodNotReady, fmt.Sprintf(
-				"Pod %s has been unready for over %.0f minutes: see its events and its node", pod.Name, startAllowance.Minutes())}, 0
-		}
-		if soonest == 0 || left < soonest {
-			soonest = left
-		}
+		faults = append(faults, Fault{
+			Cause: Cause{cachev1alpha1.ReasonPodNotReady, fmt.Sprintf(
+				"Pod %s has been unready for over %.0f minutes: see its events and its node", pod.Name, startAllowance.Minutes())},
+			DegradesAt: cmp.Or(ready.LastTransitionTime, pod.CreationTimestamp).Add(startAllowance),
+		})
 	}
-	return nil, soonest
+	return faults
 }
 
-func podIs(pod *corev1.Pod, conditionType corev1.PodConditionType) bool {
-	return podCondition(pod, conditionType).Status == corev1.ConditionTrue
-}
-
-func podCondition(pod *corev1.Pod, conditionType corev1.PodConditionType) corev1.PodCondition {
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == conditionType {
-			return condition
-		}
-	}
-	return corev1.PodCondition{}
+// isSpare is true of a pod that has no memcached in it until it gets a member, though it may be ready.
+func isSpare(pod *corev1.Pod) bool {
+	return pod.Annotations[cachev1alpha1.HandoverAnnotation] != "" && pod.Labels[cachev1alpha1.MemberLabel] == ""
 }

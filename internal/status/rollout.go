@@ -2,7 +2,9 @@ package status
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -62,22 +64,32 @@ func pauseOf(seen Observation) *Cause {
 	return nil
 }
 
-// deploymentFault returns what the Deployment controller reports as wrong, or nil.
-func deploymentFault(deployment *appsv1.Deployment) *Cause {
+// ErrorAllowance is how long the API server may fail before the cache is Degraded.
+const ErrorAllowance = time.Minute
+
+// deploymentFaults are what the Deployment controller reports as wrong.
+func deploymentFaults(deployment *appsv1.Deployment) (faults []Fault) {
 	if deployment == nil || deployment.Status.ObservedGeneration < deployment.Generation {
 		return nil
 	}
-	var stalled *Cause
 	for _, condition := range deployment.Status.Conditions {
 		switch {
 		case condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue:
-			if strings.Contains(condition.Message, " quota: ") {
-				return &Cause{cachev1alpha1.ReasonQuotaExceeded, "A quota refuses a pod: " + condition.Message}
-			}
-			return &Cause{cachev1alpha1.ReasonPodsRefused, "The API server refuses a pod: " + condition.Message}
+			faults = slices.Insert(faults, 0, podCreationFault(condition))
 		case condition.Type == appsv1.DeploymentProgressing && condition.Status == corev1.ConditionFalse:
-			stalled = &Cause{cachev1alpha1.ReasonRolloutStalled, condition.Message}
+			faults = append(faults, lasting(cachev1alpha1.ReasonRolloutStalled, condition.Message))
 		}
 	}
-	return stalled
+	return faults
+}
+
+func podCreationFault(condition appsv1.DeploymentCondition) Fault {
+	refused := "The API server refuses a pod: " + condition.Message
+	switch {
+	case strings.Contains(condition.Message, " quota: "):
+		return lasting(cachev1alpha1.ReasonQuotaExceeded, "A quota refuses a pod: "+condition.Message)
+	case strings.Contains(condition.Message, " is forbidden: ") || strings.Contains(condition.Message, " is invalid: "):
+		return lasting(cachev1alpha1.ReasonPodsRefused, refused)
+	}
+	return passing(cachev1alpha1.ReasonPodsRefused, refused, condition.LastTransitionTime.Add(ErrorAllowance))
 }

@@ -127,7 +127,7 @@ spec:
                     rule: '!self.matches(''^(-[AMkrvLCFXW]*[mctIp]|--(memory-limit|conn-limit|threads|max-item-size|port)(=|$))'')'
                   - message: 'this flag opens a listener: remove it, and set the port
                       with spec.containerPort'
-                    rule: '!self.matches(''^(-[AMkrvLCFXW]*[lsU]|--(listen|unix-socket|udp-port)(=|$))'')'
+                    rule: '!self.matches(''^(-[AMkrvLCFXW]*([ls]|U[1-9])|--(listen|unix-socket)(=|$)|--udp-port=[1-9])'')'
                 maxItems: 64
                 type: array
                 x-kubernetes-list-type: atomic

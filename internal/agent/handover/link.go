@@ -7,19 +7,21 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strconv"
 	"time"
 
 	"github.com/example/memcached-operator/internal/contract"
 )
 
 const (
+	dialTimeout      = 2 * time.Second
 	handshakeTimeout = 5 * time.Second
 	// silenceLimit is the longest wait for bytes that are due. Stopping memcached takes the longest.
 	silenceLimit = 30 * time.Second
 	bufferBytes  = 256 << 10
 )
 
-// link is an authenticated connection between two agents.
+// link is an authenticated connection with another agent, or with the manager.
 type link struct {
 	secure *tls.Conn
 	socket *socket
@@ -69,19 +71,19 @@ func (s *socket) Write(data []byte) (int, error) {
 }
 
 // tlsConfig reads the keys afresh, since they rotate.
-func tlsConfig(dir string) (_ *tls.Config, err error) {
+func tlsConfig(dir string, protocols []string) (_ *tls.Config, err error) {
 	keys := contract.Keys{}
 	for _, name := range contract.KeyNames {
 		if keys[name], err = os.ReadFile(filepath.Clean(filepath.Join(dir, name))); err != nil {
 			return nil, err
 		}
 	}
-	return keys.TLSConfig(contract.HandoverProtocol)
+	return keys.TLSConfig(protocols...)
 }
 
 // openLink runs one end's handshake. It closes conn if that fails.
-func openLink(ctx context.Context, conn net.Conn, keysDir string, end func(net.Conn, *tls.Config) *tls.Conn) (*link, error) {
-	config, err := tlsConfig(keysDir)
+func openLink(ctx context.Context, conn net.Conn, keysDir string, end func(net.Conn, *tls.Config) *tls.Conn, protocols ...string) (*link, error) {
+	config, err := tlsConfig(keysDir, protocols)
 	if err != nil {
 		_ = conn.Close()
 		return nil, err
@@ -94,8 +96,23 @@ func openLink(ctx context.Context, conn net.Conn, keysDir string, end func(net.C
 		l.close()
 		return nil, err
 	}
-	l.socket.reader, l.socket.writer = bufio.NewReaderSize(conn, bufferBytes), bufio.NewWriterSize(conn, bufferBytes)
+	if !l.isControl() {
+		l.socket.reader, l.socket.writer = bufio.NewReaderSize(conn, bufferBytes), bufio.NewWriterSize(conn, bufferBytes)
+	}
 	return l, nil
+}
+
+// isControl is true where the peer is the manager. Such a link has no buffers, and may be idle for ever.
+func (l *link) isControl() bool {
+	return l.secure.ConnectionState().NegotiatedProtocol == contract.ControlProtocol
+}
+
+func (m *Member) dial(ctx context.Context, peer contract.Predecessor) (*link, error) {
+	conn, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", net.JoinHostPort(peer.IP, strconv.Itoa(m.Port)))
+	if err != nil {
+		return nil, err
+	}
+	return openLink(ctx, conn, m.KeysDir, tls.Client, contract.HandoverProtocol)
 }
 
 func (l *link) flush() error {
@@ -118,4 +135,11 @@ func send[M message](l *link, content M) error {
 
 func receive[M message](l *link) (M, error) {
 	return readMessage[M](l.secure)
+}
+
+func exchange[Question, Answer message](l *link, question Question) (answer Answer, err error) {
+	if err := send(l, question); err != nil {
+		return answer, err
+	}
+	return receive[Answer](l)
 }

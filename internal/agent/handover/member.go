@@ -54,6 +54,11 @@ type Member struct {
 	// retired is closed when this pod has nothing more to give.
 	retired chan struct{}
 	retire  func()
+
+	reports contract.Outbox[contract.Report]
+	// dismissed is closed when the operator says that no successor will come.
+	dismissed chan struct{}
+	dismiss   func()
 }
 
 // Run returns when the pod should end: with nil, or with the *child.ExitError of a memcached that ended by itself.
@@ -62,12 +67,15 @@ func (m *Member) Run(ctx context.Context, signals <-chan os.Signal) (err error) 
 	defer stop()
 	m.retired = make(chan struct{})
 	m.retire = sync.OnceFunc(func() { close(m.retired) })
+	m.dismissed = make(chan struct{})
+	m.dismiss = sync.OnceFunc(func() { close(m.dismissed) })
 	terminated := m.routeSignals(ctx, signals)
 	uid, err := os.ReadFile(filepath.Join(m.PodDir, contract.UIDFile))
 	if err != nil {
 		return err
 	}
 	m.uid = string(uid)
+	m.reports.Update(func(report *contract.Report) { report.UID = m.uid })
 	if m.phases, err = loadPhases(filepath.Join(m.StateDir, "phase"), m.Log); err != nil {
 		return err
 	}
@@ -84,6 +92,7 @@ func (m *Member) Run(ctx context.Context, signals <-chan os.Signal) (err error) 
 	}
 	defer listener.Close()
 	go m.answerCalls(ctx, listener)
+	go m.stopReplaced(ctx)
 
 	if err := m.takeOver(ctx, terminated); err != nil {
 		return err
@@ -110,6 +119,7 @@ func (m *Member) routeSignals(ctx context.Context, signals <-chan os.Signal) con
 				return
 			case signal := <-signals:
 				if signal == syscall.SIGTERM || signal == syscall.SIGINT {
+					m.reports.Update(func(report *contract.Report) { report.Terminating = true })
 					terminate()
 				} else if process := m.process.Load(); process != nil {
 					process.Signal(signal)
@@ -118,6 +128,13 @@ func (m *Member) routeSignals(ctx context.Context, signals <-chan os.Signal) con
 		}
 	}()
 	return terminated
+}
+
+func (m *Member) obey(orders contract.Orders) error {
+	if orders.UID == m.uid && orders.Dismissed {
+		m.dismiss()
+	}
+	return nil
 }
 
 // assignment is nil until the pod has one.
@@ -157,7 +174,7 @@ func (m *Member) reportGiven(outcome contract.Outcome) {
 		outcome.Member = assignment.Member
 	}
 	logOutcome(outcome, m.Log, "Gave up the member")
-	if outcome.Why == whyMemberGone || outcome.Why == whyTurnedOff {
+	if outcome.Why == whyMemberGone || outcome.Why == whyDismissed || outcome.Why == whyTurnedOff {
 		return
 	}
 	text, err := json.Marshal(outcome)

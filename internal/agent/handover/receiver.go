@@ -4,13 +4,10 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/example/memcached-operator/internal/agent/memfile"
@@ -18,7 +15,6 @@ import (
 )
 
 const (
-	dialTimeout = 2 * time.Second
 	// loadTimePerItem is more than memcached takes to load one. Its clock stands still meanwhile, which
 	// would lengthen every TTL.
 	loadTimePerItem = 300 * time.Nanosecond
@@ -37,6 +33,7 @@ func (m *Member) takeOver(ctx, terminated context.Context) error {
 			return nil
 		}
 	}
+	t.reportPrepared()
 	if err := t.start(ctx); err != nil {
 		return err
 	}
@@ -51,6 +48,12 @@ func (m *Member) takeOver(ctx, terminated context.Context) error {
 		}
 	}
 	return nil
+}
+
+// reportPrepared has the operator move the member's Service here, as late as can be: until now the
+// predecessor has served it.
+func (m *Member) reportPrepared() {
+	m.reports.Update(func(report *contract.Report) { report.Prepared, report.Unreachable = true, "" })
 }
 
 // takeover is the successor's side of a transfer.
@@ -110,6 +113,7 @@ func (t *takeover) fencePredecessors(ctx context.Context) bool {
 			withdrawn = append(withdrawn, predecessor.UID)
 		case err != nil && lastFailure != predecessor.UID:
 			lastFailure = predecessor.UID
+			t.reports.Update(func(report *contract.Report) { report.Unreachable = predecessor.UID })
 			t.Log.Info("Waiting for a predecessor to answer or to stop", "uid", predecessor.UID, "error", err)
 		}
 	}
@@ -118,11 +122,7 @@ func (t *takeover) fencePredecessors(ctx context.Context) bool {
 
 // call returns offerStopped, whatever became of the items, once the predecessor is known to have stopped.
 func (t *takeover) call(ctx context.Context, predecessor contract.Predecessor) (offerKind, error) {
-	conn, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", net.JoinHostPort(predecessor.IP, strconv.Itoa(t.Port)))
-	if err != nil {
-		return "", err
-	}
-	link, err := openLink(ctx, conn, t.KeysDir, tls.Client)
+	link, err := t.dial(ctx, predecessor)
 	if err != nil {
 		return "", err
 	}
@@ -136,10 +136,7 @@ func (t *takeover) call(ctx context.Context, predecessor contract.Predecessor) (
 	if t.wantsItems {
 		asked.Format = &t.file.Format
 	}
-	if err := send(link, asked); err != nil {
-		return "", err
-	}
-	offered, err := receive[offer](link)
+	offered, err := exchange[request, offer](link, asked)
 	if err != nil || offered.Kind != offerReady {
 		return offered.Kind, err
 	}
@@ -150,12 +147,9 @@ func (t *takeover) call(ctx context.Context, predecessor contract.Predecessor) (
 	if !t.phases.move(taking, waiting) {
 		return "", errors.New("a later pod has the member")
 	}
+	t.reportPrepared()
 	t.ordered = time.Now()
-	err = send(link, order{Stop: true})
-	var listed manifest
-	if err == nil {
-		listed, err = receive[manifest](link)
-	}
+	listed, err := exchange[order, manifest](link, order{Stop: true})
 	if err != nil {
 		// The predecessor may or may not have stopped, so it is called again.
 		t.phases.move(waiting, taking)

@@ -31,12 +31,15 @@ func (m *Member) answerCalls(ctx context.Context, listener net.Listener) {
 		}
 		go func() {
 			// The kubelet's probes end here too, so a failed handshake is the caller's to report.
-			link, err := openLink(ctx, conn, m.KeysDir, tls.Server)
+			link, err := openLink(ctx, conn, m.KeysDir, tls.Server, contract.HandoverProtocol, contract.ControlProtocol)
 			if err != nil {
 				return
 			}
 			defer link.close()
-			if err := m.answer(ctx, link); err != nil {
+			if link.isControl() {
+				// The manager calls again if this ends.
+				_ = contract.Exchange(ctx, link.secure, &m.reports, m.obey)
+			} else if err := m.answer(ctx, link); err != nil {
 				m.Log.Warn("A successor's call failed", "error", err)
 			}
 		}()

@@ -11,6 +11,7 @@ import (
 const (
 	whyMemberGone = "the member is gone"
 	whyTurnedOff  = "handover is turned off"
+	whyDismissed  = "the operator says that no successor will come"
 	whyNoCall     = "no successor called within the timeout"
 )
 
@@ -21,8 +22,22 @@ const (
 )
 
 // awaitNoSuccessor waits for SIGTERM, and then until there is no point in waiting for a successor.
-// A terminating pod sees no new annotation, so DNS is its only news of the member.
+// A terminating pod sees no new annotation, so it has that news from the operator's call, or else from DNS.
 func (m *Member) awaitNoSuccessor(ctx, terminated context.Context) string {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	why := make(chan string, 1)
+	go func() { why <- m.awaitMemberGone(ctx, terminated) }()
+	<-terminated.Done()
+	select {
+	case <-m.dismissed:
+		return whyDismissed
+	case why := <-why:
+		return why
+	}
+}
+
+func (m *Member) awaitMemberGone(ctx, terminated context.Context) string {
 	// A name that has never resolved says nothing by its absence: the cluster's domain may be set wrongly.
 	resolved := false
 	for !resolved && terminated.Err() == nil {

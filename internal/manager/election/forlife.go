@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/example/memcached-operator/internal/podstate"
 )
 
 // LockName names the ConfigMap of leader-for-life, and the Lease of the other mode.
@@ -96,12 +98,13 @@ func (f *ForLife) campaign(ctx context.Context) (bool, error) {
 			}
 		}
 		switch {
+		case owner.Name == f.Pod.Name && holder.UID == owner.UID:
 		case owner.Name == "" || holder.UID != owner.UID || hasEnded(holder):
 			log.FromContext(ctx).Info("Removing the lock of a leader that has ended", "pod", owner.Name)
 			if err := f.Client.Delete(ctx, lock, client.Preconditions{UID: &lock.UID}); client.IgnoreNotFound(err) != nil {
 				return false, err
 			}
-		case holder.Name != f.Pod.Name && isReady(holder):
+		case podstate.Is(holder, corev1.PodReady):
 			return false, nil
 		}
 	}
@@ -140,17 +143,10 @@ func (f *ForLife) readLock(ctx context.Context) (*corev1.ConfigMap, metav1.Owner
 	return lock, lock.OwnerReferences[0], nil
 }
 
-// hasEnded includes a pod well past its grace period: it was killed, or is cut off and has stopped leading.
+// hasEnded includes a pod whose node is silent, or that is well past its grace period: it was killed, or
+// is cut off and has stopped leading.
 func hasEnded(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed ||
+	_, silent := podstate.NodeSilentSince(pod)
+	return podstate.HasEnded(pod) || silent ||
 		pod.DeletionTimestamp != nil && time.Since(pod.DeletionTimestamp.Time) > unconfirmedLimit+attemptTimeout
-}
-
-func isReady(pod *corev1.Pod) bool {
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodReady {
-			return condition.Status == corev1.ConditionTrue
-		}
-	}
-	return false
 }

@@ -95,6 +95,13 @@ var _ = Describe("Leader-for-life", func() {
 		Eventually(leading.Load).Should(BeTrue())
 	})
 
+	It("replaces a holder whose node is silent, with no right to read nodes", func(ctx context.Context) {
+		setStatus(ctx, holder, corev1.PodStatus{Conditions: []corev1.PodCondition{
+			{Type: corev1.PodReady, Status: corev1.ConditionFalse}, {Type: corev1.ContainersReady, Status: corev1.ConditionTrue},
+		}})
+		Eventually(leading.Load).Should(BeTrue())
+	})
+
 	DescribeTable("replaces a holder that has ended",
 		func(ctx context.Context, phase corev1.PodPhase) {
 			setStatus(ctx, holder, corev1.PodStatus{Phase: phase, Reason: "NodeShutdown"})

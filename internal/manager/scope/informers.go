@@ -42,6 +42,34 @@ type Informers struct {
 
 	mutex  sync.RWMutex
 	synced map[string]cache.Cache
+	// forbidden has, for a namespace, the refusal that ended the last try to serve it.
+	forbidden map[string]error
+}
+
+// Check fails while no namespace is served, and a refusal is the cause. It passes on nil, which serves none yet.
+func (i *Informers) Check() error {
+	if i == nil {
+		return nil
+	}
+	i.mutex.RLock()
+	defer i.mutex.RUnlock()
+	for _, namespace := range i.Namespaces {
+		if err := i.forbidden[namespace]; err != nil && len(i.synced) == 0 {
+			return fmt.Errorf("no namespace is served, since the operator may not watch a kind that it needs: %w", err)
+		}
+	}
+	return nil
+}
+
+func (i *Informers) noteEnd(namespace string, err error) {
+	i.mutex.Lock()
+	defer i.mutex.Unlock()
+	if i.forbidden == nil {
+		i.forbidden = map[string]error{}
+	}
+	if delete(i.forbidden, namespace); apierrors.IsForbidden(err) {
+		i.forbidden[namespace] = err
+	}
 }
 
 // For returns the informers that hold a namespace, if they have synced.
@@ -70,8 +98,15 @@ func (i *Informers) Run(ctx context.Context, subscriber Subscriber) {
 			ctx := log.IntoContext(ctx, log.FromContext(ctx).WithValues("watchNamespace", namespace))
 			var reported time.Time
 			wait.JitterUntilWithContext(ctx, func(ctx context.Context) {
-				if err := i.serve(ctx, namespace, subscriber); ctx.Err() == nil && time.Since(reported) > time.Minute {
-					reported = time.Now()
+				err := i.serve(ctx, namespace, subscriber)
+				i.noteEnd(namespace, err)
+				if ctx.Err() != nil || time.Since(reported) < time.Minute {
+					return
+				}
+				reported = time.Now()
+				if unready := i.Check(); unready != nil {
+					log.FromContext(ctx).Error(unready, "Serving no namespace at all: give the operator the role of this release")
+				} else {
 					log.FromContext(ctx).Error(err, "Cannot serve a namespace: it will be served once it exists and the operator has its role there")
 				}
 			}, retryPeriod, 0.2, true)

@@ -40,7 +40,25 @@ func LeaveTutorialObjects(namespace, name, image string, selector map[string]str
 	deployment.OwnerReferences = []metav1.OwnerReference{
 		*metav1.NewControllerRef(cache, cachev1alpha1.GroupVersion.WithKind(cachev1alpha1.Kind)),
 	}
-	deployment.Spec = appsv1.DeploymentSpec{
+	deployment.Spec = tutorialSpec(image, selector)
+	Expect(API.Create(context.Background(), deployment, client.FieldOwner("manager"))).To(Succeed())
+	return cache, deployment
+}
+
+// LeaveAnsibleObjects does the same for the Ansible tutorial, whose Deployment has another name and no controller.
+func LeaveAnsibleObjects(namespace, image string) (*cachev1alpha1.Memcached, *appsv1.Deployment) {
+	GinkgoHelper()
+	cache := CreateCache(namespace, "size: 2")
+	deployment := &appsv1.Deployment{ObjectMeta: Named(namespace, cache.Name+"-memcached"), Spec: tutorialSpec(image, map[string]string{"app": "memcached"})}
+	deployment.OwnerReferences = []metav1.OwnerReference{
+		{APIVersion: cachev1alpha1.GroupVersion.String(), Kind: cachev1alpha1.Kind, Name: cache.Name, UID: cache.UID},
+	}
+	Create(deployment)
+	return cache, deployment
+}
+
+func tutorialSpec(image string, selector map[string]string) appsv1.DeploymentSpec {
+	return appsv1.DeploymentSpec{
 		Replicas: new(int32(2)),
 		Selector: &metav1.LabelSelector{MatchLabels: selector},
 		Template: corev1.PodTemplateSpec{
@@ -64,6 +82,4 @@ func LeaveTutorialObjects(namespace, name, image string, selector map[string]str
 			},
 		},
 	}
-	Expect(API.Create(context.Background(), deployment, client.FieldOwner("manager"))).To(Succeed())
-	return cache, deployment
 }

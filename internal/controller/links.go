@@ -1,0 +1,50 @@
+package controller
+
+import (
+	"context"
+	"net"
+	"slices"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/manager/podlinks"
+	"github.com/example/memcached-operator/internal/members"
+	"github.com/example/memcached-operator/internal/resources"
+)
+
+// syncLinks keeps a control connection to each pod that takes one, and dismisses those that wait in vain.
+func (r *membersReconciler) syncLinks(ctx context.Context, informers client.Reader, cache *cachev1alpha1.Memcached, state members.State) (err error) {
+	linked := slices.DeleteFunc(slices.Clone(state.Pods), func(pod *corev1.Pod) bool { return !members.TakesControl(pod) })
+	if slices.ContainsFunc(linked, func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil }) {
+		if state.Ending, err = r.isEnding(ctx, cache); err != nil {
+			return err
+		}
+	}
+	pods := make([]podlinks.Pod, len(linked))
+	for i, pod := range linked {
+		pods[i] = podlinks.Pod{
+			UID:     pod.UID,
+			Address: net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(contract.ControlPort)),
+			Orders:  contract.Orders{Dismissed: state.IsDismissed(pod)},
+		}
+	}
+	keys := &corev1.Secret{}
+	if err := informers.Get(ctx, client.ObjectKey{Namespace: cache.Namespace, Name: resources.KeysName(cache)}, keys); client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	r.links.Sync(client.ObjectKeyFromObject(cache), keys.Data, pods)
+	return nil
+}
+
+// isEnding asks after the namespace too, whose pods Kubernetes deletes before anything else in it.
+func (r *membersReconciler) isEnding(ctx context.Context, cache *cachev1alpha1.Memcached) (bool, error) {
+	if cache.UID == "" || cache.DeletionTimestamp != nil && !cache.Spec.DeletionProtection {
+		return true, nil
+	}
+	namespace, err := r.readNamespace(ctx, cache.Namespace)
+	return err == nil && namespace.DeletionTimestamp != nil, err
+}

@@ -1,0 +1,99 @@
+package members
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/podstate"
+)
+
+const (
+	// killAllowance is how long after its grace period a pod is taken to be dead, even if its node is silent.
+	killAllowance = 5 * time.Second
+	// lostAfter is how long a silent node has to come back, as all do after an outage of the control plane.
+	// It is less than the pods' toleration, so an evicted pod's successor does not wait.
+	lostAfter = 15 * time.Second
+)
+
+// hasStopped goes by an exit that the kubelet saw: the status of a container that is restarting may be out of date.
+func hasStopped(pod *corev1.Pod) bool {
+	exit := cacheContainer(pod).State.Terminated
+	if exit == nil || pod.DeletionTimestamp == nil {
+		return podstate.HasEnded(pod)
+	}
+	deleted := pod.DeletionTimestamp.Add(-time.Duration(ptr.Deref(pod.DeletionGracePeriodSeconds, 0)) * time.Second)
+	return podstate.HasEnded(pod) || !exit.FinishedAt.Time.Before(deleted)
+}
+
+// waitFor is how much longer to wait for a pod that is not live: until it has stopped, its grace period
+// is over, or its node is lost.
+func waitFor(pod *corev1.Pod, now time.Time) time.Duration {
+	if hasStopped(pod) || pod.DeletionTimestamp == nil {
+		return 0
+	}
+	left := pod.DeletionTimestamp.Add(killAllowance).Sub(now)
+	if since, silent := podstate.NodeSilentSince(pod); silent {
+		left = min(left, since.Add(lostAfter).Sub(now))
+	} else if podstate.WasEvictedByTaint(pod) && !isGateOpen(pod) {
+		// A pod that was never ready shows no sign of its node's silence but this.
+		left = 0
+	}
+	return max(0, left)
+}
+
+// offersItems is true of a terminating pod that serves on until a successor takes its items.
+func offersItems(pod *corev1.Pod, now time.Time) bool {
+	told := AssignmentOf(pod)
+	return HandsOver(pod) && told != nil && told.HandOver && waitFor(pod, now) > 0
+}
+
+// earlierPods are the others that may have served a pod's member, latest first. One that was never told has not.
+func earlierPods(pod *corev1.Pod, claimed []*corev1.Pod) []*corev1.Pod {
+	earlier := slices.DeleteFunc(slices.Clone(claimed), func(other *corev1.Pod) bool { return other == pod || AssignmentOf(other) == nil })
+	slices.SortStableFunc(earlier, func(a, b *corev1.Pod) int { return cmp.Compare(AssignmentOf(b).Epoch, AssignmentOf(a).Epoch) })
+	return earlier
+}
+
+func (s State) assignment(member int, pod *corev1.Pod, earlier []*corev1.Pod) *contract.Assignment {
+	assignment := &contract.Assignment{Member: member, Host: s.Host(member), HandOver: s.HandOver}
+	if told := AssignmentOf(pod); told != nil {
+		assignment.Epoch = told.Epoch
+	} else if len(earlier) > 0 {
+		assignment.Epoch = AssignmentOf(earlier[0]).Epoch + 1
+	}
+	for index, other := range earlier {
+		listed := contract.Predecessor{
+			UID: string(other.UID), IP: other.Status.PodIP,
+			GraceSeconds: ptr.Deref(other.DeletionGracePeriodSeconds, 0) + int64(killAllowance.Seconds()),
+		}
+		switch {
+		case waitFor(other, s.Now) > 0 && !wasGivenUp(other, append(earlier[:index:index], pod)):
+			assignment.Predecessors = append(assignment.Predecessors, listed)
+		case !hasStopped(other) && HandsOver(other):
+			assignment.Replaced = append(assignment.Replaced, listed)
+		}
+	}
+	return assignment
+}
+
+// wasGivenUp is true once a later pod has stopped waiting for this one. If its node comes back, its items are out of date.
+func wasGivenUp(pod *corev1.Pod, later []*corev1.Pod) bool {
+	return slices.ContainsFunc(later, func(other *corev1.Pod) bool {
+		told := AssignmentOf(other)
+		return told != nil && slices.ContainsFunc(told.Replaced, func(p contract.Predecessor) bool { return p.UID == string(pod.UID) })
+	})
+}
+
+// IsDismissed is true of a terminating pod that no successor will ever call.
+func (s State) IsDismissed(pod *corev1.Pod) bool {
+	if pod.DeletionTimestamp == nil {
+		return false
+	}
+	member, _ := memberOf(pod)
+	return s.Ending || s.Origin.isLeftover(pod) || s.Origin.Deployment != "" && (!s.HandOver || member >= s.Size)
+}
