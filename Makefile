@@ -138,7 +138,7 @@ uninstall: ## Delete the CRD, and with it every cache.
 	$(KUBECTL) delete --ignore-not-found -f $(CRD)
 deploy: $(KUSTOMIZE) ## Install the CRD and the operator, from IMG.
 	hack/render.sh $(OVERLAY) '$(IMG)' | $(KUBECTL) apply --server-side --force-conflicts -f -
-undeploy: $(KUSTOMIZE) ## Remove the operator. Its namespace and the CRD stay, and every cache keeps running.
+undeploy: $(KUSTOMIZE) ## Remove the operator. Its namespace and the CRD stay, and so do the caches: read docs/installation.md first.
 	hack/render.sh $(OVERLAY) '$(IMG)' --operator-only | $(KUBECTL) delete --ignore-not-found -f -
 
 # Each tool is pinned in a module of its own, so that its dependencies never meet the operator's.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -96,7 +97,8 @@ func (r *membersReconciler) readState(ctx context.Context, reader client.Reader,
 	return r.memberState(cache, deployment, pods, services), nil
 }
 
-// memberState leaves out a Deployment, which may be nil, and Services that are not the cache's.
+// memberState leaves out a Deployment and Services that are nil, or not the cache's. Of two versions of
+// a Service, the later in the list counts.
 func (s *shared) memberState(cache *cachev1alpha1.Memcached, deployment *appsv1.Deployment, pods []corev1.Pod, services []*corev1.Service) members.State {
 	state := members.State{
 		Now:      time.Now(),
@@ -115,7 +117,7 @@ func (s *shared) memberState(cache *cachev1alpha1.Memcached, deployment *appsv1.
 			state.Pods = append(state.Pods, &pods[i])
 		}
 	}
-	for _, service := range services {
+	for _, service := range slices.DeleteFunc(services, func(service *corev1.Service) bool { return service == nil }) {
 		if index, isMember := members.Index(service.Labels); isMember && s.objects.Owns(cache, service) {
 			state.Services[index] = service
 		}

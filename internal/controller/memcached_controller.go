@@ -172,7 +172,7 @@ func (r *MemcachedReconciler) buildAndSync(ctx context.Context, objects *owned.S
 // writeStatus returns how long the status will hold if nothing changes, or zero for ever.
 func (r *MemcachedReconciler) writeStatus(ctx context.Context, objects *owned.Set, cache *cachev1alpha1.Memcached, synced syncOutcome, failed *failure) (time.Duration, error) {
 	stored := cache.Status.DeepCopy()
-	pairing := members.Next(r.memberState(cache, synced.Deployment, synced.Pods, synced.services))
+	pairing := members.Next(r.memberState(cache, synced.Deployment, synced.Pods, slices.Concat(synced.services, synced.Members)))
 	seen := status.Observation{
 		Now:        time.Now(),
 		Deployment: synced.Deployment,

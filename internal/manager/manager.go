@@ -47,6 +47,9 @@ func New(config *rest.Config, scheme *runtime.Scheme, options Options) (manager.
 	if err != nil {
 		return nil, err
 	}
+	// Every request for Endpoints brings a warning that they are deprecated.
+	config = rest.CopyConfig(config)
+	config.WarningHandlerWithContext = log.NewKubeAPIWarningLogger(log.KubeAPIWarningLoggerOptions{Deduplicate: true})
 	watched := map[string]cache.Config{}
 	for _, namespace := range options.Namespaces {
 		watched[namespace] = cache.Config{}
