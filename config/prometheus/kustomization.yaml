@@ -1,4 +1,4 @@
-# Has the Prometheus operator scrape the manager. Its service account needs the ClusterRole
-# memcached-operator-metrics-reader.
+# Has the Prometheus operator scrape the manager.
 resources:
 - monitor.yaml
+- scraper.yaml

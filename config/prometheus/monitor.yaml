@@ -13,7 +13,12 @@ spec:
     scheme: https
     # Keeps a cache's namespace label from being renamed.
     honorLabels: true
-    bearerTokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token
+    # OpenShift rejects a monitor that reads a file of Prometheus' own, such as its token.
+    authorization:
+      type: Bearer
+      credentials:
+        name: memcached-operator-metrics-scraper
+        key: token
     tlsConfig:
       # The certificate is self-signed, unless the manager has --metrics-cert-path.
       insecureSkipVerify: true
