@@ -5,10 +5,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -36,6 +38,8 @@ func TestMonitoring(t *testing.T) {
 	RunSpecs(t, "Monitoring")
 }
 
+var _ = BeforeSuite(func() { agentpod.Program = agentpod.Build(false) })
+
 func readFile(elements ...string) []byte {
 	GinkgoHelper()
 	content, err := os.ReadFile(Path(elements...))
@@ -47,6 +51,26 @@ func alertRules() monitoringv1.PrometheusRuleSpec {
 	cache, errs := resources.Resolve(Cache("shop", "cache", "{size: 2, metrics: {enabled: true}}"), resources.Environment{AgentImage: "agent"})
 	Expect(errs).To(BeEmpty())
 	return cache.PrometheusRule().Spec
+}
+
+// dashboardQueries returns each panel's queries by its title, as Grafana would send them.
+func dashboardQueries() map[string][]string {
+	GinkgoHelper()
+	var dashboard struct {
+		Panels []struct {
+			Title   string
+			Targets []struct{ Expr string }
+		}
+	}
+	Expect(json.Unmarshal(readFile("config", "grafana", "memcached.json"), &dashboard)).To(Succeed())
+	variables := strings.NewReplacer("$namespace", "shop", "$service", "cache", "$__rate_interval", "1m")
+	queries := map[string][]string{}
+	for _, panel := range dashboard.Panels {
+		for _, target := range panel.Targets {
+			queries[panel.Title] = append(queries[panel.Title], variables.Replace(target.Expr))
+		}
+	}
+	return queries
 }
 
 var _ = Describe("The alerts", func() {
@@ -68,7 +92,6 @@ var _ = Describe("The alerts", func() {
 
 var _ = Describe("A real Prometheus that scrapes a real cache", func() {
 	It("has data for every query of the dashboard, and every metric of the alerts", func(ctx context.Context) {
-		agentpod.Program = agentpod.Build(false)
 		authority, pod := pki.NewAuthority(), agentpod.New(realmemcached.Newest())
 		pod.Settings.MemoryMiB = 4
 		pod.Config.TLSDir = pod.Mount("tls", authority.Issue("cache").Secret())
@@ -76,17 +99,7 @@ var _ = Describe("A real Prometheus that scrapes a real cache", func() {
 		Eventually(access.Ping).WithArguments(pod.Start().Address()).Should(Succeed())
 		prometheus := startPrometheus(pod.At(pod.Config.MetricsPort))
 
-		var dashboard struct {
-			Panels []struct{ Targets []struct{ Expr string } }
-		}
-		Expect(json.Unmarshal(readFile("config", "grafana", "memcached.json"), &dashboard)).To(Succeed())
-		variables := strings.NewReplacer("$namespace", "shop", "$service", "cache", "$__rate_interval", "1m")
-		var queries []string
-		for _, panel := range dashboard.Panels {
-			for _, target := range panel.Targets {
-				queries = append(queries, variables.Replace(target.Expr))
-			}
-		}
+		queries := slices.Concat(slices.Collect(maps.Values(dashboardQueries()))...)
 		Expect(len(queries)).To(BeNumerically(">=", 12))
 		for _, rule := range alertRules().Groups[0].Rules {
 			queries = append(queries, regexp.MustCompile(`memcached_\w+\{[^}]*\}`).FindAllString(rule.Expr.StrVal, -1)...)
