@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -20,6 +21,8 @@ type Process struct {
 
 	command *exec.Cmd
 	done    chan struct{}
+	// leftDump is true where the last Quiesce found a dump that it could not end.
+	leftDump atomic.Bool
 }
 
 // ExitError tells of a memcached that ended by itself.

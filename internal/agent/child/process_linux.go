@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 )
 
@@ -14,23 +15,23 @@ func endWithParent() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 }
 
-// sleepingThreads returns the threads that sleep between rounds of their work.
-func (p *Process) sleepingThreads() []int {
+// threadsNamed returns the IDs of the threads that have one of these names.
+func (p *Process) threadsNamed(names ...string) []int {
 	var threads []int
-	names, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/comm", p.command.Process.Pid))
-	for _, path := range names {
+	paths, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/comm", p.command.Process.Pid))
+	for _, path := range paths {
 		name, _ := os.ReadFile(filepath.Clean(path))
 		thread, err := strconv.Atoi(filepath.Base(filepath.Dir(path)))
-		if err == nil && slices.Contains([]string{"mc-lrumaint\n", "mc-idletimeout\n", "mc-log\n"}, string(name)) {
+		if err == nil && slices.Contains(names, strings.TrimSpace(string(name))) {
 			threads = append(threads, thread)
 		}
 	}
 	return threads
 }
 
-// wake cuts the threads' sleep short, with the signal that memcached has had already.
-func (p *Process) wake(threads []int) {
+// interrupt cuts short whatever sleep or poll the threads are in. memcached must have a handler for the signal.
+func (p *Process) interrupt(threads []int, signal syscall.Signal) {
 	for _, thread := range threads {
-		_ = syscall.Tgkill(p.command.Process.Pid, thread, syscall.SIGUSR1)
+		_ = syscall.Tgkill(p.command.Process.Pid, thread, signal)
 	}
 }

@@ -8,6 +8,6 @@ import "syscall"
 
 func endWithParent() *syscall.SysProcAttr { return nil }
 
-func (p *Process) sleepingThreads() []int { return nil }
+func (p *Process) threadsNamed(...string) []int { return nil }
 
-func (p *Process) wake([]int) {}
+func (p *Process) interrupt([]int, syscall.Signal) {}

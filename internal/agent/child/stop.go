@@ -11,15 +11,26 @@ import (
 const quiesceTimeout = 10 * time.Second
 
 // Quiesce ends the background work that a graceful stop would wait for: a crawl, which can take
-// seconds, and a page's move between classes, in which the stop can hang. It reports whether
-// both are over.
+// seconds, or for ever if it is a dump that is not read, and a page's move between classes, in
+// which the stop can hang. It reports whether both are over.
 func (p *Process) Quiesce(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, quiesceTimeout)
 	defer cancel()
 	if _, err := p.Admin.Do(ctx, "slabs automove 0"); err != nil {
 		return false
 	}
-	_, _ = p.Admin.Do(ctx, "lru_crawler disable")
+	stats, err := p.Admin.Stats(ctx, "")
+	if err != nil {
+		return false
+	}
+	p.leftDump.Store(false)
+	if hangsUpWhenInterrupted(stats["version"]) {
+		go p.cutOffDumps(ctx)
+	} else if p.awaitNoDump(ctx) != nil {
+		p.leftDump.Store(true)
+		return false
+	}
+	p.disableCrawler(ctx)
 	for ctx.Err() == nil {
 		stats, err := p.Admin.Stats(ctx, "")
 		if err != nil || stats["slab_reassign_running"] != "1" && stats["lru_crawler_running"] != "1" {
@@ -33,7 +44,12 @@ func (p *Process) Quiesce(ctx context.Context) bool {
 // StopGracefully has memcached save its memory file and exit, and hurries it until it has or ctx ends.
 // Left alone it would sleep twice, for up to 1.7 s.
 func (p *Process) StopGracefully(ctx context.Context) {
-	sleepers := p.sleepingThreads()
+	if p.leftDump.Load() {
+		// The stop does not wait for a disabled crawler, so a dump that still moves is left behind.
+		p.disableCrawler(ctx)
+	}
+	// These sleep between rounds of their work.
+	sleepers := p.threadsNamed("mc-lrumaint", "mc-idletimeout", "mc-log")
 	p.Signal(syscall.SIGUSR1)
 	for hurry := time.Tick(time.Millisecond); ; {
 		// The main thread sees the signal only when it next has an event.
@@ -42,7 +58,7 @@ func (p *Process) StopGracefully(ctx context.Context) {
 		}
 		select {
 		case <-hurry:
-			p.wake(sleepers)
+			p.interrupt(sleepers, syscall.SIGUSR1)
 		case <-p.done:
 			return
 		case <-ctx.Done():

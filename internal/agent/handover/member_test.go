@@ -159,23 +159,6 @@ var _ = Describe("A member's pod", func() {
 		expectKept(old.Start(), 0)
 	})
 
-	It("never sends its file while a crawl that will not end is in its lists", func(ctx context.Context) {
-		old.Config.Handover.Timeout = time.Minute
-		Eventually(old.Kill()).Should(gexec.Exit())
-		awaitServing(old.Start())
-		plain.Fill(old.Address(), "key", 200_000, 100)
-		// The crawler waits for a reader that never reads.
-		conn, err := plain.Dial(ctx, "tcp", old.Address())
-		Expect(err).NotTo(HaveOccurred())
-		defer conn.Close()
-		Eventually(plain.Stat).WithArguments(old.Address(), "lru_crawler_running").Should(BeZero())
-		Expect(io.WriteString(conn, "lru_crawler metadump all\r\n")).To(BeNumerically(">", 0))
-		Eventually(plain.Stat).WithArguments(old.Address(), "lru_crawler_running").ShouldNot(BeZero())
-		next := cache.Pod(newest)
-		// memcached either leaves the crawl behind when it stops, or hangs on it.
-		Expect(replace(old, next)).To(Or(HaveField("Path", contract.ByItems), HaveField("Why", "memcached hung in stopping")))
-	})
-
 	It("hands over on IPv6", func() {
 		old = cache.Pod(newest)
 		old.Config.Host = net.IPv6loopback.String()

@@ -1,0 +1,66 @@
+package child
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"syscall"
+	"time"
+)
+
+// While a dump waits for its reader, the crawler holds a lock. A stop needs that lock, and so does
+// "lru_crawler disable", which until it has it hangs every client of one worker thread.
+
+const crawlerThread = "mc-itemcrawler"
+
+// hangsUpWhenInterrupted reports whether a release closes a dump's connection when a signal interrupts
+// its wait for the reader. An earlier one skips items instead, and waits on to say that the dump is complete.
+func hangsUpWhenInterrupted(version string) bool {
+	release := make([]int, 3)
+	_, _ = fmt.Sscanf(version, "%d.%d.%d", &release[0], &release[1], &release[2])
+	return slices.Compare(release, []int{1, 6, 26}) >= 0
+}
+
+// cutOffDumps ends any dump that has to wait for its reader, until ctx ends. SIGHUP does no harm
+// otherwise: memcached only reloads the credentials that it has.
+func (p *Process) cutOffDumps(ctx context.Context) {
+	crawler := p.threadsNamed(crawlerThread)
+	for tick := time.Tick(2 * time.Millisecond); ; {
+		select {
+		case <-tick:
+			p.interrupt(crawler, syscall.SIGHUP)
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// awaitNoDump fails if a dump outlasts ctx.
+func (p *Process) awaitNoDump(ctx context.Context) error {
+	for tick := time.Tick(20 * time.Millisecond); ; {
+		if dumping, err := p.isDumping(ctx); err != nil || !dumping {
+			return err
+		}
+		select {
+		case <-tick:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// isDumping also holds for a watch during a crawl of memcached's own, which it cannot tell from a dump.
+func (p *Process) isDumping(ctx context.Context) (bool, error) {
+	stats, err := p.Admin.Stats(ctx, "")
+	if err != nil || stats["lru_crawler_running"] != "1" {
+		return false, err
+	}
+	conns, err := p.Admin.Stats(ctx, "conns")
+	return slices.Contains(slices.Collect(maps.Values(conns)), "conn_watch"), err
+}
+
+// disableCrawler lets a running crawl finish, but no other start.
+func (p *Process) disableCrawler(ctx context.Context) {
+	_, _ = p.Admin.Do(ctx, "lru_crawler disable")
+}
