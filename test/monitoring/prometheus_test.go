@@ -48,9 +48,12 @@ func readFile(elements ...string) []byte {
 }
 
 func alertRules() monitoringv1.PrometheusRuleSpec {
-	cache, errs := resources.Resolve(Cache("shop", "cache", "{size: 2, metrics: {enabled: true}}"), resources.Environment{AgentImage: "agent"})
-	Expect(errs).To(BeEmpty())
-	return cache.PrometheusRule().Spec
+	env := resources.Environment{AgentImage: "agent", Monitoring: resources.Monitoring{PrometheusRules: true}}
+	desired, err := resources.Build(Cache("shop", "cache", "{size: 2, metrics: {enabled: true}}"), env, resources.Live{})
+	Expect(err).NotTo(HaveOccurred())
+	var rule resources.Object
+	Expect(desired.Objects).To(ContainElement(BeAssignableToTypeOf(&monitoringv1.PrometheusRule{}), &rule))
+	return rule.(*monitoringv1.PrometheusRule).Spec
 }
 
 // dashboardQueries returns each panel's queries by its title, as Grafana would send them.
