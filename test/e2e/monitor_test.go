@@ -42,7 +42,7 @@ var _ = Describe("The operator's ServiceMonitor", func() {
 
 		scraper := &http.Client{Transport: &http.Transport{
 			DisableKeepAlives: true,
-			TLSClientConfig:   &tls.Config{InsecureSkipVerify: *endpoint.TLSConfig.InsecureSkipVerify}, //nolint:gosec // As the monitor says.
+			TLSClientConfig:   &tls.Config{InsecureSkipVerify: *endpoint.TLSConfig.InsecureSkipVerify},
 		}}
 		scrape := func(header http.Header) (*http.Response, error) {
 			return scraper.Do((&http.Request{URL: &target, Header: header}).WithContext(ctx))
