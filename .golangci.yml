@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [e2e, bench]
+  build-tags: [e2e, bench, clients]
   timeout: 15m
 linters:
   default: standard

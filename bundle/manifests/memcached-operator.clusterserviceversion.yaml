@@ -803,6 +803,7 @@ spec:
           - poddisruptionbudgets
           verbs:
           - create
+          - delete
           - get
           - list
           - patch

@@ -15,8 +15,6 @@ import (
 	"github.com/example/memcached-operator/internal/resources"
 )
 
-// +kubebuilder:rbac:groups=apps,resources=deployments,verbs=delete
-
 // finishAnsibleTakeover deletes the Deployment of the SDK's Ansible tutorial, once the cache's own pods
 // are available. It has another name, so it cannot be taken over in place, and no label that the informers
 // would know it by, so it is looked for once in the manager's life.

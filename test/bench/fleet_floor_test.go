@@ -9,6 +9,7 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -33,17 +34,23 @@ func (f *fleet) writeAsBareClient(ctx context.Context) {
 	}
 	inParallel(len(list.Items), func(i int) error {
 		owner := &list.Items[i]
-		cache, errs := resources.Resolve(owner, resources.Environment{MemcachedImage: resources.DefaultImage, ClusterDomain: "cluster.local"})
-		if len(errs) > 0 {
-			return errs.ToAggregate()
+		desired, err := resources.Build(owner, resources.Environment{MemcachedImage: resources.DefaultImage, ClusterDomain: "cluster.local"}, resources.Live{})
+		if err != nil {
+			return err
 		}
-		deployment := cache.Deployment(nil)
-		err := errors.Join(apply(deployment), apply(cache.DisruptionBudget()), apply(cache.Service()), API.Create(ctx, &eventsv1.Event{
+		var deployment *appsv1.Deployment
+		for _, object := range desired.Objects {
+			err = errors.Join(err, apply(object))
+			if applied, ok := object.(*appsv1.Deployment); ok {
+				deployment = applied
+			}
+		}
+		err = errors.Join(err, API.Create(ctx, &eventsv1.Event{
 			ObjectMeta: Named(owner.Namespace, owner.Name), EventTime: metav1.NowMicro(), Type: corev1.EventTypeNormal,
 			Regarding:           corev1.ObjectReference{Kind: cachev1alpha1.Kind, Namespace: owner.Namespace, Name: owner.Name, UID: owner.UID},
 			ReportingController: "floor", ReportingInstance: "floor", Action: "Apply", Reason: "Created", Note: "The Deployment has been created",
 		}))
-		owner.Status.Discovery, owner.ManagedFields = cache.Discovery(), nil
+		owner.Status.Discovery, owner.ManagedFields = desired.Addresses.Discovery, nil
 		status.Update(owner, status.Observation{Now: time.Now(), Deployment: deployment})
 		return errors.Join(err, API.Status().Update(ctx, owner))
 	})

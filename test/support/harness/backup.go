@@ -51,7 +51,8 @@ func Restore(objects []client.Object, namespace string) {
 				object.Spec.ClusterIP, object.Spec.ClusterIPs = "", nil
 			}
 		case *corev1.Pod:
-			object.Spec.NodeName = ""
+			// The API server refuses a copy of a pod that has matchLabelKeys. One of revision 1 has none.
+			object.Spec.NodeName, object.Spec.Affinity, object.Spec.TopologySpreadConstraints = "", nil, nil
 		}
 		Expect(API.Create(context.Background(), object, client.FieldOwner("velero-server"))).To(Succeed())
 	}
