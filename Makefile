@@ -54,7 +54,7 @@ verify: ## Fail if a generated file is stale.
 fmt: $(GOLANGCI_LINT) ## Format the code.
 	$(GOLANGCI_LINT) fmt
 vet: ## Run go vet.
-	go vet -tags e2e,bench ./...
+	go vet -tags e2e,bench,clients ./...
 lint: $(GOLANGCI_LINT) ## Run golangci-lint on all code, tests too.
 	$(GOLANGCI_LINT) run
 vulncheck: $(TOOLS)/govulncheck ## Check the shipped programs against Go's vulnerability database.
@@ -62,9 +62,11 @@ vulncheck: $(TOOLS)/govulncheck ## Check the shipped programs against Go's vulne
 
 ##@ Test
 
-.PHONY: test test-e2e test-olm test-scaffold soak fuzz bench bench-handover
+.PHONY: test test-clients test-e2e test-olm test-scaffold soak fuzz bench bench-handover
 test: $(KUSTOMIZE) ## Run the unit and envtest suites. PACKAGES and FOCUS narrow them.
 	@hack/test.sh
+test-clients: ## Run the code in docs/clients.md with the real clients. FOCUS narrows it.
+	@hack/clients.sh
 test-e2e: $(KUSTOMIZE) ## Run the end-to-end suite on the demo's cluster. FOCUS narrows it.
 	@hack/test-e2e.sh
 test-olm: $(OPERATOR_SDK) ## Run the OLM suite on the current kube context, which must have OLM.

@@ -1,0 +1,3 @@
+SECRET_KEY = "only for tests"
+
+{{snippets}}
