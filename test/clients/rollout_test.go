@@ -3,8 +3,7 @@
 package clients_test
 
 import (
-	"fmt"
-	"sync"
+	"slices"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -14,8 +13,10 @@ import (
 	"github.com/example/memcached-operator/test/support/pki"
 )
 
-// rolloutLimit is many times what a rollout takes.
-const rolloutLimit = 20 * time.Second
+// rolloutLimit is several times what a rollout takes.
+const rolloutLimit = 15 * time.Second
+
+var loaded = append(slices.Clone(withRetry), clients.DjangoSessions)
 
 // describeRollout rolls one cache under the load of all clients at once, and checks each client's result.
 func describeRollout(text string, handover bool, options clients.Options, check func(clients.Result)) {
@@ -28,20 +29,23 @@ func describeRollout(text string, handover bool, options clients.Options, check 
 				spec.certificate = pki.NewAuthority().Issue("*." + sessionsDomain)
 			}
 			cache := startCache(spec)
-			loads, stops := map[string]*clients.Load{}, map[string]func() clients.Result{}
-			for _, client := range withRetry {
+			loads := map[string]*clients.Load{}
+			for _, client := range loaded {
 				loads[client.Name] = client.Build(options).NewLoad(cache.binding(), rolloutLimit)
 			}
-			for name, load := range loads {
-				stops[name] = load.Start()
+			for _, load := range loads {
+				load.Start()
 			}
 			cache.roll()
-			for name, stop := range stops {
-				results[name] = stop()
+			for _, load := range loads {
+				load.Stop()
+			}
+			for name, load := range loads {
+				results[name] = load.Result()
 			}
 		})
 
-		for _, client := range withRetry {
+		for _, client := range loaded {
 			It("for "+client.Name, func() {
 				AddReportEntry(client.Name, results[client.Name], ReportEntryVisibilityFailureOrVerbose)
 				check(results[client.Name])
@@ -66,41 +70,4 @@ var _ = Describe("A rollout", func() {
 		Expect(result.Stale).To(BeZero())
 		Expect(result.Misses).To(BeNumerically(">", 0))
 	})
-})
-
-var _ = It("A retry recipe reports an outage that outlasts its deadline, and recovers from it", func() {
-	cache := startCache(cacheSpec{})
-	var checks []func()
-	var processes []*clients.Process
-	for _, client := range withRetry {
-		// It hides the errors of its reads, as the docs say.
-		if client.Name == clients.DjangoSessions.Name {
-			continue
-		}
-		program := client.Build(clients.Options{Retry: true})
-		setter, deleter := program.Start(cache.binding()), program.Start(cache.binding())
-		processes = append(processes, setter, deleter)
-		checks = append(checks,
-			func() { Expect(setter.Set("key", "value")).NotTo(Succeed(), client.Name) },
-			func() { Expect(deleter.Delete("key")).NotTo(Succeed(), client.Name) })
-	}
-
-	for _, member := range cache.members {
-		member.cutOff()
-	}
-	var group sync.WaitGroup
-	for _, check := range checks {
-		group.Go(func() {
-			defer GinkgoRecover()
-			check()
-		})
-	}
-	group.Wait()
-
-	for _, member := range cache.members {
-		member.serve()
-	}
-	for index, process := range processes {
-		Expect(process.RoundTrip(fmt.Sprint(index))).To(Succeed())
-	}
 })

@@ -20,10 +20,6 @@ var _ = Describe("The settings", func() {
 		refusing, other := cache.members[0], cache.members[1]
 		processes := map[string]*clients.Process{}
 		for _, client := range clients.All {
-			// A session that cannot be read gets a new key, so its items would grow with no failover.
-			if client.Name == clients.DjangoSessions.Name {
-				continue
-			}
 			process, before := client.Build(clients.Options{}).Start(cache.binding()), []int64{refusing.items(), other.items()}
 			Expect(process.RoundTrip(client.Name)).To(Succeed())
 			Expect(refusing.items()).To(BeNumerically(">", before[0]), client.Name)
@@ -32,7 +28,7 @@ var _ = Describe("The settings", func() {
 		}
 
 		refusing.cutOff()
-		// By default, pymemcache is the last to fail over, after about 3 s.
+		// This outlasts the retries that pymemcache makes by default, before it fails over.
 		Consistently(func() int64 {
 			for name, process := range processes {
 				Expect(process.RoundTrip(name)).NotTo(Succeed(), "%s used another member", name)

@@ -34,10 +34,12 @@ var _ = Describe("Django's sessions, with the retry recipe of the docs,", Label(
 	It("keep every login and every logout through a rollout with handover", func(ctx context.Context) {
 		cache := newWarmCache(3, false, "threads: 4")
 		binding := byIP(ctx, Get(SecretNamed(cache.Namespace, cache.Status.Binding.Name)).Data)
-		stop := clients.DjangoSessions.Build(clients.Options{Retry: true}).NewLoad(binding, 3*time.Minute).Start()
+		load := clients.DjangoSessions.Build(clients.Options{Retry: true}).NewLoad(binding, 5*time.Minute)
+		load.Start()
 		cache.changing("threads: 2")()
-		result := stop()
+		load.Stop()
 
+		result := load.Result()
 		AddReportEntry("Sessions", result)
 		Expect(result.Stale).To(BeZero(), "logouts or changes were undone")
 		Expect(result.Errors).To(BeEmpty())

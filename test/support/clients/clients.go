@@ -39,17 +39,19 @@ type Client struct {
 // Debian's Python packages are not seen by any other python3 on the PATH.
 const python = "/usr/bin/python3"
 
-// The clients. For DjangoSessions a key is a browser: a set logs it in, and a delete logs it out.
+// The clients.
 var (
-	Django         = Client{"Django", "django", "django-tls", "django-retry", "django", script(python, "main.py", "cache")}
-	DjangoSessions = Client{"Django's sessions", "django", "django-tls", "django-retry", "django", script(python, "main.py", "sessions")}
-	Rails          = Client{"Rails", "rails", "rails-tls", "rails-retry", "rails", script("/usr/bin/ruby", "main.rb")}
-	PHP            = Client{"PHP", "php", "", "php-retry", "php", script("/usr/bin/php", "main.php")}
-	Go             = Client{"Go", "go", "go-tls", "go-retry", "go", buildGo}
-	Mimir          = Client{"Mimir", "mimir", "", "", "mimir", buildMimir}
+	Django = Client{"Django", "django", "django-tls", "django-retry", "django", script(python, "main.py", "cache")}
+	Rails  = Client{"Rails", "rails", "rails-tls", "rails-retry", "rails", script("/usr/bin/ruby", "main.rb")}
+	PHP    = Client{"PHP", "php", "", "php-retry", "php", script("/usr/bin/php", "main.php")}
+	Go     = Client{"Go", "go", "go-tls", "go-retry", "go", buildGo}
+	Mimir  = Client{"Mimir", "mimir", "", "", "mimir", buildMimir}
 
-	All = []Client{Django, DjangoSessions, Rails, PHP, Go, Mimir}
+	All = []Client{Django, Rails, PHP, Go, Mimir}
 )
+
+// DjangoSessions is Django's session store. A key is a browser: a set logs it in, and a delete logs it out.
+var DjangoSessions = Client{"Django's sessions", Django.Settings, Django.TLS, Django.Retry, Django.driver, script(python, "main.py", "sessions")}
 
 // Options choose the snippets that follow a client's settings, if it has them.
 type Options struct{ TLS, Retry bool }

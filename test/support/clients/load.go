@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	interval           = 50 * time.Millisecond
+	interval           = 100 * time.Millisecond
 	oldValue, newValue = "old", "new"
 )
 
@@ -36,6 +36,9 @@ func (r Result) String() string {
 // that waits keeps no other from meeting the same outage. A key is used once, so nothing repairs a stale one.
 type Load struct {
 	reader, overwriter, deleter *worker
+
+	cancel  context.CancelFunc
+	running sync.WaitGroup
 }
 
 type worker struct {
@@ -49,50 +52,59 @@ type worker struct {
 // NewLoad stores enough keys for a load that lasts up to limit.
 func (p Program) NewLoad(binding Binding, limit time.Duration) *Load {
 	GinkgoHelper()
-	newWorker := func() *worker {
-		w, prefix := &worker{Process: p.Start(binding)}, rand.Text()
-		for index := range limit / interval {
-			key := fmt.Sprintf("%s-%d", prefix, index)
-			Expect(w.Set(key, oldValue)).To(Succeed())
-			w.keys = append(w.keys, key)
-		}
-		return w
+	l := &Load{reader: &worker{Process: p.Start(binding)}, overwriter: &worker{Process: p.Start(binding)}, deleter: &worker{Process: p.Start(binding)}}
+	var filling sync.WaitGroup
+	for _, w := range l.workers() {
+		filling.Go(func() { w.fill(int(limit / interval)) })
 	}
-	return &Load{newWorker(), newWorker(), newWorker()}
+	filling.Wait()
+	return l
 }
 
-// Start runs the load until stop is called, which then reads back every key that was changed.
-func (l *Load) Start() (stop func() Result) {
+func (l *Load) workers() []*worker {
+	return []*worker{l.reader, l.overwriter, l.deleter}
+}
+
+// Start runs the load until Stop, or the end of the spec.
+func (l *Load) Start() {
 	ctx, cancel := context.WithCancel(context.Background())
-	var workers sync.WaitGroup
-	wait := func() {
-		cancel()
-		workers.Wait()
-	}
-	DeferCleanup(wait)
-	workers.Go(func() { l.reader.run(ctx, l.reader.read) })
-	workers.Go(func() { l.overwriter.run(ctx, func(key string) error { return l.overwriter.Set(key, newValue) }) })
-	workers.Go(func() { l.deleter.run(ctx, l.deleter.Delete) })
-	return func() Result {
-		GinkgoHelper()
-		wait()
-		return l.result()
-	}
+	l.cancel = cancel
+	DeferCleanup(l.Stop)
+	l.running.Go(func() { l.reader.run(ctx, l.reader.read) })
+	l.running.Go(func() { l.overwriter.run(ctx, func(key string) error { return l.overwriter.Set(key, newValue) }) })
+	l.running.Go(func() { l.deleter.run(ctx, l.deleter.Delete) })
 }
 
-func (l *Load) result() Result {
+// Stop waits for the commands that are under way.
+func (l *Load) Stop() {
+	l.cancel()
+	l.running.Wait()
+}
+
+// Result reads back every key that a stopped load changed.
+func (l *Load) Result() Result {
 	GinkgoHelper()
 	overwritten, deleted := l.overwriter.readBack(), l.deleter.readBack()
 	result := Result{
 		Reads: l.reader.used, Overwrites: l.overwriter.used, Deletes: l.deleter.used,
 		Stale: overwritten[oldValue] + deleted[oldValue], Misses: l.reader.misses + overwritten[""],
 	}
-	for _, w := range []*worker{l.reader, l.overwriter, l.deleter} {
+	for _, w := range l.workers() {
 		Expect(w.used).To(BeNumerically(">", 0), "%s sent nothing", w.name)
 		Expect(w.used).To(BeNumerically("<", len(w.keys)), "%s ran out of keys: raise the load's limit", w.name)
 		result.Errors = append(result.Errors, w.errors...)
 	}
 	return result
+}
+
+func (w *worker) fill(count int) {
+	defer GinkgoRecover()
+	prefix := rand.Text()
+	for index := range count {
+		key := fmt.Sprint(prefix, "-", index)
+		Expect(w.Set(key, oldValue)).To(Succeed())
+		w.keys = append(w.keys, key)
+	}
 }
 
 func (w *worker) run(ctx context.Context, command func(key string) error) {

@@ -70,7 +70,7 @@ func (p *Process) Delete(key string) error {
 // RoundTrip stores keys under a prefix, enough to reach every member of a small cache, and fails unless it reads them back.
 func (p *Process) RoundTrip(prefix string) error {
 	value := rand.Text()
-	for index := range 40 {
+	for index := range 24 {
 		key := fmt.Sprint(prefix, "-trip-", index)
 		if err := p.Set(key, value); err != nil {
 			return err

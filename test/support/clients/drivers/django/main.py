@@ -50,5 +50,6 @@ for line in sys.stdin:
         print("ok", getattr(store, command)(*arguments) or "", flush=True)
     except Exception as error:
         print("error", repr(error), flush=True)
-    # Each command is a request, after which Django closes its connections.
-    signals.request_finished.send(None)
+    # Django closes its connections after a request. The plain cache keeps them, as in a background worker.
+    if isinstance(store, Sessions):
+        signals.request_finished.send(None)
