@@ -67,7 +67,7 @@ test: $(KUSTOMIZE) ## Run the unit and envtest suites. PACKAGES and FOCUS narrow
 	@hack/test.sh
 test-clients: ## Run the code in docs/clients.md with the real clients. FOCUS narrows it.
 	@hack/clients.sh
-test-e2e: $(KUSTOMIZE) ## Run the end-to-end suite on the demo's cluster. FOCUS narrows it.
+test-e2e: $(KUSTOMIZE) ## Run the end-to-end suite on a cluster with three workers. FOCUS narrows it.
 	@hack/test-e2e.sh
 test-olm: $(OPERATOR_SDK) ## Run the OLM suite on the current kube context, which must have OLM.
 	@VERSION='$(VERSION)' IMG='$(IMG)' IMAGE_TAG_BASE='$(IMAGE_TAG_BASE)' OPM_IMG='$(OPM_IMG)' hack/test-olm.sh

@@ -9,15 +9,36 @@
 #   cluster.sh kubectl ARG...   run kubectl against it
 #   cluster.sh scorecard ARG... run operator-sdk scorecard against it
 #   cluster.sh exec COMMAND...  run a command on its node's network, where pods can be reached
+#   cluster.sh crash NODE       cut a worker's power, and with boot NODE start it again
+#   cluster.sh cut NODE         drop all traffic to and from a worker, until heal NODE
+#   cluster.sh stop-api         freeze the API server, until resume-api
+#
+# CLUSTER_NAME         names it, so that several can run side by side (memcached-demo)
+# CLUSTER_WORKERS      is the number of workers, each in its own zone. With 0, pods run on the control plane (3)
+# NODE_GRACE_SECONDS   is how long a silent node stays Ready (15, or with SOAK Kubernetes' own 50)
 #
 # It is kind where a Docker engine answers, and otherwise runs on this host. CLUSTER_DRIVER=kind or
 # CLUSTER_DRIVER=native chooses.
 # shellcheck source=hack/lib.sh
 source "$(dirname "$0")/lib.sh"
 
-CLUSTER=memcached-demo
+CLUSTER=${CLUSTER_NAME:-memcached-demo}
+[[ $CLUSTER =~ ^[a-z]([a-z0-9-]{0,30}[a-z0-9])?$ ]] || die "CLUSTER_NAME must be at most 32 lower-case letters, digits and inner dashes"
 # Outside the checkout, since the path of a socket must be short.
 STATE=/var/tmp/$CLUSTER-$EUID
+
+KUBERNETES_GRACE_SECONDS=50
+[[ -z ${SOAK-} ]] || : "${NODE_GRACE_SECONDS:=$KUBERNETES_GRACE_SECONDS}"
+WORKERS=${CLUSTER_WORKERS:-3} GRACE_SECONDS=${NODE_GRACE_SECONDS:-15}
+[[ $WORKERS =~ ^[0-9]$ ]] || die "CLUSTER_WORKERS must be from 0 to 9"
+[[ $GRACE_SECONDS =~ ^[1-9][0-9]{1,2}$ ]] || die "NODE_GRACE_SECONDS must be from 10 to 999"
+# These keep the proportions of Kubernetes' defaults. A kubelet renews its lease four times in its duration.
+LEASE_SECONDS=$((GRACE_SECONDS * 4 / 5)) MONITOR_PERIOD=$((GRACE_SECONDS * 100))ms
+# Nodes a second. The default would hold up a test that loses one node after another.
+if ((GRACE_SECONDS < KUBERNETES_GRACE_SECONDS)); then EVICTION_RATE=100; else EVICTION_RATE=0.1; fi
+
+# started_with SETTING prints what the cluster was started with, whatever the variables say now.
+started_with() { cat "$STATE/$1" 2>/dev/null || echo 0; }
 
 driver=$(cat "$STATE/driver" 2>/dev/null || echo "${CLUSTER_DRIVER-}")
 if [[ -z $driver ]]; then
@@ -35,12 +56,19 @@ down() {
 }
 
 up() {
-  is_running && return
+  if is_running; then
+    local has wants="$WORKERS workers and a node grace period of $GRACE_SECONDS s"
+    has="$(started_with workers) workers and a node grace period of $(started_with grace-seconds) s"
+    [[ $has == "$wants" ]] || die "$CLUSTER has $has, not $wants: run CLUSTER_NAME=$CLUSTER hack/cluster.sh down, or set another CLUSTER_NAME"
+    return
+  fi
   need go "Go 1.26 (https://go.dev/dl)"
   check_prerequisites
   down
   mkdir -m 700 "$STATE"
   echo "$driver" >"$STATE/driver"
+  echo "$WORKERS" >"$STATE/workers"
+  echo "$GRACE_SECONDS" >"$STATE/grace-seconds"
   start
   retry 120 kubectl get serviceaccount default
 }
@@ -59,9 +87,9 @@ deploy() {
 
 # run tells a command what the tests need to know of the cluster.
 run() {
-  on_node env "OPERATOR_IMAGE=$(cat "$STATE/operator-image" 2>/dev/null)" "CLUSTER_DNS=$CLUSTER_DNS" \
+  beside_nodes env "OPERATOR_IMAGE=$(cat "$STATE/operator-image" 2>/dev/null)" "CLUSTER_DNS=$CLUSTER_DNS" \
     "MEMCACHED_IMAGES=$(paste -s -d , "$STATE/memcached-images")" "SKEWED_IMAGES=$(cat "$STATE/skewed-images" 2>/dev/null)" \
-    "SOAK=${SOAK-}" "$@"
+    "CLUSTER_NAME=$CLUSTER" "NODE_GRACE_SECONDS=$(started_with grace-seconds | grep -vx 0)" "SOAK=${SOAK-}" "$@"
 }
 
 # skew loads two memcached images, whose clocks are a minute ahead and a minute behind.
@@ -72,7 +100,14 @@ skew() {
   echo localhost/memcached:ahead,localhost/memcached:behind >"$STATE/skewed-images"
 }
 
-require_running() { is_running || die "the cluster is not running: start it with make demo"; }
+require_running() { is_running || die "the cluster is not running: start it with make demo, or hack/cluster.sh up"; }
+
+require_worker() {
+  local workers
+  workers=$(worker_names)
+  [[ -n $1 && $1 != *$'\n'* ]] && grep -qxF -e "$1" <<<"$workers" && return
+  die "'$1' is no worker of $CLUSTER, which has: $(paste -s -d ' ' - <<<"${workers:-none}")"
+}
 
 command=${1-}
 shift || true
@@ -80,6 +115,9 @@ case $command in
   up | down) "$command" ;;
   running) is_running ;;
   deploy | kubectl | scorecard | skew) require_running; "$command" "$@" ;;
+  crash | boot | cut | heal) require_running; require_worker "${1-}"; "${command}_worker" "$1" ;;
+  stop-api) require_running; signal_api_server STOP ;;
+  resume-api) require_running; signal_api_server CONT; retry 60 kubectl get --raw /readyz ;;
   exec) require_running; run "$@" ;;
   *) awk 'NR > 1 && /shellcheck/ { exit } NR > 1 { print substr($0, 3) }' "$0" >&2 && exit 2 ;;
 esac

@@ -3,6 +3,7 @@
 # shellcheck source=hack/lib.sh
 source "$(dirname "$0")/lib.sh"
 cd "$ROOT"
+export CLUSTER_WORKERS=${CLUSTER_WORKERS:-0}
 
 sample=config/samples/stable_addresses.yaml
 cache=memcached/stable

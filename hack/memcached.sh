@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Provides real memcached builds, oldest first, one to a line: the version, a root file system that
-# holds it, and a program that runs it on this host. On Debian they are those of two releases.
+# holds it, and a program that runs it on this host. On Debian they are those of three releases.
 # Elsewhere there is one, the host's own.
 # shellcheck source=hack/lib.sh
 source "$(dirname "$0")/lib.sh"
@@ -62,6 +62,7 @@ provide() {
 if grep -qsx ID=debian /etc/os-release; then
   provide bookworm unpack_debian bookworm libevent-2.1-7 libssl3
   provide trixie unpack_debian trixie libevent-2.1-7t64 libssl3t64 libzstd1 zlib1g
+  provide forky unpack_debian forky libevent-2.1-7t64 libssl3t64 libzstd1 zlib1g liblua5.4-0
 else
   provide host copy_host
 fi

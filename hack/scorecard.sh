@@ -3,6 +3,7 @@
 # shellcheck source=hack/lib.sh
 source "$(dirname "$0")/lib.sh"
 cd "$ROOT"
+export CLUSTER_WORKERS=${CLUSTER_WORKERS:-0}
 tool operator-sdk >/dev/null
 
 hack/cluster.sh running || trap 'hack/cluster.sh down' EXIT

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# Runs the end-to-end suite on the demo's cluster. It stops the cluster afterwards only if it started it.
+# Runs the end-to-end suite on a cluster with three workers. It stops the cluster afterwards only if it started it.
 # shellcheck source=hack/lib.sh
 source "$(dirname "$0")/lib.sh"
 cd "$ROOT"
+export CLUSTER_NAME=${CLUSTER_NAME:-memcached-e2e} CLUSTER_WORKERS=3
 
 hack/cluster.sh running || trap 'hack/cluster.sh down' EXIT
 hack/cluster.sh up

@@ -9,7 +9,7 @@ jobs:
   check:
     runs-on: ubuntu-latest
     timeout-minutes: 90
-    # Debian provides the two memcached releases that the suites need, and the Docker-free cluster needs root.
+    # Debian provides the memcached releases that the suites need, and the Docker-free cluster needs root.
     container:
       image: golang:1.26-bookworm
       options: --privileged --cgroupns host --shm-size 4g --volume /var/tmp

@@ -3,7 +3,7 @@
 
 # import_image NAME ROOT USER ENTRYPOINT_AS_JSON_ITEMS
 import_image() {
-  local archive digest
+  local archive digest node
   archive=$(mktemp -d)
   tar --create --directory "$2" --mode a+rX --file "$archive/root.tar" .
   digest=$(sha256sum "$archive/root.tar" | cut -d ' ' -f 1)
@@ -11,7 +11,9 @@ import_image() {
     "config": {"User": "%s", "Entrypoint": [%s], "Env": ["PATH=/usr/local/bin:/usr/bin:/bin"]}}' \
     "$(go env GOHOSTARCH)" "$digest" "$3" "$4" >"$archive/image.json"
   printf '[{"RepoTags": ["%s"], "Config": "image.json", "Layers": ["root.tar"]}]' "$1" >"$archive/manifest.json"
-  tar --create --directory "$archive" manifest.json image.json root.tar |
-    ctr --address "$STATE/containerd.sock" --namespace k8s.io images import - >/dev/null
+  for node in $(node_numbers); do
+    tar --create --directory "$archive" manifest.json image.json root.tar |
+      ctr --address "$STATE/$node/containerd.sock" --namespace k8s.io images import - >/dev/null
+  done
   rm -r "$archive"
 }

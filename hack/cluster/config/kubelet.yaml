@@ -3,11 +3,13 @@ kind: KubeletConfiguration
 authentication:
   x509:
     clientCAFile: "@STATE@/pki/ca.crt"
-containerRuntimeEndpoint: unix://@STATE@/containerd.sock
-podLogsDir: "@STATE@/log/pods"
+containerRuntimeEndpoint: unix://@NODE_DIR@/containerd.sock
+podLogsDir: "@NODE_DIR@/log/pods"
 cgroupDriver: cgroupfs
+cgroupRoot: /@NODE_NAME@
+nodeLeaseDurationSeconds: @LEASE_SECONDS@
 clusterDomain: cluster.local
-clusterDNS: ["@NODE_IP@"]
+clusterDNS: ["@CONTROL_PLANE_IP@"]
 resolvConf: ""
 # The node shares a workstation: it takes the host as it is, and raises no limit of it.
 failSwapOn: false

@@ -3,7 +3,7 @@ storage:
   filesystem:
     rootdirectory: "@STATE@/registry"
 http:
-  addr: "@NODE_IP@:5000"
+  addr: "@CONTROL_PLANE_IP@:5000"
   tls:
     certificate: "@STATE@/pki/apiserver.crt"
     key: "@STATE@/pki/apiserver.key"

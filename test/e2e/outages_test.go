@@ -1,0 +1,120 @@
+//go:build e2e && linux
+
+package e2e_test
+
+import (
+	"context"
+	"os"
+	"sync"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/types"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	. "github.com/example/memcached-operator/test/support/harness"
+)
+
+// nodeGracePeriod is how long a silent node stays Ready in this cluster.
+func nodeGracePeriod() time.Duration {
+	GinkgoHelper()
+	period, err := time.ParseDuration(os.Getenv("NODE_GRACE_SECONDS") + "s")
+	Expect(err).NotTo(HaveOccurred())
+	return period
+}
+
+// workers returns the nodes that run pods, each in its own zone.
+func workers() []corev1.Node {
+	GinkgoHelper()
+	var nodes corev1.NodeList
+	Expect(API.List(context.Background(), &nodes, client.HasLabels{corev1.LabelTopologyZone})).To(Succeed())
+	Expect(nodes.Items).To(HaveLen(3))
+	return nodes.Items
+}
+
+func nodeNamed(name string) *corev1.Node {
+	return &corev1.Node{ObjectMeta: Named("", name)}
+}
+
+func haveReadyCondition(status corev1.ConditionStatus) types.GomegaMatcher {
+	return HaveField("Status.Conditions", ContainElement(And(HaveField("Type", corev1.NodeReady), HaveField("Status", status))))
+}
+
+// awaitNodeLost waits until Kubernetes has noticed that a node is silent.
+func awaitNodeLost(name string) {
+	GinkgoHelper()
+	Eventually(Live(nodeNamed(name))).Should(haveReadyCondition(corev1.ConditionUnknown))
+}
+
+// crashNode cuts a worker's power, until boot is called or the spec ends.
+func crashNode(name string) (boot func()) {
+	GinkgoHelper()
+	return disrupt([]string{"crash", name}, []string{"boot", name})
+}
+
+// cutNode drops a worker's traffic while its pods run on, until heal is called or the spec ends.
+func cutNode(name string) (heal func()) {
+	GinkgoHelper()
+	return disrupt([]string{"cut", name}, []string{"heal", name})
+}
+
+// stopAPIServer freezes the API server, so that calls to it hang, until resume is called or the spec ends.
+func stopAPIServer() (resume func()) {
+	GinkgoHelper()
+	return disrupt([]string{"stop-api"}, []string{"resume-api"})
+}
+
+// disrupt runs hack/cluster.sh. Undoing it waits until every worker takes pods again.
+func disrupt(start, end []string) (undo func()) {
+	GinkgoHelper()
+	Expect(CurrentSpecReport().IsSerial).To(BeTrue(), "a spec that disrupts the cluster must be Serial")
+	undo = sync.OnceFunc(func() {
+		Run("hack/cluster.sh", end...)
+		if disruptions--; disruptions == 0 {
+			Eventually(workers).Should(HaveEach(And(haveReadyCondition(corev1.ConditionTrue),
+				HaveField("Spec.Taints", Not(ContainElement(HaveField("Key", BeElementOf(corev1.TaintNodeUnreachable, corev1.TaintNodeNotReady))))))))
+		}
+	})
+	disruptions++
+	DeferCleanup(undo)
+	Run("hack/cluster.sh", start...)
+	return undo
+}
+
+// disruptions counts those that are not undone yet.
+var disruptions int
+
+var _ = Describe("The test cluster", Serial, Label("cluster"), func() {
+	var pod *corev1.Pod
+
+	BeforeEach(func() {
+		pod = podsOf(ready(NewNamespace(), "{}"))[0]
+		store(clientOf(pod), "kept")
+	})
+
+	It("cuts a worker off, and heals it with its pods intact", func() {
+		heal := cutNode(pod.Spec.NodeName)
+		Expect(plain.Ping(addressOf(pod))).NotTo(Succeed())
+		Eventually(Live(nodeNamed(pod.Spec.NodeName)), 2*nodeGracePeriod()).Should(haveReadyCondition(corev1.ConditionUnknown))
+		heal()
+		expectStored(clientOf(pod), "kept")
+	})
+
+	It("crashes a worker, and boots it with its pods restarted", func() {
+		boot := crashNode(pod.Spec.NodeName)
+		awaitNodeLost(pod.Spec.NodeName)
+		boot()
+		Eventually(Live(pod)).Should(HaveField("Status.ContainerStatuses", ConsistOf(And(HaveField("RestartCount", BeNumerically(">", 0)), HaveField("Ready", true)))))
+	})
+
+	It("stops the API server, while caches serve on", func(ctx context.Context) {
+		resume := stopAPIServer()
+		ctx, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		Expect(API.List(ctx, &corev1.NodeList{})).To(MatchError(context.DeadlineExceeded))
+		expectStored(clientOf(pod), "kept")
+		resume()
+	})
+})
