@@ -41,7 +41,7 @@ plot: demo ## Draw docs/hit-ratio.svg from a run of the demo.
 
 CRD := config/crd/bases/cache.example.com_memcacheds.yaml
 
-.PHONY: manifests generate api-docs verify fmt vet lint vulncheck
+.PHONY: manifests generate api-docs verify fmt vet lint lint-fix vulncheck
 manifests: $(CONTROLLER_GEN) ## Generate the CRD and the manager's role.
 	$(CONTROLLER_GEN) crd rbac:roleName=manager-role paths='{./api/...,./internal/controller/...}' output:crd:dir=config/crd/bases
 	go run ./hack/finishcrd $(CRD)
@@ -55,8 +55,11 @@ fmt: $(GOLANGCI_LINT) ## Format the code.
 	$(GOLANGCI_LINT) fmt
 vet: ## Run go vet.
 	go vet -tags e2e,bench,clients ./...
-lint: $(GOLANGCI_LINT) ## Run golangci-lint on all code, tests too.
+lint: $(GOLANGCI_LINT) ## Run shellcheck, and golangci-lint on all code, tests too.
+	hack/shellcheck.sh
 	$(GOLANGCI_LINT) run
+lint-fix: $(GOLANGCI_LINT) ## Run golangci-lint, and apply the fixes that it offers.
+	$(GOLANGCI_LINT) run --fix
 vulncheck: $(TOOLS)/govulncheck ## Check the shipped programs against Go's vulnerability database.
 	$(TOOLS)/govulncheck ./cmd/...
 

@@ -21,7 +21,7 @@ cd "$dir/catalog/$package"
   printf 'schema: olm.channel\npackage: %s\nname: stable\nentries:\n' $package
   previous=
   # A prerelease comes before its release, as ~ does for sort.
-  for version in $(sed -n "s/^name: $package\.v//p" bundles.yaml | sed 's/-/~/' | sort -V | sed 's/~/-/'); do
+  sed -n "s/^name: $package\.v//p" bundles.yaml | sed 's/-/~/' | sort -V | sed 's/~/-/' | while read -r version; do
     printf -- '- name: %s.v%s\n  skipRange: ">=0.0.0 <%s"\n' $package "$version" "$version"
     [[ -z $previous ]] || printf '  replaces: %s.v%s\n' $package "$previous"
     previous=$version

@@ -11,6 +11,10 @@ for name in "$image" ${MEMCACHED_IMG:+"$MEMCACHED_IMG"}; do
 done
 [[ -f $ROOT/config/$overlay/kustomization.yaml ]] || die "config/$overlay is no overlay: use default or namespaced"
 
+# Built here, since bash 3.2 keeps the backslashes of quotes that an expansion in a here-document escapes.
+memcached_variable=
+[[ -z ${MEMCACHED_IMG-} ]] || memcached_variable="- {name: RELATED_IMAGE_MEMCACHED, value: '$MEMCACHED_IMG'}"
+
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cp -R "$ROOT/config" "$work"
@@ -30,7 +34,7 @@ patches:
             image: "$image"
             env:
             - {name: RELATED_IMAGE_AGENT, value: "$image"}
-            ${MEMCACHED_IMG:+- {name: RELATED_IMAGE_MEMCACHED, value: \"$MEMCACHED_IMG\"\}}
+            $memcached_variable
 END
 if [[ ${3-} == --operator-only ]]; then
   # Deleting either of these would delete caches.
