@@ -6,6 +6,7 @@
 #   cluster.sh running          succeed if it runs
 #   cluster.sh deploy           build the operator's image, and run it there
 #   cluster.sh skew             load the images with wrong clocks that the tests use
+#   cluster.sh releases         load the images of the commits in hack/releases.txt, for the upgrade test
 #   cluster.sh kubectl ARG...   run kubectl against it
 #   cluster.sh scorecard ARG... run operator-sdk scorecard against it
 #   cluster.sh exec COMMAND...  run a command on its node's network, where pods can be reached
@@ -26,6 +27,8 @@ CLUSTER=${CLUSTER_NAME:-memcached-demo}
 [[ $CLUSTER =~ ^[a-z]([a-z0-9-]{0,30}[a-z0-9])?$ ]] || die "CLUSTER_NAME must be at most 32 lower-case letters, digits and inner dashes"
 # Outside the checkout, since the path of a socket must be short.
 STATE=/var/tmp/$CLUSTER-$EUID
+# Inside the checkout, which the tests see with either driver.
+MANIFESTS=$ROOT/bin/manifests/$CLUSTER
 
 KUBERNETES_GRACE_SECONDS=50
 [[ -z ${SOAK-} ]] || : "${NODE_GRACE_SECONDS:=$KUBERNETES_GRACE_SECONDS}"
@@ -52,7 +55,7 @@ kubectl() { on_node kubectl "$@"; }
 
 down() {
   stop
-  rm -rf "$STATE"
+  rm -rf "$STATE" "$MANIFESTS"
 }
 
 up() {
@@ -76,20 +79,42 @@ up() {
 deploy() {
   local manager=(--namespace memcached-operator-system deployment/memcached-operator-controller-manager) image
   say "Building the operator (a few minutes, the first time)"
-  image=$(load_operator)
+  image=$(load_operator "$ROOT")
   echo "$image" >"$STATE/operator-image"
   say "Deploying $image"
-  MEMCACHED_IMG=$(tail -n 1 "$STATE/memcached-images") "$ROOT/hack/render.sh" default "$image" |
-    kubectl apply --server-side --force-conflicts -f - >/dev/null
+  mkdir -p "$MANIFESTS"
+  MEMCACHED_IMG=$(tail -n 1 "$STATE/memcached-images") "$ROOT/hack/render.sh" default "$image" >"$MANIFESTS/current.yaml"
+  kubectl apply --server-side --force-conflicts -f - <"$MANIFESTS/current.yaml" >/dev/null
   kubectl wait --for condition=Established crd/memcacheds.cache.example.com >/dev/null
   kubectl rollout status "${manager[@]}" --timeout 3m
+}
+
+released_commits() { grep -v '^#' "$ROOT/hack/releases.txt"; }
+
+# releases builds each release from the history, and renders its manifests with its own script.
+releases() {
+  local commit source image manifests
+  mkdir -p "$MANIFESTS"
+  for commit in $(released_commits); do
+    [[ ! -e $MANIFESTS/$commit.yaml ]] || continue
+    git -C "$ROOT" cat-file -e "$commit" || die "release $commit is not in this clone: run git fetch --unshallow"
+    say "Building release $commit"
+    source=$STATE/releases/$commit
+    mkdir -p "$source/bin/tools"
+    git -C "$ROOT" archive "$commit" | tar -x -C "$source"
+    cp "$(tool kustomize)" "$source/bin/tools"
+    image=$(load_operator "$source")
+    manifests=$(MEMCACHED_IMG='' "$source/hack/render.sh" default "$image")
+    echo "$manifests" >"$MANIFESTS/$commit.yaml"
+  done
 }
 
 # run tells a command what the tests need to know of the cluster.
 run() {
   beside_nodes env "OPERATOR_IMAGE=$(cat "$STATE/operator-image" 2>/dev/null)" "CLUSTER_DNS=$CLUSTER_DNS" \
     "MEMCACHED_IMAGES=$(paste -s -d , "$STATE/memcached-images")" "SKEWED_IMAGES=$(cat "$STATE/skewed-images" 2>/dev/null)" \
-    "CLUSTER_NAME=$CLUSTER" "NODE_GRACE_SECONDS=$(started_with grace-seconds | grep -vx 0)" "SOAK=${SOAK-}" "$@"
+    "MANIFESTS_DIR=$MANIFESTS" "RELEASES=$(released_commits | paste -s -d , -)" \
+    "CLUSTER_NAME=$CLUSTER" "NODE_GRACE_SECONDS=$(started_with grace-seconds)" "SOAK=${SOAK-}" "$@"
 }
 
 # skew loads two memcached images, whose clocks are a minute ahead and a minute behind.
@@ -114,7 +139,7 @@ shift || true
 case $command in
   up | down) "$command" ;;
   running) is_running ;;
-  deploy | kubectl | scorecard | skew) require_running; "$command" "$@" ;;
+  deploy | kubectl | releases | scorecard | skew) require_running; "$command" "$@" ;;
   crash | boot | cut | heal) require_running; require_worker "${1-}"; "${command}_worker" "$1" ;;
   stop-api) require_running; signal_api_server STOP ;;
   resume-api) require_running; signal_api_server CONT; retry 60 kubectl get --raw /readyz ;;

@@ -9,8 +9,10 @@ hack/cluster.sh running || trap 'hack/cluster.sh down' EXIT
 hack/cluster.sh up
 hack/cluster.sh deploy
 hack/cluster.sh skew
+hack/cluster.sh releases
 
 say "Running the end-to-end suite"
 GOOS=linux go test -c -tags e2e -o bin/e2e.test ./test/e2e
-hack/cluster.sh exec bin/e2e.test -test.v -test.timeout 0 -ginkgo.timeout "${TIMEOUT:-45m}" -ginkgo.v -ginkgo.silence-skips -ginkgo.no-color \
-  ${FOCUS:+-ginkgo.focus "$FOCUS"} "$@"
+GOOS=linux go build -o bin/e2e-ginkgo github.com/onsi/ginkgo/v2/ginkgo
+hack/cluster.sh exec bin/e2e-ginkgo --procs "${PROCS:-3}" --timeout "${TIMEOUT:-45m}" -v --silence-skips --no-color --fail-on-empty \
+  ${FOCUS:+--focus "$FOCUS"} "$@" bin/e2e.test

@@ -17,6 +17,9 @@ jobs:
       GOFLAGS: -buildvcs=false
     steps:
     - uses: actions/checkout@v5
+      with:
+        # The upgrade test builds earlier releases.
+        fetch-depth: 0
     - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
     - uses: mamba-org/setup-micromamba@v2
       with:

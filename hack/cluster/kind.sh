@@ -2,6 +2,7 @@
 # The cluster as kind nodes. The checkout is mounted at the same path, so tests run there as they are.
 
 NODE=$CLUSTER-control-plane
+# shellcheck disable=SC2034 # cluster.sh reads it
 CLUSTER_DNS=10.96.0.10
 NODE_IMAGE=kindest/node:v$KUBERNETES_VERSION
 TEST_IMAGE=localhost/$CLUSTER-tests
@@ -54,7 +55,7 @@ nodes:
   extraMounts: [{hostPath: "$ROOT", containerPath: "$ROOT"}]
 END
   for ((zone = 1; zone <= WORKERS; zone++)); do
-    echo "- {role: worker, labels: {topology.kubernetes.io/zone: zone-$zone}}"
+    echo "- {role: worker, labels: {topology.kubernetes.io/zone: zone-$zone}, extraMounts: [{hostPath: \"$ROOT\", containerPath: \"$ROOT\"}]}"
   done
 }
 
@@ -90,10 +91,10 @@ heal_worker() {
 
 signal_api_server() { docker exec "$NODE" pkill "-$1" --exact kube-apiserver; }
 
-# The tag follows the content, so that a new build rolls the operator.
+# load_operator SOURCE prints the image. The tag follows the content, so that a new build rolls the operator.
 load_operator() {
   local build=localhost/memcached-operator:build image
-  make -C "$ROOT" docker-build CONTAINER_TOOL=docker IMG=$build >&2
+  make -C "$1" docker-build CONTAINER_TOOL=docker IMG=$build >&2
   image=localhost/memcached-operator:$(docker inspect --format '{{.Id}}' $build | cut -c 8-19)
   docker tag $build "$image"
   kind load docker-image "$image" >&2

@@ -7,7 +7,7 @@
 
 export NODE_NETWORK=10.240.0 POD_NETWORK=10.241 SERVICE_RANGE=10.242.0.0/16 CONTROL_PLANE_IP=10.240.0.1
 export CLUSTER STATE GRACE_SECONDS LEASE_SECONDS MONITOR_PERIOD EVICTION_RATE
-CLUSTER_DNS=$CONTROL_PLANE_IP
+export CLUSTER_DNS=$CONTROL_PLANE_IP
 PATH=$PATH:/usr/sbin:$DOWNLOADS/containerd/usr/bin:$DOWNLOADS/docker-registry/usr/bin
 # shellcheck source=hack/cluster/images.sh
 source "$ROOT/hack/cluster/images.sh"
@@ -68,7 +68,7 @@ start_worker() {
 
 start() {
   say "Starting Kubernetes $KUBERNETES_VERSION with $WORKERS workers, without Docker (logs in $STATE/*/log)"
-  local builds node version root images=
+  local builds node version files images=
   builds=$("$ROOT/hack/memcached.sh")
   start_node 0
   retry 120 ctr --address "$STATE/0/containerd.sock" version
@@ -77,8 +77,8 @@ start() {
 
   copy_with_libraries "$(type -P sleep)" "$STATE/pause"
   import_image localhost/pause:1 "$STATE/pause" 65535 '"sleep", "infinity"'
-  while read -r version root _; do
-    import_image "localhost/memcached:$version" "$root" memcache '"memcached"'
+  while read -r version files _; do
+    import_image "localhost/memcached:$version" "$files" memcache '"memcached"'
     images+=localhost/memcached:$version$'\n'
   done <<<"$builds"
   for node in $(node_numbers); do
@@ -124,36 +124,36 @@ kill_node() {
 
 has_left() { [[ $(readlink "/proc/$1/ns/net") != "$2" ]]; }
 
-# The tag follows the content, so that a new build rolls the operator.
+# load_operator SOURCE prints the image. The tag follows the content, so that a new build rolls the operator.
 load_operator() {
-  local root=$STATE/operator image
-  make -s -C "$ROOT" build BIN="$root" >&2
-  image=localhost/memcached-operator:$(cat "$root"/* | sha256sum | cut -c 1-12)
-  import_image "$image" "$root" 65532:65532 '"/manager"'
+  local files=$STATE/operator image
+  make -s -C "$1" build BIN="$files" >&2
+  image=localhost/memcached-operator:$(cat "$files"/* | sha256sum | cut -c 1-12)
+  import_image "$image" "$files" 65532:65532 '"/manager"'
   echo "$image"
 }
 
 # The scorecard's images cannot be pulled here, so they are made from its pinned source and the host's tar.
 scorecard() {
-  local sdk root=$STATE/scorecard tests
+  local sdk files=$STATE/scorecard tests
   sdk=$(tool operator-sdk)
   tests=$(awk '$2 == "image:" { print $3; exit }' "$ROOT/config/scorecard/config.yaml")
-  copy_with_libraries "$(type -P tar)" "$root"
-  copy_with_libraries "$(type -P gzip)" "$root"
-  install "$ROOT/bin/tools/scorecard-test" "$root/usr/bin"
-  install -d -m 1777 "$root/tmp"
-  import_image "$tests" "$root" 0 ''
+  copy_with_libraries "$(type -P tar)" "$files"
+  copy_with_libraries "$(type -P gzip)" "$files"
+  install "$ROOT/bin/tools/scorecard-test" "$files/usr/bin"
+  install -d -m 1777 "$files/tmp"
+  import_image "$tests" "$files" 0 ''
   on_node "$sdk" scorecard --untar-image "$tests" "$@"
 }
 
 # load_skewed NAME OFFSET
 load_skewed() {
-  local root=$STATE/skewed faketime
+  local files=$STATE/skewed faketime
   faketime=$(unpacked libfaketime)
-  rm -rf "$root"
-  cp -a "$("$ROOT/hack/memcached.sh" | tail -n 1 | cut -d ' ' -f 2)" "$root"
-  cp "$(find "$faketime" -name libfaketimeMT.so.1)" "$root/faketime.so"
-  echo /faketime.so >"$root/etc/ld.so.preload"
-  echo "$2" >"$root/etc/faketimerc"
-  import_image "$1" "$root" memcache '"memcached"'
+  rm -rf "$files"
+  cp -a "$("$ROOT/hack/memcached.sh" | tail -n 1 | cut -d ' ' -f 2)" "$files"
+  cp "$(find "$faketime" -name libfaketimeMT.so.1)" "$files/faketime.so"
+  echo /faketime.so >"$files/etc/ld.so.preload"
+  echo "$2" >"$files/etc/faketimerc"
+  import_image "$1" "$files" memcache '"memcached"'
 }

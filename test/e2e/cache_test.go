@@ -68,7 +68,7 @@ var _ = Describe("A cache", func() {
 		Expect(Get(DeploymentOf(cache)).Annotations).To(HaveKeyWithValue("deployment.kubernetes.io/revision", "2"))
 	})
 
-	It("is garbage collected with no operator", func() {
+	It("is garbage collected with no operator", Serial, func() {
 		cache := ready(namespace, "size: 1")
 		pod := podsOf(cache)[0]
 		stopOperator()
@@ -134,7 +134,7 @@ var _ = Describe("A cache", func() {
 		store(plain.Client(Get(cache).Status.Endpoints...), "key")
 	})
 
-	It("is taken over from each tutorial operator, with one rollout", func() {
+	It("is taken over from each tutorial operator, with one rollout", Serial, func() {
 		restart := stopOperator()
 		old := map[*cachev1alpha1.Memcached]*appsv1.Deployment{}
 		for _, selector := range TutorialSelectors {

@@ -155,7 +155,10 @@ var _ = DescribeTable("Extstore serves more than memory holds",
 
 // provideVolume stands in for a provisioner.
 func provideVolume(class string) {
-	dir := GinkgoT().TempDir()
+	// Every node sees the checkout.
+	dir, err := os.MkdirTemp(Path("bin"), "volume")
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(os.RemoveAll, dir)
 	Expect(os.Chmod(dir, 0o700)).To(Succeed(), "only fsGroup lets the pod write here")
 	volume := &corev1.PersistentVolume{ObjectMeta: Named("", class), Spec: corev1.PersistentVolumeSpec{
 		StorageClassName:       class,

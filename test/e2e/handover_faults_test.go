@@ -52,14 +52,14 @@ func successorOf(old *corev1.Pod) *corev1.Pod {
 // trial is one fault in one handover.
 type trial struct {
 	name string
-	// lossless is true where the fault must cost no item.
-	lossless bool
+	// killsOperator marks a fault that must cost no item, and that other specs would feel.
+	killsOperator bool
 	// arm readies the fault, and returns what to do once the old pod has been told to go.
 	arm func(ctx context.Context, old *corev1.Pod) (then func())
 }
 
-func atStep(what string, lossless bool, step faultproxy.Step, fault func(old *corev1.Pod) faultproxy.Fault) trial {
-	return trial{what + " at " + step.Name, lossless, func(ctx context.Context, old *corev1.Pod) func() {
+func atStep(what string, killsOperator bool, step faultproxy.Step, fault func(old *corev1.Pod) faultproxy.Fault) trial {
+	return trial{what + " at " + step.Name, killsOperator, func(ctx context.Context, old *corev1.Pod) func() {
 		struck := interceptCalls(ctx, old, step, fault(old))
 		return func() { Eventually(struck).Should(BeTrue()) }
 	}}
@@ -110,7 +110,12 @@ func trials() [][]trial {
 		})
 }
 
-var _ = Describe("Handover undoes nothing, and the member ends up serving,", Label("handover"), Ordered, ContinueOnFailure, func() {
+var _ = Describe("Handover undoes nothing, and the member ends up serving,", Label("handover"), func() {
+	Describe("with a fault in the pods", Ordered, ContinueOnFailure, func() { describeTrials(false) })
+	Describe("with a fault in the operator", Serial, Ordered, ContinueOnFailure, func() { describeTrials(true) })
+})
+
+func describeTrials(killOperator bool) {
 	var caches []*warmCache
 
 	BeforeAll(func() {
@@ -123,6 +128,9 @@ var _ = Describe("Handover undoes nothing, and the member ends up serving,", Lab
 		}
 		for _, trial := range kind {
 			which, byItems := random.IntN(2), random.IntN(2) == 0
+			if trial.killsOperator != killOperator {
+				continue
+			}
 			It(fmt.Sprintf("when %s (secured %t, by items %t)", trial.name, which == 1, byItems), func(ctx context.Context) {
 				cache := caches[which]
 				histories, kept := cache.under(false, func() {
@@ -138,11 +146,11 @@ var _ = Describe("Handover undoes nothing, and the member ends up serving,", Lab
 				})
 				AddReportEntry("items kept", kept)
 				Expect(histories[0].CheckNothingStale()).To(Succeed())
-				if trial.lossless {
+				if trial.killsOperator {
 					Expect(histories[0].CheckNothingLost()).To(Succeed())
 					Expect(kept).To(Equal(bulkItems))
 				}
 			})
 		}
 	}
-})
+}

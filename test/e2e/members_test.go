@@ -92,7 +92,7 @@ var _ = Describe("Stable addresses", func() {
 		expectWorking()
 	})
 
-	It("keep members 0 and 1 intact when 3 become 2, and serve with the operator stopped", func() {
+	It("keep members 0 and 1 intact when 3 become 2, and serve with the operator stopped", Serial, func() {
 		cache := ready(namespace, "{size: 3, stableAddresses: true}")
 		addresses := servers(cache, plain)
 		for _, address := range addresses {
@@ -115,10 +115,10 @@ var _ = Describe("Stable addresses", func() {
 	})
 
 	It("report a spare that cannot be scheduled, with a way out that works", func() {
-		var nodes corev1.NodeList
-		Expect(API.List(context.Background(), &nodes)).To(Succeed())
-		overHalf := nodes.Items[0].Status.Allocatable.Memory().Value() * 6 / 10
-		cache := ready(namespace, fmt.Sprintf("{stableAddresses: true, memory: 64Mi, resources: {requests: {memory: %d}}}", overHalf))
+		node := workers()[0]
+		overHalf := node.Status.Allocatable.Memory().Value() * 6 / 10
+		cache := ready(namespace, fmt.Sprintf("{stableAddresses: true, memory: 64Mi, resources: {requests: {memory: %d}}, nodeSelector: {%s: %s}}",
+			overHalf, corev1.LabelHostname, node.Name))
 		PatchSpec(cache, "threads: 2")
 		Eventually(Live(cache)).Should(BeDegraded("Unschedulable", "set spec.rollout.surge to false"))
 		servers(cache, plain)

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strconv"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -47,7 +48,7 @@ func interceptCalls(ctx context.Context, pod *corev1.Pod, at faultproxy.Step, fa
 	target, pid := net.JoinHostPort(pod.Status.PodIP, "9151"), strconv.Itoa(processIn(pod, "agent"))
 	probe, err := new(net.Dialer).DialContext(ctx, "tcp", target)
 	Expect(err).NotTo(HaveOccurred())
-	node := probe.LocalAddr().(*net.TCPAddr).IP.String()
+	proxy := probe.LocalAddr().(*net.TCPAddr).IP.String()
 	Expect(probe.Close()).To(Succeed())
 
 	listening := make(chan net.Listener, 1)
@@ -64,8 +65,12 @@ func interceptCalls(ctx context.Context, pod *corev1.Pod, at faultproxy.Step, fa
 		Expect(err).NotTo(HaveOccurred())
 		listening <- listener
 	}()
-	// The kubelet's probes and the proxy itself come from the node.
-	Run("nsenter", "--target", pid, "--net", "iptables", "--table", "nat", "--append", "PREROUTING",
-		"--protocol", "tcp", "--dport", "9151", "!", "--source", node, "--jump", "REDIRECT", "--to-ports", "9152")
+	inPod := func(command ...string) string {
+		return string(Run("nsenter", append([]string{"--target", pid, "--net"}, command...)...))
+	}
+	// The kubelet's probes come from the pod's gateway, which is the third word of "default via ADDRESS".
+	kubelet := strings.Fields(inPod("ip", "-4", "route", "show", "default"))[2]
+	inPod("iptables", "--table", "nat", "--append", "PREROUTING", "--source", kubelet+","+proxy, "--jump", "RETURN")
+	inPod("iptables", "--table", "nat", "--append", "PREROUTING", "--protocol", "tcp", "--dport", "9151", "--jump", "REDIRECT", "--to-ports", "9152")
 	return faultproxy.Start(<-listening, target, at, fault)
 }

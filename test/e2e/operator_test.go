@@ -4,6 +4,7 @@ package e2e_test
 
 import (
 	"context"
+	"strings"
 	"sync"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/example/memcached-operator/internal/manager/election"
@@ -33,13 +35,20 @@ func leaderPod() *corev1.Pod {
 	return &corev1.Pod{ObjectMeta: Named(OperatorNamespace, Get(leaderLock).OwnerReferences[0].Name)}
 }
 
+// awaitOperatorRollout waits until the operator's old pods are gone.
+func awaitOperatorRollout() {
+	GinkgoHelper()
+	kubectl("rollout", "status", "--namespace", OperatorNamespace, "deployment/"+OperatorName, "--timeout", "2m")
+	Eventually(operatorPods).Should(HaveLen(int(*Get(operatorDeployment).Spec.Replicas)))
+}
+
 // reconfigureOperator changes the operator's Deployment until undo is called or the spec ends.
 func reconfigureOperator(edit func(*appsv1.DeploymentSpec)) (undo func()) {
 	GinkgoHelper()
+	Expect(CurrentSpecReport().IsSerial).To(BeTrue(), "a spec that changes the operator must be Serial")
 	roll := func(edit func(*appsv1.DeploymentSpec)) {
 		Edit(operatorDeployment, func(deployment *appsv1.Deployment) { edit(&deployment.Spec) })
-		kubectl("rollout", "status", "--namespace", OperatorNamespace, "deployment/"+OperatorName, "--timeout", "2m")
-		Eventually(operatorPods).Should(HaveLen(int(*Get(operatorDeployment).Spec.Replicas)))
+		awaitOperatorRollout()
 	}
 	original := Get(operatorDeployment).Spec
 	undo = sync.OnceFunc(func() { roll(func(spec *appsv1.DeploymentSpec) { *spec = original }) })
@@ -53,6 +62,11 @@ func stopOperator() (restart func()) {
 	return reconfigureOperator(func(spec *appsv1.DeploymentSpec) { spec.Replicas = new(int32(0)) })
 }
 
+// restarted replaces the operator's pods, as kubectl rollout restart does.
+func restarted(spec *appsv1.DeploymentSpec) {
+	metav1.SetMetaDataAnnotation(&spec.Template.ObjectMeta, "kubectl.kubernetes.io/restartedAt", time.Now().Format(time.RFC3339Nano))
+}
+
 func withEnv(name, value string) func(*appsv1.DeploymentSpec) {
 	return func(spec *appsv1.DeploymentSpec) {
 		env := spec.Template.Spec.Containers[0].Env
@@ -64,7 +78,7 @@ func withEnv(name, value string) func(*appsv1.DeploymentSpec) {
 	}
 }
 
-var _ = Describe("The operator", func() {
+var _ = Describe("The operator", Serial, func() {
 	It("serves two watched namespaces and ignores a third", func() {
 		first, second, third := NewNamespace(), NewNamespace(), NewNamespace()
 		reconfigureOperator(withEnv("WATCH_NAMESPACE", first+", "+second+","))
@@ -114,6 +128,9 @@ var _ = Describe("The operator", func() {
 		})
 		ready(NewNamespace(), "{}")
 		lease := Get(&coordinationv1.Lease{ObjectMeta: Named(OperatorNamespace, election.LockName)})
-		Expect(lease.Spec.HolderIdentity).To(HaveValue(HavePrefix(operatorPods()[0].Name)))
+		Expect(lease.Spec.HolderIdentity).To(HaveValue(WithTransform(func(holder string) string {
+			pod, _, _ := strings.Cut(holder, "_")
+			return pod
+		}, BeElementOf(strings.Fields(kubectl("get", "pods", "--namespace", OperatorNamespace, "--output", "jsonpath={.items[*].metadata.name}"))))))
 	})
 })

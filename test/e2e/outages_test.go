@@ -4,7 +4,6 @@ package e2e_test
 
 import (
 	"context"
-	"os"
 	"sync"
 	"time"
 
@@ -18,12 +17,7 @@ import (
 )
 
 // nodeGracePeriod is how long a silent node stays Ready in this cluster.
-func nodeGracePeriod() time.Duration {
-	GinkgoHelper()
-	period, err := time.ParseDuration(os.Getenv("NODE_GRACE_SECONDS") + "s")
-	Expect(err).NotTo(HaveOccurred())
-	return period
-}
+var nodeGracePeriod time.Duration
 
 // workers returns the nodes that run pods, each in its own zone.
 func workers() []corev1.Node {
@@ -97,7 +91,7 @@ var _ = Describe("The test cluster", Serial, Label("cluster"), func() {
 	It("cuts a worker off, and heals it with its pods intact", func() {
 		heal := cutNode(pod.Spec.NodeName)
 		Expect(plain.Ping(addressOf(pod))).NotTo(Succeed())
-		Eventually(Live(nodeNamed(pod.Spec.NodeName)), 2*nodeGracePeriod()).Should(haveReadyCondition(corev1.ConditionUnknown))
+		Eventually(Live(nodeNamed(pod.Spec.NodeName)), 2*nodeGracePeriod).Should(haveReadyCondition(corev1.ConditionUnknown))
 		heal()
 		expectStored(clientOf(pod), "kept")
 	})

@@ -1,7 +1,7 @@
 //go:build e2e && linux
 
 // Package e2e_test tests the operator as a pod of a real cluster. hack/test-e2e.sh runs it on the
-// node's network, where pods and Services can be reached.
+// control plane's network, where pods and Services can be reached.
 package e2e_test
 
 import (
@@ -45,6 +45,8 @@ var _ = BeforeSuite(func() {
 	config, err := clientcmd.BuildConfigFromFlags("", os.Getenv("KUBECONFIG"))
 	Expect(err).NotTo(HaveOccurred())
 	Connect(config)
+	nodeGracePeriod, err = time.ParseDuration(os.Getenv("NODE_GRACE_SECONDS") + "s")
+	Expect(err).NotTo(HaveOccurred())
 
 	dns := net.JoinHostPort(os.Getenv("CLUSTER_DNS"), "53")
 	net.DefaultResolver = &net.Resolver{PreferGo: true, Dial: func(ctx context.Context, network, _ string) (net.Conn, error) {

@@ -1,0 +1,145 @@
+//go:build e2e && linux
+
+package e2e_test
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	. "github.com/example/memcached-operator/test/support/harness"
+)
+
+// manifestsOf names the file that hack/cluster.sh rendered for a release, or for "current".
+func manifestsOf(build string) string {
+	return filepath.Join(os.Getenv("MANIFESTS_DIR"), build+".yaml")
+}
+
+// installOperator returns once only that build of the operator runs.
+func installOperator(build string) {
+	GinkgoHelper()
+	kubectl("apply", "--server-side", "--force-conflicts", "--filename", manifestsOf(build))
+	kubectl("wait", "--for", "condition=Established", "crd/memcacheds.cache.example.com")
+	kubectl("set", "env", "--namespace", OperatorNamespace, "deployment/"+OperatorName, "RELATED_IMAGE_MEMCACHED="+newImage)
+	awaitOperatorRollout()
+}
+
+// footprint is what an upgrade must leave as it is, for one cache.
+type footprint struct {
+	Template   corev1.PodTemplateSpec
+	Restarts   map[types.UID]int32
+	ClusterIPs map[string]string
+	Endpoints  []string
+}
+
+func footprintOf(cache *cachev1alpha1.Memcached) footprint {
+	GinkgoHelper()
+	found := footprint{Get(DeploymentOf(cache)).Spec.Template, map[types.UID]int32{}, map[string]string{}, Get(cache).Status.Endpoints}
+	var pods corev1.PodList
+	Expect(API.List(context.Background(), &pods, client.InNamespace(cache.Namespace))).To(Succeed())
+	for _, pod := range pods.Items {
+		for _, container := range pod.Status.ContainerStatuses {
+			found.Restarts[pod.UID] += container.RestartCount
+		}
+	}
+	var services corev1.ServiceList
+	Expect(API.List(context.Background(), &services, client.InNamespace(cache.Namespace))).To(Succeed())
+	for _, service := range services.Items {
+		found.ClusterIPs[service.Name] = service.Spec.ClusterIP
+	}
+	return found
+}
+
+func expectFootprints(before map[*cachev1alpha1.Memcached]footprint) {
+	GinkgoHelper()
+	Consistently(func(g Gomega) {
+		for cache, was := range before {
+			now := footprintOf(cache)
+			g.Expect(now.Template).To(BeComparableTo(was.Template))
+			g.Expect(now.Restarts).To(Equal(was.Restarts))
+			g.Expect(now.Endpoints).To(Equal(was.Endpoints))
+			// An upgrade may add Services.
+			for name, address := range was.ClusterIPs {
+				g.Expect(now.ClusterIPs).To(HaveKeyWithValue(name, address))
+			}
+		}
+	}).Should(Succeed())
+}
+
+func agentImageOf(pod *corev1.Pod) string {
+	return pod.Spec.InitContainers[0].Image
+}
+
+// With no release, this leaves one empty entry, whose specs fail.
+var _ = Describe("An upgrade", Serial, Label("upgrade"), func() {
+	for release := range strings.SplitSeq(os.Getenv("RELEASES"), ",") {
+		Describe("from "+release, Ordered, func() {
+			var warm []*warmCache
+			before := map[*cachev1alpha1.Memcached]footprint{}
+
+			BeforeAll(func() {
+				Expect(manifestsOf(release)).To(BeARegularFile())
+				DeferCleanup(installOperator, "current")
+				// The release must not find the later CRD or roles.
+				kubectl("delete", "--filename", manifestsOf("current"))
+				installOperator(release)
+
+				caches := []*cachev1alpha1.Memcached{
+					CreateCache(NewNamespace(), "size: 2"),
+					CreateCache(NewNamespace(), "{size: 2, stableAddresses: true}"),
+					CreateCache(secure(NewNamespace()).namespace, "{metrics: {enabled: true}, "+securedSpec+"}"),
+					CreateCache(NewNamespace(), "extstore: {size: 1Gi}"),
+					CreateCache(NewNamespace(), "networkPolicy: {allowFrom: [{podSelector: {}}]}"),
+				}
+				warm = []*warmCache{newWarmCache(2, false, "threads: 4"), newWarmCache(1, true, "threads: 4")}
+				for _, cache := range append(caches, warm[0].Memcached, warm[1].Memcached) {
+					Eventually(Live(cache)).Should(BeReady())
+					before[cache] = footprintOf(cache)
+					Expect(before[cache].Restarts).To(HaveLen(int(Get(cache).Status.ReadyReplicas)))
+				}
+			})
+
+			It("restarts no pod, and changes no address", func() {
+				warm[0].expectWarmThrough(false, func() {
+					installOperator("current")
+					// The status of a new generation shows that the new operator has been through the cache.
+					for cache := range before {
+						change(cache, "service: {labels: {upgraded: 'yes'}}")
+					}
+				})
+				expectFootprints(before)
+			})
+
+			It("repairs drift with no restart", func() {
+				const label = "app.kubernetes.io/name"
+				for cache := range before {
+					service := Get(ServiceOf(cache))
+					Delete(service)
+					Edit(DeploymentOf(cache), func(deployment *appsv1.Deployment) { deployment.Labels[label] = "drifted" })
+					Eventually(Live(service)).Should(HaveField("UID", Not(Equal(service.UID))))
+					Eventually(Live(DeploymentOf(cache))).Should(HaveField("Labels", HaveKeyWithValue(label, Not(Equal("drifted")))))
+					Eventually(Live(cache)).Should(BeReady())
+				}
+				expectFootprints(before)
+			})
+
+			It("has the old agents hand over warm to the new, at the next change", func() {
+				current := os.Getenv("OPERATOR_IMAGE")
+				for _, cache := range warm {
+					Expect(podsOf(cache.Memcached)).To(HaveEach(WithTransform(agentImageOf, Not(Equal(current)))))
+					cache.expectWarmThrough(false, cache.changing("threads: 2"))
+					Expect(podsOf(cache.Memcached)).To(HaveEach(WithTransform(agentImageOf, Equal(current))))
+				}
+			})
+		})
+	}
+})
