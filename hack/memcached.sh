@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Provides real memcached builds, oldest first, one to a line: the version, a root file system that
 # holds it, and a program that runs it on this host. On Debian they are those of three releases.
-# Elsewhere there is one, the host's own.
+# Elsewhere, or where they cannot be fetched, there is one, the host's own.
 # shellcheck source=hack/lib.sh
 source "$(dirname "$0")/lib.sh"
 
@@ -59,10 +59,16 @@ provide() {
   echo "$("$dir/run" --version | cut -d ' ' -f 2) $dir/root $dir/run"
 }
 
-if grep -qsx ID=debian /etc/os-release; then
+# An ordinary user cannot update apt's lists, without which it names no mirror.
+can_have_debian_builds() {
+  grep -qsx ID=debian /etc/os-release && { [[ -x $DOWNLOADS/memcached-forky/run ]] || (debian_mirror) &>/dev/null; }
+}
+
+if can_have_debian_builds; then
   provide bookworm unpack_debian bookworm libevent-2.1-7 libssl3
   provide trixie unpack_debian trixie libevent-2.1-7t64 libssl3t64 libzstd1 zlib1g
   provide forky unpack_debian forky libevent-2.1-7t64 libssl3t64 libzstd1 zlib1g liblua5.4-0
 else
+  [[ -z ${CI-} ]] || die "CI needs Debian's builds of memcached: run it on Debian, after apt-get update"
   provide host copy_host
 fi

@@ -27,7 +27,7 @@ func TestAgent(t *testing.T) {
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(30 * time.Second)
 	SetDefaultEventuallyPollingInterval(20 * time.Millisecond)
-	RunSpecs(t, "Agent")
+	RunSpecs(t, "Agent", realmemcached.Linux)
 }
 
 var shipped string

@@ -19,6 +19,7 @@ import (
 	"github.com/example/memcached-operator/test/support/faultproxy"
 	"github.com/example/memcached-operator/test/support/history"
 	"github.com/example/memcached-operator/test/support/property"
+	"github.com/example/memcached-operator/test/support/realmemcached"
 )
 
 const bulkItems, bulkBytes = 10_000, 1000
@@ -106,7 +107,7 @@ var _ = Describe("Under load, a handover", func() {
 			if !property.Soaking() && step != faultproxy.Order && step != faultproxy.Manifest && step != faultproxy.Middle {
 				continue
 			}
-			It(fmt.Sprintf("undoes nothing, and ends up serving, when %s at %s", name, step.Name), func(ctx context.Context) {
+			It(fmt.Sprintf("undoes nothing, and ends up serving, when %s at %s", name, step.Name), realmemcached.CrossVersion, func(ctx context.Context) {
 				seed := uint64(len(name)*10 + index)
 				old, next := property.Pick(rand.New(rand.NewPCG(seed, 0)),
 					pair{from: &oldest, to: &newest}, pair{from: &newest, to: &oldest}).pods()
@@ -131,7 +132,7 @@ var _ = Describe("Under load, a handover", func() {
 		Expect(old.Outcome()).To(HaveField("Result", contract.Warm))
 	})
 
-	It("keeps the latest items when time runs out", func(ctx context.Context) {
+	It("keeps the latest items when time runs out", realmemcached.CrossVersion, func(ctx context.Context) {
 		old, next := pair{from: &newest, to: &oldest}.pods()
 		next.Config.Handover.Timeout = 3 * time.Second
 		s := newScene(old, next, 1)

@@ -38,12 +38,13 @@ func moreMemory(s *memcached.Settings) { s.MemoryMiB *= 2 }
 var pairs = []TableEntry{
 	Entry("within the old version", pair{&oldest, &oldest, nil, contract.ByFile}),
 	Entry("with other threads and connections", pair{&newest, &newest, func(s *memcached.Settings) { s.Threads, s.MaxConnections = 2, 100 }, contract.ByFile}),
-	Entry("in an upgrade", pair{&oldest, &newest, nil, contract.ByFile}),
-	Entry("in a downgrade", pair{&newest, &oldest, nil, contract.ByItems}),
+	Entry("in an upgrade", realmemcached.CrossVersion, pair{&oldest, &newest, nil, contract.ByFile}),
+	Entry("in a downgrade", realmemcached.CrossVersion, pair{&newest, &oldest, nil, contract.ByItems}),
 	Entry("with more memory", pair{&newest, &newest, moreMemory, contract.ByItems}),
 	Entry("with more memory, in the old version", pair{&oldest, &oldest, moreMemory, contract.ByItems}),
 	Entry("with larger items", pair{&newest, &newest, func(s *memcached.Settings) { s.MaxItemBytes *= 2 }, contract.ByItems}),
 	Entry("with other slab classes", pair{&newest, &newest, extra("-f", "1.08", "-n", "24"), contract.ByItems}),
+	Entry("in an upgrade from the version between", realmemcached.CrossVersion, pair{&middle, &newest, nil, contract.ByFile}),
 }
 
 // churn overwrites a cache several times with items of every size, which uses each list and link in it.
@@ -153,7 +154,7 @@ var _ = Describe("A handover", func() {
 		Expect(ask(last, "mg key0 c")).NotTo(BeElementOf("HD c0", ask(last, "mg key1 c")))
 	})
 
-	It("keeps every item of a full cache through a chain of pods, by both paths", func() {
+	It("keeps every item of a full cache through a chain of pods, by both paths", realmemcached.CrossVersion, func() {
 		pod := first(cache.Pod(oldest))
 		churn(pod)
 		for _, program := range []string{newest, newest, oldest, oldest} {

@@ -1,6 +1,8 @@
 package handover_test
 
 import (
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -17,22 +19,30 @@ func TestHandover(t *testing.T) {
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(time.Minute)
 	SetDefaultEventuallyPollingInterval(10 * time.Millisecond)
-	RunSpecs(t, "Handover")
+	RunSpecs(t, "Handover", realmemcached.Linux)
 }
 
 var (
-	plain                   realmemcached.Access
-	oldest, newest, shipped string
-	cache                   agentpod.Cache
+	plain                  realmemcached.Access
+	oldest, middle, newest string
+	shipped                string
+	cache                  agentpod.Cache
 )
 
-var _ = BeforeSuite(func() {
-	agentpod.Program, shipped = agentpod.Build(true), agentpod.Build(false)
-	oldest, newest = realmemcached.Programs()[0], realmemcached.Newest()
-	Expect(oldest).NotTo(Equal(newest), "these tests need two releases of memcached, which make test provides on Debian")
+var _ = SynchronizedBeforeSuite(func() []byte {
+	return []byte(agentpod.Build(true) + "\n" + agentpod.Build(false))
+}, func(built []byte) {
+	agentpod.Program, shipped, _ = strings.Cut(string(built), "\n")
+	programs := realmemcached.Programs()
+	oldest, middle, newest = programs[0], programs[len(programs)/2], realmemcached.Newest()
 })
 
-var _ = BeforeEach(func() { cache = agentpod.NewCache() })
+var _ = BeforeEach(func() {
+	if slices.Contains(CurrentSpecReport().Labels(), realmemcached.CrossVersion[0]) {
+		Expect(realmemcached.Programs()).To(HaveLen(3), "this spec needs the releases of memcached that make test provides on Debian")
+	}
+	cache = agentpod.NewCache()
+})
 
 func awaitServing(pod *agentpod.Pod) {
 	GinkgoHelper()

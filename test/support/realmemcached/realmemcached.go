@@ -15,6 +15,14 @@ import (
 	. "github.com/onsi/gomega"
 )
 
+// hack/test.sh leaves out the specs with these labels on a host that cannot run them, and says so.
+var (
+	// CrossVersion marks a spec that needs all of Debian's builds.
+	CrossVersion = Label("cross-version")
+	// Linux marks a spec that runs the agent, which needs /dev/shm, /proc and all of 127.0.0.0/8.
+	Linux = Label("linux")
+)
+
 // Programs returns the builds to test against, oldest first.
 func Programs() []string {
 	GinkgoHelper()
