@@ -117,7 +117,7 @@ var _ = Describe("Stable addresses", func() {
 	It("report a spare that cannot be scheduled, with a way out that works", func() {
 		node := workers()[0]
 		overHalf := node.Status.Allocatable.Memory().Value() * 6 / 10
-		cache := ready(namespace, fmt.Sprintf("{stableAddresses: true, memory: 64Mi, resources: {requests: {memory: %d}}, nodeSelector: {%s: %s}}",
+		cache := ready(namespace, fmt.Sprintf("{stableAddresses: true, memory: 64Mi, resources: {requests: {memory: %d}}, podTemplate: {nodeSelector: {%s: %s}}}",
 			overHalf, corev1.LabelHostname, node.Name))
 		PatchSpec(cache, "threads: 2")
 		Eventually(Live(cache)).Should(BeDegraded("Unschedulable", "set spec.rollout.surge to false"))
