@@ -4,6 +4,7 @@
 #   cluster.sh up               start it, unless it runs
 #   cluster.sh down             stop it, and delete its data
 #   cluster.sh running          succeed if it runs
+#   cluster.sh driver           print its driver
 #   cluster.sh deploy           build the operator's image, and run it there
 #   cluster.sh skew             load the images with wrong clocks that the tests use
 #   cluster.sh releases         load the images of the commits in hack/releases.txt, for the upgrade test
@@ -139,6 +140,7 @@ shift || true
 case $command in
   up | down) "$command" ;;
   running) is_running ;;
+  driver) echo "$driver" ;;
   deploy | kubectl | releases | scorecard | skew) require_running; "$command" "$@" ;;
   crash | boot | cut | heal) require_running; require_worker "${1-}"; "${command}_worker" "$1" ;;
   stop-api) require_running; signal_api_server STOP ;;

@@ -11,8 +11,16 @@ hack/cluster.sh deploy
 hack/cluster.sh skew
 hack/cluster.sh releases
 
+labels=
+if [[ $(hack/cluster.sh driver) == native ]]; then
+  need_packages python3-django python3-pymemcache
+else
+  say "Leaving out the specs labelled clients: with kind, the suite runs in a container that has no Django"
+  labels='!clients'
+fi
+
 say "Running the end-to-end suite"
 GOOS=linux go test -c -tags e2e -o bin/e2e.test ./test/e2e
 GOOS=linux go build -o bin/e2e-ginkgo github.com/onsi/ginkgo/v2/ginkgo
 hack/cluster.sh exec bin/e2e-ginkgo --procs "${PROCS:-3}" --timeout "${TIMEOUT:-45m}" -v --silence-skips --no-color --fail-on-empty \
-  ${FOCUS:+--focus "$FOCUS"} "$@" bin/e2e.test
+  --label-filter "$labels" ${FOCUS:+--focus "$FOCUS"} "$@" bin/e2e.test

@@ -278,14 +278,14 @@ var _ = Describe("While one object cannot be written", func() {
 		pod := startPod(cache, "first")
 		Eventually(Live(cache)).Should(And(
 			HaveField("Status.Members", ConsistOf(HaveField("Pod", pod.Name))),
-			HaveCondition("Ready", "False", HaveField("Reason", "Retrying"), HaveField("Message", ContainSubstring("Secret cache-binding")))))
+			BeHeldUp("Retrying", "Secret cache-binding")))
 	})
 
 	It("an internal error of the API server is no cause for Degraded", func() {
 		startFailing(func(request *http.Request) (*http.Response, error) {
 			return refuse(request, http.StatusInternalServerError, "InternalError")
 		})
-		Eventually(Live(cache)).Should(And(HaveCondition("Ready", "False", HaveField("Reason", "Retrying")), HaveCondition("Degraded", "False")))
+		Eventually(Live(cache)).Should(BeHeldUp("Retrying", "Secret cache-binding"))
 	})
 
 	It("pods are paired even if the write hangs", func() {
@@ -302,6 +302,6 @@ var _ = Describe("While one object cannot be written", func() {
 		})
 		// The delay doubles from 10 ms, and a few attempts more come from the other objects' events.
 		Consistently(attempts.Load, 3*time.Second).Should(BeNumerically("<", 20))
-		Eventually(Live(cache)).Should(HaveCondition("Ready", "False", HaveField("Reason", "Retrying")))
+		Eventually(Live(cache)).Should(BeHeldUp("Retrying", "Secret cache-binding"))
 	})
 })

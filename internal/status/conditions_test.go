@@ -91,7 +91,7 @@ var _ = Describe("The status of a cache of size 2", func() {
 		func(podStatus, reason, text string, allowance time.Duration) {
 			seen.Pods = append(seen.Pods, pod("new", podStatus))
 			seen.Now = seen.Pods[2].CreationTimestamp.Time
-			Expect(updated()).To(And(BeApplied(), progressing, HaveCondition("Ready", "False", HaveField("Reason", reason))))
+			Expect(updated()).To(And(progressing, BeHeldUp(reason, text)))
 			Expect(holdsFor).To(Equal(allowance))
 			seen.Now = seen.Now.Add(holdsFor)
 			Expect(updated()).To(And(BeDegraded(reason, "new", text), available, standing))

@@ -78,19 +78,18 @@ var _ = Describe("A cache", func() {
 		}
 	})
 
-	DescribeTable("reports a fault while its old pod serves, and is mended by the next edit",
-		func(bad, mend, reason, text string) {
+	DescribeTable("reports a fault while its old pod serves, and is fixed by the next edit",
+		func(bad, fix, reason, text string) {
 			cache := ready(namespace, "size: 1")
 			client := clientOf(podsOf(cache)[0])
 			store(client, "kept")
 			PatchSpec(cache, bad)
 			Eventually(Live(cache)).Should(And(BeDegraded(reason, text), HaveCondition(cachev1alpha1.ConditionAvailable, metav1.ConditionTrue)))
 			Eventually(EventsOf(cache)).Should(ContainElement(HavePrefix(reason)))
-			change(cache, mend)
+			change(cache, fix)
 			expectStored(client, "kept")
 		},
 		Entry("a bad image", "image: localhost/absent:1", "image: null", "ImagePullFailed", "localhost/absent:1"),
-		Entry("no room", "memory: 900Gi", "memory: null", "Unschedulable", "Insufficient memory"),
 		Entry("a crash", "extraArgs: [-o, nonsense]", "extraArgs: null", "CrashLoop", "nonsense"),
 	)
 

@@ -112,7 +112,7 @@ var _ = Describe("A lost node", Serial, Label("nodes"), func() {
 		defer open.Close()
 		Expect(answersOn(open)).To(Succeed())
 
-		heal := cutNode(node)
+		cutNode(node)
 		for _, cache := range caches {
 			Eventually(Live(cache)).Should(BeDegraded("NodeLost"))
 		}
@@ -122,8 +122,9 @@ var _ = Describe("A lost node", Serial, Label("nodes"), func() {
 		Eventually(answers).WithArguments(address).Should(Succeed())
 		store(plain.Client(address), "later")
 
-		heal()
+		// cutNode's own undo would also wait for the kubelet.
 		healed, refused := time.Now(), MatchError(ContainSubstring("connection refused"))
+		Run("hack/cluster.sh", "heal", node)
 		Eventually(answers).WithArguments(addressOf(old)).Should(refused)
 		AddReportEntry("stopped after", time.Since(healed))
 		Expect(time.Since(healed)).To(BeNumerically("<", 5*time.Second))

@@ -120,7 +120,7 @@ var _ = Describe("Stable addresses", func() {
 		cache := ready(namespace, fmt.Sprintf("{stableAddresses: true, memory: 64Mi, resources: {requests: {memory: %d}}, podTemplate: {nodeSelector: {%s: %s}}}",
 			overHalf, corev1.LabelHostname, node.Name))
 		PatchSpec(cache, "threads: 2")
-		Eventually(Live(cache)).Should(BeDegraded("Unschedulable", "set spec.rollout.surge to false"))
+		Eventually(Live(cache)).Should(BeHeldUp("Unschedulable", "set spec.rollout.surge to false"))
 		servers(cache, plain)
 		change(cache, "rollout: {surge: false}")
 		servers(cache, plain)
@@ -128,14 +128,14 @@ var _ = Describe("Stable addresses", func() {
 
 	It("come through any run of specs that break the pods, once one is right", func() {
 		cache := CreateCache(namespace, "{size: 2, stableAddresses: true, handover: {enabled: true}, image: localhost/absent:1}")
-		Eventually(Live(cache)).Should(BeDegraded("ImagePullFailed"))
+		Eventually(Live(cache)).Should(BeHeldUp("ImagePullFailed", "absent"))
 		PatchSpec(cache, "{image: null, extraArgs: [-o, nonsense]}")
 		Eventually(Live(cache)).Should(BeDegraded("CrashLoop", "nonsense"))
 		change(cache, "extraArgs: null")
 		addresses := servers(cache, plain)
 		plain.Fill(addresses[0], "kept", 10, 10)
 		PatchSpec(cache, "memory: 900Gi")
-		Eventually(Live(cache)).Should(BeDegraded("Unschedulable"))
+		Eventually(Live(cache)).Should(BeHeldUp("Unschedulable", "Insufficient memory"))
 		change(cache, "memory: 100Mi")
 		Expect(plain.Count(servers(cache, plain)[0], "kept", 0, 10, 10)).To(Equal(10))
 	})

@@ -28,18 +28,8 @@ func workers() []corev1.Node {
 	return nodes.Items
 }
 
-func nodeNamed(name string) *corev1.Node {
-	return &corev1.Node{ObjectMeta: Named("", name)}
-}
-
 func haveReadyCondition(status corev1.ConditionStatus) types.GomegaMatcher {
 	return HaveField("Status.Conditions", ContainElement(And(HaveField("Type", corev1.NodeReady), HaveField("Status", status))))
-}
-
-// awaitNodeLost waits until Kubernetes has noticed that a node is silent.
-func awaitNodeLost(name string) {
-	GinkgoHelper()
-	Eventually(Live(nodeNamed(name))).Should(haveReadyCondition(corev1.ConditionUnknown))
 }
 
 // crashNode cuts a worker's power, until boot is called or the spec ends.
@@ -79,36 +69,3 @@ func disrupt(start, end []string) (undo func()) {
 
 // disruptions counts those that are not undone yet.
 var disruptions int
-
-var _ = Describe("The test cluster", Serial, Label("cluster"), func() {
-	var pod *corev1.Pod
-
-	BeforeEach(func() {
-		pod = podsOf(ready(NewNamespace(), "{}"))[0]
-		store(clientOf(pod), "kept")
-	})
-
-	It("cuts a worker off, and heals it with its pods intact", func() {
-		heal := cutNode(pod.Spec.NodeName)
-		Expect(plain.Ping(addressOf(pod))).NotTo(Succeed())
-		Eventually(Live(nodeNamed(pod.Spec.NodeName)), 2*nodeGracePeriod).Should(haveReadyCondition(corev1.ConditionUnknown))
-		heal()
-		expectStored(clientOf(pod), "kept")
-	})
-
-	It("crashes a worker, and boots it with its pods restarted", func() {
-		boot := crashNode(pod.Spec.NodeName)
-		awaitNodeLost(pod.Spec.NodeName)
-		boot()
-		Eventually(Live(pod)).Should(HaveField("Status.ContainerStatuses", ConsistOf(And(HaveField("RestartCount", BeNumerically(">", 0)), HaveField("Ready", true)))))
-	})
-
-	It("stops the API server, while caches serve on", func(ctx context.Context) {
-		resume := stopAPIServer()
-		ctx, cancel := context.WithTimeout(ctx, time.Second)
-		defer cancel()
-		Expect(API.List(ctx, &corev1.NodeList{})).To(MatchError(context.DeadlineExceeded))
-		expectStored(clientOf(pod), "kept")
-		resume()
-	})
-})

@@ -77,6 +77,14 @@ var _ = Describe("A pod with handover", Label("handover"), func() {
 		}).Should(HaveCondition("Ready", "False", HaveField("Message", ContainSubstring("cannot reach it: allow port 9151"))))
 		Consistently(plain.Ping).WithArguments(address).Should(Succeed())
 		firewall("--delete")
+
+		var refused time.Time
+		Eventually(func() error {
+			refused = time.Now()
+			return plain.Ping(address)
+		}).WithPolling(2 * time.Millisecond).ShouldNot(Succeed())
+		Eventually(plain.Ping).WithArguments(address).WithPolling(2 * time.Millisecond).Should(Succeed())
+		AddReportEntry("refused for", time.Since(refused))
 		expectWarm()
 	})
 

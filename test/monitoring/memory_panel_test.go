@@ -13,7 +13,7 @@ import (
 	"github.com/example/memcached-operator/test/support/realmemcached"
 )
 
-var _ = DescribeTable("The dashboard tells an empty 64Mi cache from a full one",
+var _ = DescribeTable("The dashboard tells an empty 64Mi cache from a full one", realmemcached.Linux,
 	func(ctx context.Context, newPod func() *agentpod.Pod) {
 		var plain realmemcached.Access
 		pod := newPod()

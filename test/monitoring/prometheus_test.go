@@ -93,7 +93,7 @@ var _ = Describe("The alerts", func() {
 	})
 })
 
-var _ = Describe("A real Prometheus that scrapes a real cache", func() {
+var _ = Describe("A real Prometheus that scrapes a real cache", realmemcached.Linux, func() {
 	It("has data for every query of the dashboard, and every metric of the alerts", func(ctx context.Context) {
 		authority, pod := pki.NewAuthority(), agentpod.New(realmemcached.Newest())
 		pod.Settings.MemoryMiB = 4

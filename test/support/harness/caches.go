@@ -101,6 +101,13 @@ func BeDegraded(reason string, texts ...string) types.GomegaMatcher {
 		HaveCondition(cachev1alpha1.ConditionReady, metav1.ConditionFalse))
 }
 
+// BeHeldUp matches a cache that a fault keeps from being ready, and that is not Degraded since the fault may pass.
+func BeHeldUp(reason, text string) types.GomegaMatcher {
+	return And(
+		HaveCondition(cachev1alpha1.ConditionReady, metav1.ConditionFalse, HaveField("Reason", reason), HaveField("Message", ContainSubstring(text))),
+		HaveCondition(cachev1alpha1.ConditionDegraded, metav1.ConditionFalse))
+}
+
 // EventsOf returns a function that lists a cache's events, as "Reason: note".
 func EventsOf(cache *cachev1alpha1.Memcached) func() ([]string, error) {
 	return func() ([]string, error) {
