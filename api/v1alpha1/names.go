@@ -42,6 +42,9 @@ const (
 	// SuccessorAnnotation, on a member's Service, holds the UID of the pod that it will select next.
 	SuccessorAnnotation = "cache.example.com/successor"
 
+	// GivenUpAnnotation marks a pod whose member went on without it, so that its items are out of date.
+	GivenUpAnnotation = "cache.example.com/given-up"
+
 	// ControlAnnotation marks a pod that takes a control connection from the operator.
 	ControlAnnotation = "cache.example.com/control"
 

@@ -12,6 +12,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	. "github.com/example/memcached-operator/test/support/harness"
@@ -41,6 +42,20 @@ var _ = Describe("An object with no owner", func() {
 		Restore(ObjectsOf(applied(source, spec)), target)
 		applied(target, "{}")
 		Eventually(serviceNames(target)).Should(ConsistOf("cache"))
+	})
+
+	It("is left alone if it is a user's copy under another name", func() {
+		namespace := NewNamespace()
+		running := startOperator(namespace)
+		cache := applied(namespace, spec)
+		copies := []client.Object{Get(SecretNamed(namespace, "cache-binding")), Get(&corev1.Service{ObjectMeta: Named(namespace, "cache-member-0")})}
+		for _, object := range copies {
+			object.SetName("mine")
+		}
+		Restore(copies, namespace)
+		change(cache, "threads: 2")
+		running.expectRest()
+		Expect(running.writes()).NotTo(ContainElement(ContainSubstring("/mine")))
 	})
 
 	DescribeTable("is left alone",

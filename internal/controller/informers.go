@@ -10,7 +10,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
+	ctrlcache "sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
@@ -19,14 +19,14 @@ import (
 )
 
 // informerOptions keep only the operator's own objects in memory, and only what is read of them.
-func informerOptions(objects *owned.Manager) (cache.Options, error) {
+func informerOptions(objects *owned.Manager) (ctrlcache.Options, error) {
 	labelled, err := labels.NewRequirement(cachev1alpha1.CacheLabel, selection.Exists, nil)
 	if err != nil {
-		return cache.Options{}, err
+		return ctrlcache.Options{}, err
 	}
-	return cache.Options{
+	return ctrlcache.Options{
 		DefaultLabelSelector: labels.NewSelector().Add(*labelled),
-		ByObject: map[client.Object]cache.ByObject{
+		ByObject: map[client.Object]ctrlcache.ByObject{
 			&cachev1alpha1.Memcached{}: {Label: labels.Everything()},
 			// Kubernetes copies a Service's labels to the endpoints that it makes itself.
 			&resources.LegacyEndpoints{}: {Label: labels.SelectorFromSet(labels.Set{discoveryv1.LabelSkipMirror: "true"}).Add(*labelled)},

@@ -20,7 +20,7 @@ import (
 func (r *membersReconciler) syncLinks(ctx context.Context, informers client.Reader, cache *cachev1alpha1.Memcached, state members.State) (err error) {
 	linked := slices.DeleteFunc(slices.Clone(state.Pods), func(pod *corev1.Pod) bool { return !members.TakesControl(pod) })
 	if slices.ContainsFunc(linked, func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil }) {
-		if state.Ending, err = r.isEnding(ctx, cache); err != nil {
+		if state.Deleting, err = r.isDeleting(ctx, cache); err != nil {
 			return err
 		}
 	}
@@ -40,8 +40,8 @@ func (r *membersReconciler) syncLinks(ctx context.Context, informers client.Read
 	return nil
 }
 
-// isEnding asks after the namespace too, whose pods Kubernetes deletes before anything else in it.
-func (r *membersReconciler) isEnding(ctx context.Context, cache *cachev1alpha1.Memcached) (bool, error) {
+// isDeleting asks after the namespace too, whose pods Kubernetes deletes before anything else in it.
+func (r *membersReconciler) isDeleting(ctx context.Context, cache *cachev1alpha1.Memcached) (bool, error) {
 	if cache.UID == "" || cache.DeletionTimestamp != nil && !cache.Spec.DeletionProtection {
 		return true, nil
 	}

@@ -46,10 +46,12 @@ type shared struct {
 
 func newObjectManager(api client.Client) *owned.Manager {
 	return &owned.Manager{
-		API:              api,
-		Name:             fieldManager,
-		Label:            cachev1alpha1.CacheLabel,
-		LabelValue:       resources.LabelValue,
+		API:   api,
+		Name:  fieldManager,
+		Label: cachev1alpha1.CacheLabel,
+		CouldBeOf: func(owner, object owned.Object) bool {
+			return resources.CouldBeOf(owner.(*cachev1alpha1.Memcached), object)
+		},
 		DigestAnnotation: appliedAnnotation,
 		Digest:           resources.Digest[owned.Object],
 		ExclusiveFields:  exclusiveFields,

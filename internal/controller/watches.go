@@ -13,7 +13,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
+	ctrlcache "sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
@@ -83,7 +83,7 @@ func newList[T any, P interface {
 }
 
 // Register implements scope.Subscriber.
-func (s subscriber) Register(ctx context.Context, informers cache.Cache) error {
+func (s subscriber) Register(ctx context.Context, informers ctrlcache.Cache) error {
 	for _, watch := range watchesFor(s.environment.Monitoring) {
 		_, err := informers.GetInformer(ctx, watch.kind)
 		// An index costs about as much memory as a small object, so only kinds that are listed have one.
@@ -98,7 +98,7 @@ func (s subscriber) Register(ctx context.Context, informers cache.Cache) error {
 }
 
 // Subscribe implements scope.Subscriber.
-func (s subscriber) Subscribe(ctx context.Context, informers cache.Cache) error {
+func (s subscriber) Subscribe(ctx context.Context, informers ctrlcache.Cache) error {
 	toOwner := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []reconcile.Request {
 		name := ownerName(object)
 		if name == "" {

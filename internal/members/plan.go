@@ -160,7 +160,12 @@ func (p *Plan) planPaired(state State, index int, pod *corev1.Pod, earlier []*co
 		}
 	}
 
-	switch {
+	// The mark comes first, and is on the old pod, since that may outlive every pod that replaced it.
+	switch abandoned := first(earlier, func(other *corev1.Pod) bool {
+		return !isGivenUp(other) && slices.ContainsFunc(assignment.Replaced, func(p contract.Predecessor) bool { return p.UID == string(other.UID) })
+	}); {
+	case abandoned != nil:
+		p.propose(&Step{Action: GiveUp, Pod: abandoned, Member: index, Why: "its member will not wait for it"})
 	case !reflect.DeepEqual(AssignmentOf(pod), assignment):
 		p.propose(&Step{Action: Tell, Pod: pod, Member: index, Assignment: assignment, Why: "its assignment is new"})
 	case state.HandOver && pod.Labels[cachev1alpha1.ServingLabel] == "" && len(assignment.Predecessors) == 0:

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/podstate"
 )
@@ -33,7 +34,7 @@ func hasStopped(pod *corev1.Pod) bool {
 // waitFor is how much longer to wait for a pod that is not live: until it has stopped, its grace period
 // is over, or its node is lost.
 func waitFor(pod *corev1.Pod, now time.Time) time.Duration {
-	if hasStopped(pod) || pod.DeletionTimestamp == nil {
+	if hasStopped(pod) || isGivenUp(pod) || pod.DeletionTimestamp == nil {
 		return 0
 	}
 	left := pod.DeletionTimestamp.Add(killAllowance).Sub(now)
@@ -66,13 +67,13 @@ func (s State) assignment(member int, pod *corev1.Pod, earlier []*corev1.Pod) *c
 	} else if len(earlier) > 0 {
 		assignment.Epoch = AssignmentOf(earlier[0]).Epoch + 1
 	}
-	for index, other := range earlier {
+	for _, other := range earlier {
 		listed := contract.Predecessor{
 			UID: string(other.UID), IP: other.Status.PodIP,
 			GraceSeconds: ptr.Deref(other.DeletionGracePeriodSeconds, 0) + int64(killAllowance.Seconds()),
 		}
 		switch {
-		case waitFor(other, s.Now) > 0 && !wasGivenUp(other, append(earlier[:index:index], pod)):
+		case waitFor(other, s.Now) > 0:
 			assignment.Predecessors = append(assignment.Predecessors, listed)
 		case !hasStopped(other) && HandsOver(other):
 			assignment.Replaced = append(assignment.Replaced, listed)
@@ -81,12 +82,8 @@ func (s State) assignment(member int, pod *corev1.Pod, earlier []*corev1.Pod) *c
 	return assignment
 }
 
-// wasGivenUp is true once a later pod has stopped waiting for this one. If its node comes back, its items are out of date.
-func wasGivenUp(pod *corev1.Pod, later []*corev1.Pod) bool {
-	return slices.ContainsFunc(later, func(other *corev1.Pod) bool {
-		told := AssignmentOf(other)
-		return told != nil && slices.ContainsFunc(told.Replaced, func(p contract.Predecessor) bool { return p.UID == string(pod.UID) })
-	})
+func isGivenUp(pod *corev1.Pod) bool {
+	return pod.Annotations[cachev1alpha1.GivenUpAnnotation] != ""
 }
 
 // IsDismissed is true of a terminating pod that no successor will ever call.
@@ -95,5 +92,5 @@ func (s State) IsDismissed(pod *corev1.Pod) bool {
 		return false
 	}
 	member, _ := memberOf(pod)
-	return s.Ending || s.Origin.isLeftover(pod) || s.Origin.Deployment != "" && (!s.HandOver || member >= s.Size)
+	return s.Deleting || s.Origin.isLeftover(pod) || s.Origin.Deployment != "" && (!s.HandOver || member >= s.Size)
 }

@@ -345,11 +345,15 @@ var _ = Describe("Pairing", func() {
 		It("gives up a pod on a lost node, and takes nothing from it if the node comes back", func() {
 			s.loseNode(old)
 			givenUp := And(HaveField("Predecessors", BeEmpty()), HaveField("Replaced", ConsistOf(HaveField("UID", string(old.UID)))))
-			successor := runFor(25 * time.Second)
+			successor := runFor(23 * time.Second)
 			Expect(members.AssignmentOf(successor)).To(givenUp)
 			s.update(s.pod(old.UID), func(pod *corev1.Pod) { pod.Status.Conditions = old.Status.Conditions })
 			s.podView = s.pods
 			Expect(s.plan()).To(And(HaveField("Step", BeNil()), HaveField("Waiting", "")))
+
+			By("outliving the pod that replaced it")
+			s.remove(s.pod(successor.UID))
+			Expect(members.AssignmentOf(runFor(8 * time.Second))).To(givenUp)
 		})
 
 		It("neither waits for a pod of an earlier cache of the same name, nor leaves it waiting", func() {

@@ -24,8 +24,8 @@ type State struct {
 	Now time.Time
 	// Origin has no Deployment where the cache has none. Its Size is then 0.
 	Origin Origin
-	// Ending is true where the Memcached or its namespace is being deleted.
-	Ending bool
+	// Deleting is true where the Memcached or its namespace is being deleted.
+	Deleting bool
 	// Size is the number of pods that the Deployment keeps.
 	Size int
 	// Gated is true where the Deployment's new pods wait for a member.

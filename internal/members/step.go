@@ -31,6 +31,8 @@ const (
 	Publish Action = "Publish"
 	// OpenGate lets a pod become ready.
 	OpenGate Action = "OpenGate"
+	// GiveUp marks a terminating pod that may still run, so that no later one takes its items.
+	GiveUp Action = "GiveUp"
 	// Delete ends a pod.
 	Delete Action = "Delete"
 )
@@ -75,6 +77,8 @@ func (s *Step) Change(now metav1.Time) error {
 	case Commit:
 		s.Service.Spec.Selector = Selector(pod)
 		delete(s.Service.Annotations, cachev1alpha1.SuccessorAnnotation)
+	case GiveUp:
+		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, cachev1alpha1.GivenUpAnnotation, "true")
 	case Publish:
 		metav1.SetMetaDataLabel(&pod.ObjectMeta, cachev1alpha1.ServingLabel, "true")
 	case Tell:

@@ -24,9 +24,10 @@ type Manager struct {
 	API client.Client
 	// Name is the field manager's.
 	Name string
-	// Label is on every desired object, with the LabelValue of its owner's name.
-	Label      string
-	LabelValue func(owner string) string
+	// Label is on every desired object.
+	Label string
+	// CouldBeOf reports whether an object's name and labels are such as an owner's objects have.
+	CouldBeOf func(owner, object Object) bool
 	// DigestAnnotation records the Digest of what was last applied to an object.
 	DigestAnnotation string
 	Digest           func(Object) string
@@ -96,7 +97,7 @@ func (m *Manager) Owns(owner, object Object) bool {
 		return controller.UID == owner.GetUID()
 	}
 	return owner.GetDeletionTimestamp() == nil && len(object.GetOwnerReferences()) == 0 &&
-		object.GetAnnotations()[m.DigestAnnotation] != "" && object.GetLabels()[m.Label] == m.LabelValue(owner.GetName())
+		object.GetAnnotations()[m.DigestAnnotation] != "" && m.CouldBeOf(owner, object)
 }
 
 func (s *Set) owns(object Object) bool {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -58,6 +60,7 @@ func withoutOwnKeys(metadata map[string]string) map[string]string {
 var ownKeys = []string{
 	cachev1alpha1.MemberLabel, cachev1alpha1.PodLabel, cachev1alpha1.AssignmentAnnotation, cachev1alpha1.HandoverAnnotation,
 	cachev1alpha1.ServingLabel, cachev1alpha1.OriginAnnotation, cachev1alpha1.SuccessorAnnotation, cachev1alpha1.ControlAnnotation,
+	cachev1alpha1.GivenUpAnnotation,
 }
 
 // LabelValue is the value of CacheLabel for a Memcached of this name.
@@ -120,4 +123,19 @@ func merged[M ~map[K]V, K comparable, V any](layers ...M) M {
 		maps.Copy(result, layer)
 	}
 	return result
+}
+
+// CouldBeOf is true of an object that has a cache's label, and a name that some spec would give it. A
+// user's renamed copy has only the label.
+func CouldBeOf(owner *cachev1alpha1.Memcached, object Object) bool {
+	names := []string{owner.Name}
+	switch object.(type) {
+	case *corev1.Secret:
+		names = []string{BindingName(owner), KeysName(owner)}
+	case *corev1.Service:
+		names = []string{ServiceName(owner), membersServiceName(owner), serviceName(owner.Name, "-member-"+object.GetLabels()[cachev1alpha1.MemberLabel])}
+	case *discoveryv1.EndpointSlice, *LegacyEndpoints:
+		names = []string{membersServiceName(owner)}
+	}
+	return object.GetLabels()[cachev1alpha1.CacheLabel] == LabelValue(owner.Name) && slices.Contains(names, object.GetName())
 }

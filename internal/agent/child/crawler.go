@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"syscall"
 	"time"
 )
@@ -58,6 +59,23 @@ func (p *Process) isDumping(ctx context.Context) (bool, error) {
 	}
 	conns, err := p.Admin.Stats(ctx, "conns")
 	return slices.Contains(slices.Collect(maps.Values(conns)), "conn_watch"), err
+}
+
+// awaitHashTable waits until the hash table is not due to grow, as it can be after a dump has held it up.
+// To grow it memcached takes the crawler's lock and then waits for every worker, so a worker that is
+// disabling the crawler at that moment deadlocks it.
+func (p *Process) awaitHashTable(ctx context.Context) {
+	// It grows once a second, unless that is turned off.
+	ctx, cancel := context.WithTimeout(ctx, 4*time.Second)
+	defer cancel()
+	for ; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
+		stats, err := p.Admin.Stats(ctx, "")
+		items, _ := strconv.ParseUint(stats["curr_items"], 10, 64)
+		power, _ := strconv.ParseUint(stats["hash_power_level"], 10, 6)
+		if err != nil || items <= 3<<power/2 {
+			return
+		}
+	}
 }
 
 // disableCrawler lets a running crawl finish, but no other start.

@@ -26,10 +26,12 @@ func (p *Process) Quiesce(ctx context.Context) bool {
 	p.leftDump.Store(false)
 	if hangsUpWhenInterrupted(stats["version"]) {
 		go p.cutOffDumps(ctx)
-	} else if p.awaitNoDump(ctx) != nil {
+	}
+	if p.awaitNoDump(ctx) != nil {
 		p.leftDump.Store(true)
 		return false
 	}
+	p.awaitHashTable(ctx)
 	p.disableCrawler(ctx)
 	for ctx.Err() == nil {
 		stats, err := p.Admin.Stats(ctx, "")

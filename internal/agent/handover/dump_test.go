@@ -165,3 +165,11 @@ var _ = Describe("A dump of a memcached before 1.6.26, which cannot be cut off,"
 		Expect(outcome()).To(Or(HaveField("Path", contract.ByItems), HaveField("Why", "memcached hung in stopping")))
 	})
 })
+
+var _ = It("A dump that has held up the growth of the hash table costs a handover nothing", realmemcached.CrossVersion, func(ctx context.Context) {
+	old, next := filledPair(newest)
+	stallDump(ctx, old, "metadump all")
+	plain.Fill(old.Address(), "more", 50_000, 1)
+	Consistently(plain.Stat, 1500*time.Millisecond).WithArguments(old.Address(), "hash_power_level").Should(BeEquivalentTo(16))
+	expectWarmByFile(old, next)
+})

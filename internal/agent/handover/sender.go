@@ -139,7 +139,7 @@ func (s *sender) prepare(ctx context.Context) offer {
 
 func (s *sender) choosePath(usage memfile.Usage, state memfile.State) (_ contract.Path, whyNone string) {
 	if s.wanted == nil {
-		return contract.NoPath, "the successor has restarted"
+		return contract.NoPath, "the successor wants no items"
 	}
 	// A memcached that knows nothing of the flush's CAS value would bring back the items of that second.
 	losesFlush := state.FlushCAS != 0 && !s.wanted.KeepsFlushCAS
