@@ -4,6 +4,7 @@ package e2e_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -70,7 +71,11 @@ func interceptCalls(ctx context.Context, pod *corev1.Pod, at faultproxy.Step, fa
 	}
 	// The kubelet's probes come from the pod's gateway, which is the third word of "default via ADDRESS".
 	kubelet := strings.Fields(inPod("ip", "-4", "route", "show", "default"))[2]
-	inPod("iptables", "--table", "nat", "--append", "PREROUTING", "--source", kubelet+","+proxy, "--jump", "RETURN")
+	direct := []string{kubelet, proxy}
+	for _, manager := range operatorPods() {
+		direct = append(direct, cmp.Or(manager.Status.PodIP, proxy))
+	}
+	inPod("iptables", "--table", "nat", "--append", "PREROUTING", "--source", strings.Join(direct, ","), "--jump", "RETURN")
 	inPod("iptables", "--table", "nat", "--append", "PREROUTING", "--protocol", "tcp", "--dport", "9151", "--jump", "REDIRECT", "--to-ports", "9152")
 	return faultproxy.Start(<-listening, target, at, fault)
 }

@@ -6,7 +6,9 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"sync"
 	"syscall"
 	"time"
 
@@ -22,6 +24,33 @@ import (
 
 // With this timeout, a pod that waited for a successor in vain would outlast every spec.
 const patientSpec = "{stableAddresses: true, handover: {enabled: true, timeout: 1h}}"
+
+// refusalsDuring opens a connection every 20 ms, and returns the time from the first that fails to the last.
+func refusalsDuring(service *corev1.Service, happen func()) time.Duration {
+	ctx, stop := context.WithTimeout(context.Background(), 3*time.Minute)
+	defer stop()
+	var probes sync.WaitGroup
+	var mutex sync.Mutex
+	var failed []time.Time
+	probes.Go(func() {
+		for ; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
+			probes.Go(func() {
+				if began := time.Now(); answers(service.Spec.ClusterIP+":11211") != nil {
+					mutex.Lock()
+					defer mutex.Unlock()
+					failed = append(failed, began)
+				}
+			})
+		}
+	})
+	happen()
+	stop()
+	probes.Wait()
+	if len(failed) == 0 {
+		return 0
+	}
+	return slices.MaxFunc(failed, time.Time.Compare).Sub(slices.MinFunc(failed, time.Time.Compare))
+}
 
 var _ = Describe("A pod with handover", Label("handover"), func() {
 	var cache *cachev1alpha1.Memcached
@@ -76,16 +105,10 @@ var _ = Describe("A pod with handover", Label("handover"), func() {
 			return Get(cache)
 		}).Should(HaveCondition("Ready", "False", HaveField("Message", ContainSubstring("cannot reach it: allow port 9151"))))
 		Consistently(plain.Ping).WithArguments(address).Should(Succeed())
-		firewall("--delete")
-
-		var refused time.Time
-		Eventually(func() error {
-			refused = time.Now()
-			return plain.Ping(address)
-		}).WithPolling(2 * time.Millisecond).ShouldNot(Succeed())
-		Eventually(plain.Ping).WithArguments(address).WithPolling(2 * time.Millisecond).Should(Succeed())
-		AddReportEntry("refused for", time.Since(refused))
-		expectWarm()
+		AddReportEntry("refused for", refusalsDuring(Get(&corev1.Service{ObjectMeta: Named(cache.Namespace, "cache-member-0")}), func() {
+			firewall("--delete")
+			expectWarm()
+		}))
 	})
 
 	It("is neither an endpoint nor counted as ready while it is a spare", func(ctx context.Context) {
@@ -93,9 +116,9 @@ var _ = Describe("A pod with handover", Label("handover"), func() {
 		Eventually(Live(DeploymentOf(cache))).Should(HaveField("Status.ReadyReplicas", int32(2)))
 		Consistently(func(g Gomega) {
 			g.Expect(Get(cache).Status.ReadyReplicas).To(BeEquivalentTo(1))
-			var slices discoveryv1.EndpointSliceList
-			g.Expect(API.List(ctx, &slices, client.InNamespace(cache.Namespace), client.MatchingLabels{discoveryv1.LabelServiceName: "cache"})).To(Succeed())
-			g.Expect(slices.Items).To(ConsistOf(HaveField("Endpoints", ConsistOf(HaveField("TargetRef.Name", old.Name)))))
+			var list discoveryv1.EndpointSliceList
+			g.Expect(API.List(ctx, &list, client.InNamespace(cache.Namespace), client.MatchingLabels{discoveryv1.LabelServiceName: "cache"})).To(Succeed())
+			g.Expect(list.Items).To(ConsistOf(HaveField("Endpoints", ConsistOf(HaveField("TargetRef.Name", old.Name)))))
 		}).Should(Succeed())
 		PatchSpec(cache, "rollout: null")
 		expectWarm()
