@@ -30,7 +30,8 @@ if [[ $packages == *./test/monitoring* ]]; then
   have promtool || PATH=$PATH:$(unpacked promtool)/usr/bin
 fi
 
-# The handover's specs mostly wait, so several processes share them.
+# The handover's specs mostly wait, so several processes share them. They only drive agents, which the suite
+# builds with the race detector itself.
 handover=./internal/agent/handover
 # The planner has no goroutine, and the race detector makes its simulation ten times as slow.
 planner=./internal/members
@@ -42,7 +43,7 @@ pids=
 trap 'kill $pids' INT
 if grep -qxF $handover <<<"$packages"; then
   ginkgo=$(go tool -n ginkgo)
-  CGO_ENABLED=1 "$ginkgo" --race --procs "${PROCS:-4}" --timeout "${TIMEOUT:-25m}" --label-filter "$labels" --silence-skips \
+  "$ginkgo" --procs "${PROCS:-4}" --timeout "${TIMEOUT:-25m}" --label-filter "$labels" --silence-skips \
     ${FOCUS:+-v --focus "$FOCUS"} $handover &
   pids+=" $!"
 fi

@@ -221,6 +221,6 @@ func (c *cluster) kubelet() {
 
 // mayServe is true of a pod whose process may still answer clients that can reach its Service.
 func (c *cluster) mayServe(pod *corev1.Pod) bool {
-	isLost := c.silent[pod.UID] && podstate.WasEvictedByTaint(pod)
+	isLost := c.silent[pod.UID] && podstate.WasEvictedByTaint(pod) || pod.Annotations[cachev1alpha1.GivenUpAnnotation] != ""
 	return isRunning(pod) && !isLost && pod.Status.Phase != corev1.PodFailed && (pod.DeletionTimestamp == nil || c.now.Before(pod.DeletionTimestamp.Time))
 }

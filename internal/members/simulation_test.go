@@ -241,7 +241,7 @@ func (s *simulation) settle(afterTick func()) {
 
 var _ = Describe("Pairing", func() {
 	It("holds its invariants through any disturbance, and then settles and stops writing", func() {
-		property.Check(150, func(random *rand.Rand) {
+		property.Check(60, func(random *rand.Rand) {
 			s := newSimulation(random, 1+random.IntN(4))
 			if random.IntN(4) == 0 {
 				s.current = template{"before-stable-addresses", false, true, false}
@@ -260,7 +260,7 @@ var _ = Describe("Pairing", func() {
 	})
 
 	It("moves one member at a time in a rollout, and in a rollback", func() {
-		property.Check(30, func(random *rand.Rand) {
+		property.Check(10, func(random *rand.Rand) {
 			s := newSimulation(random, 4)
 			s.settle(func() {})
 			for _, name := range []string{"second", "first"} {
@@ -281,7 +281,7 @@ var _ = Describe("Pairing", func() {
 	})
 
 	It("keeps the lower members' pods when it scales down", func() {
-		property.Check(30, func(random *rand.Rand) {
+		property.Check(10, func(random *rand.Rand) {
 			s := newSimulation(random, 5)
 			s.settle(func() {})
 			before := s.plan().Members

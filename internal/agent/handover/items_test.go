@@ -58,7 +58,7 @@ func churn(pod *agentpod.Pod) {
 	awaitServing(pod)
 }
 
-var _ = Describe("A handover", func() {
+var _ = Describe("A handover", bulky, func() {
 	DescribeTable("keeps values, flags, TTLs and CAS tokens",
 		func(p pair) {
 			old, next := p.pods()

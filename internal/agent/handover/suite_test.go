@@ -12,6 +12,7 @@ import (
 
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/test/support/agentpod"
+	"github.com/example/memcached-operator/test/support/property"
 	"github.com/example/memcached-operator/test/support/realmemcached"
 )
 
@@ -25,14 +26,17 @@ func TestHandover(t *testing.T) {
 var (
 	plain                  realmemcached.Access
 	oldest, middle, newest string
-	shipped                string
+	raced, shipped         string
 	cache                  agentpod.Cache
 )
+
+// bulky marks the specs that are about the items, and not about what happens at once.
+var bulky = Label("bulky")
 
 var _ = SynchronizedBeforeSuite(func() []byte {
 	return []byte(agentpod.Build(true) + "\n" + agentpod.Build(false))
 }, func(built []byte) {
-	agentpod.Program, shipped, _ = strings.Cut(string(built), "\n")
+	raced, shipped, _ = strings.Cut(string(built), "\n")
 	programs := realmemcached.Programs()
 	oldest, middle, newest = programs[0], programs[len(programs)/2], realmemcached.Newest()
 })
@@ -40,6 +44,10 @@ var _ = SynchronizedBeforeSuite(func() []byte {
 var _ = BeforeEach(func() {
 	if slices.Contains(CurrentSpecReport().Labels(), realmemcached.CrossVersion[0]) {
 		Expect(realmemcached.Programs()).To(HaveLen(3), "this spec needs the releases of memcached that make test provides on Debian")
+	}
+	// The race detector makes copying items ten times as slow.
+	if agentpod.Program = raced; slices.Contains(CurrentSpecReport().Labels(), bulky[0]) && !property.Soaking() {
+		agentpod.Program = shipped
 	}
 	cache = agentpod.NewCache()
 })
