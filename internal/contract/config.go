@@ -33,7 +33,25 @@ type AgentConfig struct {
 	PasswordOverlap time.Duration
 
 	Handover HandoverConfig
+	Routed   RoutedConfig
 }
+
+// RoutedConfig makes the pod a member behind routers. It is on where its directories are set, and goes
+// with neither handover nor the user's Secrets. Both ControlPort and the cache port accept a probe
+// once memcached runs.
+type RoutedConfig struct {
+	PodDirs
+	// TLS encrypts what routers and memcached say to each other.
+	TLS bool
+}
+
+// On reports whether the pod is behind routers.
+func (c RoutedConfig) On() bool {
+	return c != RoutedConfig{}
+}
+
+// RoutedStopTimeout is the longest that a member serves after SIGTERM, while it waits to leave the table.
+const RoutedStopTimeout = 2 * time.Minute
 
 // DefaultAgentConfig has the default of every flag.
 func DefaultAgentConfig() AgentConfig {
@@ -61,20 +79,26 @@ func (c *AgentConfig) flags() *flag.FlagSet {
 	flags.StringVar(&h.MemoryDir, "memory-dir", h.MemoryDir, "A directory in memory, for memcached's items.")
 	flags.StringVar(&h.StateDir, "state-dir", h.StateDir, "A directory that lasts as long as the pod.")
 	flags.StringVar(&h.TerminationLog, "termination-log", h.TerminationLog, "Where to leave a handover's outcome.")
+
+	c.Routed.bind(flags, "routed-")
+	flags.BoolVar(&c.Routed.TLS, "routed-tls", c.Routed.TLS, "Whether routers must use TLS.")
 	return flags
 }
 
 // Args returns the arguments of "agent run" that ParseAgentArgs reads back.
 func (c AgentConfig) Args() []string {
 	defaults := DefaultAgentConfig()
-	defaultFlags := defaults.flags()
+	return slices.Concat(changedFlags(c.flags(), defaults.flags()), []string{"--"}, c.Command)
+}
+
+func changedFlags(flags, defaultFlags *flag.FlagSet) []string {
 	var args []string
-	c.flags().VisitAll(func(f *flag.Flag) {
+	flags.VisitAll(func(f *flag.Flag) {
 		if f.Value.String() != defaultFlags.Lookup(f.Name).DefValue {
 			args = append(args, "--"+f.Name+"="+f.Value.String())
 		}
 	})
-	return append(append(args, "--"), c.Command...)
+	return args
 }
 
 // ParseAgentArgs reads the arguments of "agent run", and writes help to usage.
@@ -95,6 +119,10 @@ func ParseAgentArgs(args []string, usage io.Writer) (AgentConfig, error) {
 		return config, errors.New("--client-ca-dir and --plaintext-port need --tls-dir")
 	case h.Port != 0 && (h.Timeout <= 0 || slices.Contains([]string{h.PodDir, h.KeysDir, h.MemoryDir, h.StateDir}, "")):
 		return config, errors.New("--handover-port needs --handover-timeout, --pod-dir, --keys-dir, --memory-dir and --state-dir")
+	case config.Routed.On() && !config.Routed.complete():
+		return config, errors.New("give --routed-pod-dir, --routed-keys-dir and --routed-state-dir together")
+	case config.Routed.On() && (h.Port != 0 || config.TLSDir != "" || config.AuthDir != ""):
+		return config, errors.New("a member behind routers takes no --handover-port, --tls-dir or --auth-dir")
 	}
 	return config, nil
 }

@@ -32,6 +32,13 @@ type Report struct {
 	Prepared bool `json:"prepared,omitempty"`
 	// Unreachable is the UID of a predecessor that does not answer.
 	Unreachable string `json:"unreachable,omitempty"`
+
+	// Epoch is that of the table which the pod has saved and taken up. A router has also finished the
+	// requests that it began under earlier ones. It may have had the table from a member.
+	Epoch int64 `json:"epoch,omitempty"`
+	// Cleared is the epoch of the table, in the phase Move, by which a member holds no key whose new home
+	// is another pod. It comes only after Orders.RoutersEpoch has reached that epoch.
+	Cleared int64 `json:"cleared,omitempty"`
 }
 
 // Orders are what the manager tells a pod.
@@ -40,10 +47,21 @@ type Orders struct {
 	UID string `json:"uid"`
 	// Dismissed tells a terminating pod that nothing will come to take its place.
 	Dismissed bool `json:"dismissed,omitempty"`
+
+	// Table is for routers, and for the members behind them.
+	Table *Table `json:"table,omitempty"`
+	// RoutersEpoch tells a member the highest epoch that every router has reported. A member clears
+	// nothing before that is its table's: a router that is still in Announce stores keys at their old home.
+	RoutersEpoch int64 `json:"routersEpoch,omitempty"`
+}
+
+// State is what one side of a connection says.
+type State interface {
+	Report | Orders | Greeting
 }
 
 // Outbox holds one side's state, for any number of connections. The zero value is ready for use.
-type Outbox[S Report | Orders] struct {
+type Outbox[S State] struct {
 	mutex sync.Mutex
 	state S
 	// changed is closed at the next update.
@@ -92,7 +110,7 @@ func (o *Outbox[S]) sendTo(ctx context.Context, conn net.Conn) error {
 
 // Exchange sends this side's state and passes on the other's, until ctx ends, the connection breaks or
 // receive fails. It closes conn, and returns the cause.
-func Exchange[Ours, Theirs Report | Orders](ctx context.Context, conn net.Conn, ours *Outbox[Ours], receive func(Theirs) error) error {
+func Exchange[Ours, Theirs State](ctx context.Context, conn net.Conn, ours *Outbox[Ours], receive func(Theirs) error) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	go func() {
 		stop(ours.sendTo(ctx, conn))
@@ -102,7 +120,7 @@ func Exchange[Ours, Theirs Report | Orders](ctx context.Context, conn net.Conn, 
 	return context.Cause(ctx)
 }
 
-func readStates[S Report | Orders](conn net.Conn, receive func(S) error) error {
+func readStates[S State](conn net.Conn, receive func(S) error) error {
 	lines := bufio.NewScanner(conn)
 	lines.Buffer(make([]byte, 256), maxLineBytes)
 	for lines.Scan() {

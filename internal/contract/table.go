@@ -1,0 +1,87 @@
+package contract
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+// Phase is how far a move has come. Routers may be one phase apart, and no more.
+type Phase string
+
+// A move goes from Settled through Announce and Move, and back to Settled with Next as the Members.
+const (
+	// Settled gives each key one home.
+	Settled Phase = "Settled"
+	// Announce has routers look at a key's new home too, and still store at the old.
+	Announce Phase = "Announce"
+	// Move has routers store at the new home, so that the old one can be emptied.
+	Move Phase = "Move"
+)
+
+// Pod is a member's pod. The zero value is a vacant member, which holds nothing and takes nothing.
+type Pod struct {
+	UID string `json:"uid,omitempty"`
+	IP  string `json:"ip,omitempty"`
+}
+
+// Vacant reports whether the member has no pod.
+func (p Pod) Vacant() bool {
+	return p == Pod{}
+}
+
+// Table says which pod has which keys. A pod's port, and whether it has TLS, are in its Greeting, so
+// that they can differ between the two homes of a key.
+type Table struct {
+	// Epoch starts at 1, and rises with every change. A pod takes up only a higher one than it has.
+	Epoch   int64 `json:"epoch"`
+	Phase   Phase `json:"phase"`
+	Members []Pod `json:"members,omitempty"`
+	// Next are the members after the move, in Announce and Move. A pod never changes its index.
+	Next []Pod `json:"next,omitempty"`
+}
+
+// Has reports whether a pod is among the Members or the Next.
+func (t Table) Has(uid string) bool {
+	is := func(pod Pod) bool { return pod.UID == uid }
+	return slices.ContainsFunc(t.Members, is) || slices.ContainsFunc(t.Next, is)
+}
+
+// Check fails for a table that a pod cannot follow.
+func (t Table) Check() error {
+	switch {
+	case t.Epoch < 1:
+		return errors.New("the table's epoch must be 1 or more")
+	case !slices.Contains([]Phase{Settled, Announce, Move}, t.Phase):
+		return fmt.Errorf("the table's phase %q is unknown to this release", t.Phase)
+	case t.Phase == Settled && len(t.Next) > 0:
+		return errors.New("a settled table cannot have next members")
+	}
+	for _, pod := range slices.Concat(t.Members, t.Next) {
+		if _, err := netip.ParseAddr(pod.IP); !pod.Vacant() && (err != nil || pod.UID == "") {
+			return fmt.Errorf("the table's pod %+v needs a UID and an IP address", pod)
+		}
+	}
+	return nil
+}
+
+// HashKey is the first half of a key's placement. Routers and members of different releases must
+// agree on both halves, so neither may ever change.
+func HashKey(key []byte) uint64 {
+	return xxhash.Sum64(key)
+}
+
+// Home is the index of the member that has a key, or -1 if there are no members. It is Lamping and
+// Veach's jump hash, by which one more member takes an equal share from each of the others.
+func Home(hash uint64, members int) int {
+	home := -1
+	for next := 0; next < members; {
+		home = next
+		hash = hash*2862933555777941757 + 1
+		next = int(float64(home+1) * (float64(1<<31) / float64(hash>>33+1)))
+	}
+	return home
+}
