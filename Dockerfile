@@ -14,7 +14,8 @@ COPY cmd/ cmd/
 COPY internal/ internal/
 ENV CGO_ENABLED=0 GOOS=${TARGETOS} GOARCH=${TARGETARCH}
 RUN go build -trimpath -ldflags "-s -w -X main.version=${VERSION}" -o out/manager ./cmd && \
-    go build -trimpath -ldflags "-s -w -X main.version=${VERSION}" -o out/agent ./cmd/agent
+    go build -trimpath -ldflags "-s -w -X main.version=${VERSION}" -o out/agent ./cmd/agent && \
+    go build -trimpath -ldflags "-s -w -X main.version=${VERSION}" -o out/router ./cmd/router
 
 FROM ${BASE_IMAGE}
 COPY --from=builder /workspace/out/ /

@@ -94,6 +94,7 @@ BUILD_ARGS = --build-arg VERSION=$(VERSION) $(foreach arg,BUILDER_IMAGE BASE_IMA
 build: ## Build the static programs into bin/.
 	go build -ldflags '-s -w -X main.version=$(VERSION)' -o $(BIN)/manager ./cmd
 	go build -ldflags '-s -w -X main.version=$(VERSION)' -o $(BIN)/agent ./cmd/agent
+	go build -ldflags '-s -w -X main.version=$(VERSION)' -o $(BIN)/router ./cmd/router
 run: ## Run the manager here, against the current kube context. ARGS are its flags.
 	RELATED_IMAGE_AGENT=$${RELATED_IMAGE_AGENT:-$(IMG)} go run ./cmd $(ARGS)
 docker-build: ## Build the image IMG. BUILDER_IMAGE and BASE_IMAGE replace its base images.

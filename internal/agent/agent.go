@@ -1,5 +1,5 @@
 // Package agent runs memcached as its child in a pod, and adds what memcached lacks: live credentials,
-// metrics and handover. It is never between a client and memcached.
+// metrics, handover, and a place behind routers. It is never between a client and memcached.
 package agent
 
 import (
@@ -7,21 +7,17 @@ import (
 	"log/slog"
 	"os"
 	"syscall"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/example/memcached-operator/internal/agent/child"
 	"github.com/example/memcached-operator/internal/agent/handover"
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/pod"
 )
 
 // Signals are those that the agent takes, and passes on to memcached.
 var Signals = []os.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGUSR2}
-
-// syncPeriod is how often the mounted Secrets are read. The kubelet swaps them in behind a symlink,
-// which polling follows with less to go wrong than a watch.
-const syncPeriod = time.Second
 
 // Run supervises memcached until it ends, or is handed over. Where it ended by itself, the error is a
 // *child.ExitError, even for status 0.
@@ -30,7 +26,7 @@ func Run(ctx context.Context, config contract.AgentConfig, signals <-chan os.Sig
 	defer stop()
 
 	registry := prometheus.NewRegistry()
-	server, err := newServer(config, registry, log)
+	server, err := newServer(ctx, config, registry, log)
 	if err != nil {
 		return err
 	}
@@ -39,7 +35,7 @@ func Run(ctx context.Context, config contract.AgentConfig, signals <-chan os.Sig
 			return err
 		}
 	}
-	go server.keepCredentialsCurrent(ctx)
+	go pod.EverySync(ctx, func() { server.syncSecrets(ctx) })
 
 	if config.Handover.Port != 0 {
 		member := &handover.Member{HandoverConfig: config.Handover, Host: config.Host, Server: server, Registry: registry, Log: log}
@@ -48,6 +44,9 @@ func Run(ctx context.Context, config contract.AgentConfig, signals <-chan os.Sig
 	process, err := server.Start(ctx, child.Extra{})
 	if err != nil {
 		return err
+	}
+	if config.Routed.On() {
+		return runRouted(ctx, config, server.greeting, process, signals, log)
 	}
 	for {
 		select {

@@ -13,6 +13,7 @@ import (
 	"github.com/example/memcached-operator/internal/agent/child"
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/contract/credentials"
+	"github.com/example/memcached-operator/internal/pod"
 )
 
 // maxReplacedLogins leaves room for the current login and the agent's in the 8 lines that memcached reads.
@@ -25,7 +26,7 @@ type logins struct {
 
 	// agent never changes, so a rotation cannot lock the agent out.
 	agent    credentials.Login
-	current  credentials.Login
+	current  []credentials.Login
 	replaced []replacedLogin
 	written  string
 }
@@ -46,9 +47,7 @@ func newLogins(config contract.AgentConfig) *logins {
 
 func (l *logins) secret() *mountedSecret {
 	return &mountedSecret{
-		name:    "auth",
-		dir:     l.dir,
-		keys:    []string{credentials.UsernameKey, credentials.PasswordKey},
+		Secret:  pod.Secret{Name: "auth", Dir: l.dir, Keys: []string{credentials.UsernameKey, credentials.PasswordKey}},
 		args:    []string{"--auth-file=" + l.file},
 		install: l.install,
 		refresh: l.write,
@@ -61,17 +60,17 @@ func (l *logins) install(_ context.Context, data credentials.Data, process *chil
 		return err
 	}
 	if l.written != "" {
-		l.replaced = append(l.replaced, replacedLogin{l.current, time.Now().Add(l.overlap)})
+		l.replaced = append(l.replaced, replacedLogin{l.current[0], time.Now().Add(l.overlap)})
 		l.replaced = l.replaced[max(0, len(l.replaced)-maxReplacedLogins):]
 	}
-	l.current = login
+	l.current = []credentials.Login{login}
 	return l.write(process)
 }
 
 // write brings the file up to date, and has memcached read it again.
 func (l *logins) write(process *child.Process) error {
 	l.replaced = slices.DeleteFunc(l.replaced, func(old replacedLogin) bool { return time.Now().After(old.until) })
-	accepted := []credentials.Login{l.agent, l.current}
+	accepted := append([]credentials.Login{l.agent}, l.current...)
 	for _, old := range l.replaced {
 		accepted = append(accepted, old.Login)
 	}
@@ -82,7 +81,7 @@ func (l *logins) write(process *child.Process) error {
 	if content.String() == l.written {
 		return nil
 	}
-	if err := replaceFile(l.file, []byte(content.String())); err != nil {
+	if err := pod.ReplaceFile(l.file, []byte(content.String())); err != nil {
 		return err
 	}
 	l.written = content.String()

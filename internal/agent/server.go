@@ -3,7 +3,6 @@ package agent
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"log/slog"
 	"net"
 	"os"
@@ -11,13 +10,14 @@ import (
 	"strconv"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/example/memcached-operator/internal/agent/child"
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/contract/credentials"
 	"github.com/example/memcached-operator/internal/memcached"
+	"github.com/example/memcached-operator/internal/pod"
 )
 
 // server starts memcached with its listeners and credentials, and keeps those current.
@@ -25,15 +25,28 @@ type server struct {
 	config  contract.AgentConfig
 	secrets []*mountedSecret
 	logins  *logins
+	// greeting is set in a member behind routers.
+	greeting contract.Greeting
 
 	// mutex keeps a credential from changing while memcached is starting, when it could be missed.
 	mutex   sync.Mutex
 	serving atomic.Pointer[child.Process]
 }
 
-func newServer(config contract.AgentConfig, registry *prometheus.Registry, log *slog.Logger) (*server, error) {
+// mountedSecret is one that memcached needs. memcached never reads its volume, but a copy of a good version.
+type mountedSecret struct {
+	pod.Secret
+	// args tell memcached where the copy is.
+	args []string
+	// install checks a version and puts it to use. process is nil until memcached runs.
+	install func(ctx context.Context, data credentials.Data, process *child.Process) error
+	// refresh, if set, runs at every sync.
+	refresh func(process *child.Process) error
+}
+
+func newServer(ctx context.Context, config contract.AgentConfig, registry *prometheus.Registry, log *slog.Logger) (_ *server, err error) {
 	s := &server{config: config}
-	metrics := newCredentialMetrics(registry)
+	metrics := pod.NewSecretMetrics(registry, "memcached_agent")
 	if config.TLSDir != "" {
 		s.secrets = append(s.secrets, certificateSecret(config, metrics))
 	}
@@ -44,13 +57,37 @@ func newServer(config contract.AgentConfig, registry *prometheus.Registry, log *
 		s.logins = newLogins(config)
 		s.secrets = append(s.secrets, s.logins.secret())
 	}
+	if config.Routed.On() {
+		if s.greeting, err = newGreeting(config); err != nil {
+			return nil, err
+		}
+		s.logins = newLogins(config)
+		s.secrets = append(s.secrets, keysSecret(config, s.greeting, s.logins))
+	}
 	for _, secret := range s.secrets {
-		secret.log, secret.valid = log.With("secret", secret.name), metrics.valid.WithLabelValues(secret.name)
-		if err := secret.loadFirst(config.RunDir); err != nil {
-			return nil, fmt.Errorf("the %s Secret: %w", secret.name, err)
+		s.bind(secret)
+		if err := secret.LoadFirst(ctx, config.RunDir, metrics, log); err != nil {
+			return nil, err
 		}
 	}
 	return s, nil
+}
+
+// bind gives a Secret's functions the memcached that is serving.
+func (s *server) bind(secret *mountedSecret) {
+	process := func(serving bool) *child.Process {
+		if !serving {
+			return nil
+		}
+		return s.serving.Load()
+	}
+	secret.Serving = func() bool { return s.serving.Load() != nil }
+	secret.Install = func(ctx context.Context, data credentials.Data, serving bool) error {
+		return secret.install(ctx, data, process(serving))
+	}
+	if secret.refresh != nil {
+		secret.Refresh = func(serving bool) error { return secret.refresh(process(serving)) }
+	}
 }
 
 // Start starts the memcached that clients use.
@@ -84,7 +121,7 @@ func (s *server) launch(ctx context.Context, extra child.Extra) (*child.Process,
 		return nil, err
 	}
 	admin, listener := &memcached.Admin{Address: address}, address
-	if s.config.TLSDir != "" {
+	if s.config.TLSDir != "" || s.config.Routed.TLS {
 		listener = "notls:" + address
 	}
 	if s.logins != nil {
@@ -95,13 +132,13 @@ func (s *server) launch(ctx context.Context, extra child.Extra) (*child.Process,
 		command = append(command, secret.args...)
 	}
 	process, err := child.Start(ctx, command, extra.Env, admin, os.Stdout, os.Stderr)
-	if err != nil && slices.ContainsFunc(s.secrets, func(secret *mountedSecret) bool { return secret.revert(ctx) }) {
+	if err != nil && slices.ContainsFunc(s.secrets, func(secret *mountedSecret) bool { return secret.Revert(ctx) }) {
 		return s.launch(ctx, extra)
 	} else if err != nil {
 		return nil, err
 	}
 	for _, secret := range s.secrets {
-		if err := secret.confirm(); err != nil {
+		if err := secret.Confirm(); err != nil {
 			process.Kill()
 			return nil, err
 		}
@@ -117,19 +154,10 @@ func freeLoopbackAddress(ctx context.Context) (string, error) {
 	return listener.Addr().String(), listener.Close()
 }
 
-func (s *server) keepCredentialsCurrent(ctx context.Context) {
-	ticker := time.NewTicker(syncPeriod)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
-		s.mutex.Lock()
-		for _, secret := range s.secrets {
-			secret.sync(ctx, s.serving.Load())
-		}
-		s.mutex.Unlock()
+func (s *server) syncSecrets(ctx context.Context) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for _, secret := range s.secrets {
+		secret.Sync(ctx)
 	}
 }

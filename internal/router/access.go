@@ -1,0 +1,127 @@
+package router
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/contract/credentials"
+	"github.com/example/memcached-operator/internal/pod"
+)
+
+// access is what the user's Secrets ask of clients. A change to it closes no connection.
+type access struct {
+	tls     atomic.Pointer[tls.Config]
+	logins  atomic.Pointer[[]login]
+	overlap time.Duration
+	metrics *pod.SecretMetrics
+}
+
+type login struct {
+	digest [sha256.Size]byte
+	// until is zero for the current login.
+	until time.Time
+}
+
+func (l login) expired() bool {
+	return !l.until.IsZero() && time.Now().After(l.until)
+}
+
+// digestOf makes logins of any length take the same time to compare.
+func digestOf(username, password []byte) [sha256.Size]byte {
+	return sha256.Sum256(fmt.Appendf(nil, "%d:%s%s", len(username), username, password))
+}
+
+// followSecrets reads the Secrets, and keeps up with them until ctx ends.
+func followSecrets(ctx context.Context, config contract.RouterConfig, registry *prometheus.Registry, log *slog.Logger) (*access, error) {
+	a := &access{overlap: config.PasswordOverlap, metrics: pod.NewSecretMetrics(registry, "memcached_router")}
+	a.tls.Store(&tls.Config{MinVersion: tls.VersionTLS12, DynamicRecordSizingDisabled: true, SessionTicketsDisabled: true})
+	a.logins.Store(new([]login))
+	secrets := slices.DeleteFunc([]*pod.Secret{
+		{Name: "tls", Dir: config.TLSDir, Keys: []string{credentials.CertificateKey, credentials.PrivateKeyKey}, Install: a.installCertificate},
+		{Name: "client-ca", Dir: config.ClientCADir, Keys: []string{credentials.CAKey}, Install: a.installAuthorities},
+		{Name: "auth", Dir: config.AuthDir, Keys: []string{credentials.UsernameKey, credentials.PasswordKey}, Install: a.installLogin},
+	}, func(secret *pod.Secret) bool { return secret.Dir == "" })
+	for _, secret := range secrets {
+		if err := secret.LoadFirst(ctx, config.StateDir, a.metrics, log); err != nil {
+			return nil, err
+		}
+		if err := secret.Confirm(); err != nil {
+			return nil, err
+		}
+	}
+	go pod.EverySync(ctx, func() {
+		for _, secret := range secrets {
+			secret.Sync(ctx)
+		}
+	})
+	return a, nil
+}
+
+func (a *access) changeTLS(change func(*tls.Config)) {
+	config := a.tls.Load().Clone()
+	change(config)
+	a.tls.Store(config)
+}
+
+func (a *access) installCertificate(_ context.Context, data credentials.Data, serving bool) error {
+	leaf, err := data.Certificate()
+	if err != nil {
+		return err
+	}
+	// At the start, an expired certificate is better than none.
+	if err := credentials.CheckExpiry(leaf, time.Now()); err != nil && serving {
+		return err
+	}
+	pair, err := tls.X509KeyPair(data[credentials.CertificateKey], data[credentials.PrivateKeyKey])
+	if err != nil {
+		return err
+	}
+	a.changeTLS(func(config *tls.Config) { config.Certificates = []tls.Certificate{pair} })
+	a.metrics.Serves(leaf)
+	return nil
+}
+
+func (a *access) installAuthorities(_ context.Context, data credentials.Data, _ bool) error {
+	authorities, err := data.Authorities()
+	if err != nil {
+		return err
+	}
+	pool := x509.NewCertPool()
+	for _, authority := range authorities {
+		pool.AddCert(authority)
+	}
+	a.changeTLS(func(config *tls.Config) { config.ClientCAs, config.ClientAuth = pool, tls.RequireAndVerifyClientCert })
+	return nil
+}
+
+func (a *access) installLogin(_ context.Context, data credentials.Data, _ bool) error {
+	current, err := data.Login()
+	if err != nil {
+		return err
+	}
+	logins := slices.DeleteFunc(slices.Clone(*a.logins.Load()), login.expired)
+	if len(logins) > 0 {
+		logins[len(logins)-1].until = time.Now().Add(a.overlap)
+	}
+	logins = append(logins, login{digest: digestOf([]byte(current.Username), []byte(current.Password))})
+	a.logins.Store(&logins)
+	return nil
+}
+
+func (a *access) accepts(username, password []byte) bool {
+	given := digestOf(username, password)
+	return slices.ContainsFunc(*a.logins.Load(), func(known login) bool {
+		return subtle.ConstantTimeCompare(given[:], known.digest[:]) == 1 && !known.expired()
+	})
+}
