@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/base64"
 	"math"
 	"strings"
@@ -12,6 +13,7 @@ const (
 	maxMetaFlags  = 15
 	maxOpaque     = 32
 	metaFlags     = "bcfhklqstuvxCDEFIJLMNOPRT"
+	setFlags      = "bckqsCEFIMNOT"
 	badToken      = "CLIENT_ERROR bad token in command line format"
 	duplicateFlag = "CLIENT_ERROR duplicate flag"
 	invalidFlag   = "CLIENT_ERROR invalid flag"
@@ -50,6 +52,9 @@ func (r *Request) parseMeta(verb Verb, rest []byte) (skip int) {
 	if failure == "" {
 		failure = r.takeMetaKey(key)
 	}
+	if failure == "" && !isPlain(r.Key) {
+		failure = r.keepKeyOutOfReply()
+	}
 	if failure == "" {
 		r.Effect = r.metaEffect(seen)
 		return 0
@@ -69,6 +74,19 @@ func (r *Request) takeMetaKey(key []byte) (failure string) {
 	var err error
 	if r.Key, err = base64.StdEncoding.AppendDecode(r.Key, key); err != nil || len(r.Key) == 0 {
 		return "CLIENT_ERROR error decoding key"
+	}
+	return ""
+}
+
+// keepKeyOutOfReply is for a key that cannot stand in a line. memcached returns it raw once an ma has
+// rewritten its item, which would let one client forge the replies of others.
+func (r *Request) keepKeyOutOfReply() (failure string) {
+	if r.Verb == MetaDebug {
+		return badFormat
+	}
+	if at := bytes.Index(r.args, []byte(" k")); at >= 0 {
+		// A hint for proxies takes its place, which memcached ignores.
+		r.args[at+1], r.returnsKey = 'L', true
 	}
 	return ""
 }
@@ -96,6 +114,10 @@ func (r *Request) takeFlags(rest []byte) (seen flagSet, failure string) {
 			return 0, "CLIENT_ERROR options flags are too long"
 		}
 		seen |= 1 << index
+		// Since 1.6.45, an ms with a flag that memcached refuses has its value read as the next command.
+		if r.Verb == MetaSet && strings.IndexByte(setFlags, word[0]) < 0 {
+			continue
+		}
 		if failure := r.takeFlag(word[0], word[1:]); failure != "" {
 			return 0, failure
 		}
@@ -192,7 +214,17 @@ func (r *Request) appendMetaReply(out []byte, reply *Reply) []byte {
 			out = append(append(out, ' '), word...)
 		}
 	}
+	if r.returnsKey {
+		out = r.appendKeyFlag(out)
+	}
 	return append(append(out, crlf...), reply.block...)
+}
+
+func (r *Request) appendKeyFlag(out []byte) []byte {
+	if out = r.appendKey(append(out, " k"...)); r.encoded {
+		out = append(out, " b"...)
+	}
+	return out
 }
 
 // hides reports whether the flag q stands for a reply.
@@ -216,10 +248,11 @@ func (r *Request) appendMetaCode(out []byte, code string) []byte {
 		case word[0] == 'c' && r.Verb == MetaSet:
 			out = append(out, " c0"...)
 		case word[0] == 'k':
-			if out = r.appendKey(append(out, " k"...)); r.encoded {
-				out = append(out, " b"...)
-			}
+			out = r.appendKeyFlag(out)
 		}
+	}
+	if r.returnsKey {
+		out = r.appendKeyFlag(out)
 	}
 	return append(out, crlf...)
 }

@@ -107,8 +107,8 @@ type Request struct {
 	// number is the size of the value, or the TTL that a gat gives.
 	number int64
 	mode   byte
-	// encoded is set where the key travels in base64.
-	encoded bool
+	// encoded is set where the key travels in base64, and returnsKey where the router adds it to the reply.
+	encoded, returnsKey bool
 
 	quiet bool
 	// last marks the final key of a retrieval.

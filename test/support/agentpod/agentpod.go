@@ -31,12 +31,18 @@ var Program string
 // Build compiles the agent, as it is shipped or with the race detector.
 func Build(race bool) string {
 	GinkgoHelper()
-	program, cgo := filepath.Join(GinkgoT().TempDir(), "agent"), "CGO_ENABLED=0"
+	return BuildCommand("agent", race)
+}
+
+// BuildCommand is Build for any program under cmd/.
+func BuildCommand(name string, race bool) string {
+	GinkgoHelper()
+	program, cgo := filepath.Join(GinkgoT().TempDir(), name), "CGO_ENABLED=0"
 	if race {
 		cgo = "CGO_ENABLED=1"
 	}
 	build := exec.CommandContext(context.Background(), "go", "build", fmt.Sprint("-race=", race), "-ldflags=-s -w", "-o", program,
-		"github.com/example/memcached-operator/cmd/agent")
+		"github.com/example/memcached-operator/cmd/"+name)
 	build.Env = append(os.Environ(), cgo)
 	output, err := build.CombinedOutput()
 	Expect(err).NotTo(HaveOccurred(), "%s", output)
@@ -102,7 +108,13 @@ func (p *Pod) Mount(name string, files map[string][]byte) string {
 func (p *Pod) Start() *Pod {
 	GinkgoHelper()
 	p.Config.Command = realmemcached.Command(p.memcached, p.Settings.Args()...)
-	command := exec.CommandContext(context.Background(), p.Program, append([]string{"run"}, p.Config.Args()...)...)
+	return p.Run(append([]string{"run"}, p.Config.Args()...))
+}
+
+// Run starts the pod's program with any arguments.
+func (p *Pod) Run(args []string) *Pod {
+	GinkgoHelper()
+	command := exec.CommandContext(context.Background(), p.Program, args...)
 	output := io.MultiWriter(p.Log, GinkgoWriter)
 	session, err := gexec.Start(command, output, output)
 	Expect(err).NotTo(HaveOccurred())

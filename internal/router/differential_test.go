@@ -1,0 +1,239 @@
+package router_test
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"net"
+	"os/exec"
+	"regexp"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/test/support/property"
+	"github.com/example/memcached-operator/test/support/realmemcached"
+)
+
+// script makes random commands. Each side plays the same one, with the CAS tokens that it was given.
+type script struct {
+	*rand.Rand
+	prefix string
+	// malformed adds bad commands.
+	malformed bool
+}
+
+func (s script) pick(choices ...string) string { return property.Pick(s.Rand, choices...) }
+func (s script) key() string                   { return fmt.Sprint(s.prefix, s.IntN(8)) }
+func (s script) ttl() string                   { return s.pick("0", "0", "0", "1000", "-1") }
+
+// kind picks one of 8 kinds of command, or 8 for a bad one.
+func (s script) kind() int {
+	if s.malformed {
+		return s.IntN(9)
+	}
+	return s.IntN(8)
+}
+
+func (s script) value() string {
+	if s.IntN(150) == 0 {
+		return strings.Repeat("v", property.Pick(s.Rand, 20_000, 300_000, 1<<20))
+	}
+	return s.pick("", "7", "41", "18446744073709551615", "word", "get a\r\nEND\r\n", "MN")
+}
+
+// some returns a random few of the words, each after a space.
+func (s script) some(words ...string) (chosen string) {
+	for _, i := range s.Perm(len(words)) {
+		if s.IntN(3) == 0 {
+			chosen += " " + words[i]
+		}
+	}
+	return chosen
+}
+
+func (s script) text(key, token string) string {
+	value, noreply := s.value(), s.pick("", "", " noreply")
+	storage := fmt.Sprintf(" %s %s %s %d", key, s.pick("0", "4294967295"), s.ttl(), len(value))
+	switch s.kind() {
+	case 0, 1:
+		return s.pick("get", "gets", "gat 1000", "gats 0") + " " + key + s.some(s.key(), s.key(), s.key(), " ")
+	case 2, 3, 4:
+		return s.pick("set", "set", "add", "replace", "append", "prepend") + storage + noreply + "\r\n" + value
+	case 5:
+		return "cas" + storage + " " + s.pick(token, token, "0", "999999999") + noreply + "\r\n" + value
+	case 6:
+		return s.pick("incr ", "decr ") + key + s.pick(" 1", " 50") + noreply
+	case 7:
+		return s.pick("delete "+key, "delete "+key+" 0", "touch "+key+" "+s.ttl()) + noreply
+	}
+	return s.pick("", "bogus", "get", "GET a", "set "+key+" 0 0", "set "+key+" x 0 1\r\n1", "set "+key+" 0 0 -1", "set "+key+" 0 0 1\r\n123",
+		"incr "+key+" x", "incr "+key+" -1", "incr "+key, "touch "+key+" x", "gat x "+key, "delete "+key+" 5", "delete", "delete a b c d",
+		"delete "+strings.Repeat("k", 251), "cas "+key+" 0 0 1 x\r\n1", "verbosity", "flush_all x", "stats bogus")
+}
+
+func (s script) meta(key, token string) string {
+	flags, value := s.some("q", "k", "O123"), s.value()
+	// memcached can return such a key raw, so k is left out.
+	if s.IntN(4) == 0 {
+		key, token, flags = base64.StdEncoding.EncodeToString([]byte(key+" \n")), "999999999", " b"+s.some("q", "O123")
+	}
+	compare := "C" + s.pick(token, token, "999999999")
+	switch s.kind() {
+	case 0, 1, 2:
+		return "mg " + key + flags + s.some("v", "f", "s", "c", "u", "T1000", "N1000")
+	case 3, 4, 5:
+		return fmt.Sprintf("ms %s %d%s\r\n%s", key, len(value), flags+s.some("c", "F9", "T"+s.ttl(), compare, "M"+s.pick("S", "E", "A", "P", "R")), value)
+	case 6:
+		return "md " + key + flags + s.some(compare, "I")
+	case 7:
+		// Before 1.6.45, q fails to hide the reply of an ma that makes its item.
+		if !strings.Contains(flags, " q") {
+			flags += s.some("N0")
+		}
+		return "ma " + key + flags + s.some("v", "c", "J5", "D3", "MD", compare)
+	}
+	key = s.key()
+	return s.pick("mg "+key+" v v", "mg "+key+" !", "ms "+key, "ms "+key+" 2 !\r\nmn", "ms "+key+" 2 MX\r\nmn", "ms "+key+" 1\r\n123")
+}
+
+// turn is a batch of commands and its replies, as text to compare.
+type turn struct{ said, heard string }
+
+var tokens = regexp.MustCompile(`^(VALUE \S+ \d+ \d+ )\d+$|^((?:HD|VA|NS|EX|NF)\b.* c)\d+`)
+
+// playLines returns the replies to each of some batches, without their CAS tokens.
+func playLines(c conversation, s script, command func(script, string, string) string) (transcript []turn) {
+	GinkgoHelper()
+	for range 40 {
+		key, token := s.key(), "999999999"
+		if reply := c.say("gets " + key); len(reply) > 1 {
+			token = reply[0][strings.LastIndexByte(reply[0], ' ')+1:]
+		}
+		batch := []string{command(s, key, token)}
+		for range s.IntN(12) {
+			batch = append(batch, command(s, s.key(), "999999999"))
+		}
+		replies := c.say(batch...)
+		for i, line := range replies {
+			if replies[i] = tokens.ReplaceAllString(line, "$1${2}TOKEN"); len(line) > 1000 {
+				replies[i] = fmt.Sprint(len(line), " bytes, ending in ", line[len(line)-30:])
+			}
+		}
+		transcript = append(transcript, turn{fmt.Sprintf("%.80q", batch), fmt.Sprintf("%q", replies)})
+	}
+	return transcript
+}
+
+func (s script) packet(key string, token uint64) packet {
+	number := func(size int, choices ...uint64) string {
+		return string(binary.BigEndian.AppendUint64(nil, property.Pick(s.Rand, choices...))[8-size:])
+	}
+	p := packet{Key: key, Opaque: s.Uint32(), Token: property.Pick(s.Rand, 0, 0, 0, token, 999999999)}
+	switch s.IntN(9) {
+	case 0, 1:
+		p.Opcode = property.Pick[byte](s.Rand, 0x00, 0x09, 0x0c, 0x0d)
+	case 2, 3, 4:
+		p.Opcode, p.Extras, p.Value = property.Pick[byte](s.Rand, 0x01, 0x02, 0x03, 0x11, 0x12, 0x13), number(4, 0, math.MaxUint32)+number(4, 0, 1000), s.value()
+	case 5:
+		p.Opcode, p.Value = property.Pick[byte](s.Rand, 0x0e, 0x0f, 0x19, 0x1a), s.value()
+	case 6:
+		p.Opcode, p.Extras = property.Pick[byte](s.Rand, 0x05, 0x06, 0x15, 0x16), number(8, 1, 50)+number(8, 0, 9)+number(4, 0, math.MaxUint32)
+	case 7:
+		p.Opcode = property.Pick[byte](s.Rand, 0x04, 0x14, 0x04, 0x14, 0x7f, 0x21)
+	default:
+		p.Opcode, p.Extras = property.Pick[byte](s.Rand, 0x1c, 0x1d, 0x1e, 0x23, 0x24), number(4, 0, 1000)
+	}
+	return p
+}
+
+func playPackets(c conversation, s script) (transcript []turn) {
+	GinkgoHelper()
+	const noop = 0x0a
+	for range 40 {
+		key := s.key() + s.pick("", " \r\n")
+		batch := []packet{s.packet(key, c.call(packet{Key: key}).Token)}
+		for range s.IntN(12) {
+			batch = append(batch, s.packet(s.key()+s.pick("", " \r\n"), 0))
+		}
+		var requests string
+		var entry turn
+		describe := func(p packet) string {
+			return fmt.Sprintf("\n%#x %#x %d token:%t %q %q %d %.20q", p.Opcode, p.Status, p.Opaque, p.Token != 0, p.Extras, p.Key, len(p.Value), p.Value)
+		}
+		for _, request := range batch {
+			requests, entry.said = requests+request.String(), entry.said+describe(request)
+		}
+		c.send(requests + packet{Opcode: noop}.String())
+		for reply := c.readPacket(); reply.Opcode != noop; reply = c.readPacket() {
+			entry.heard += describe(reply)
+		}
+		transcript = append(transcript, entry)
+	}
+	return transcript
+}
+
+var _ = realmemcached.DescribeEach("Beside a bare memcached, the router", func(program string) {
+	var bare string
+
+	BeforeEach(func() {
+		bare = startBare(program)
+		cache.Serve(cache.StartMembers(program, 3), router)
+	})
+
+	It("gives the same replies in all three protocols, when settled and in each phase of a move", func() {
+		// 1.6.45 words its errors for bad commands anew. The router has those of the releases before.
+		malformed := connect(bare).say("get")[0] == "ERROR"
+		// The later phases meet the items of the earlier ones, at either home.
+		compare := func() {
+			seed := 0
+			property.Check(3, func(random *rand.Rand) {
+				seed++
+				for protocol, play := range []func(conversation, script) []turn{
+					func(c conversation, s script) []turn { return playLines(c, s, script.text) },
+					func(c conversation, s script) []turn { return playLines(c, s, script.meta) },
+					playPackets,
+				} {
+					source := random.Uint64()
+					on := func(address string) []turn {
+						c := connect(address)
+						defer c.Close()
+						return play(c, script{rand.New(rand.NewPCG(source, uint64(cache.Table.Epoch))), fmt.Sprint("key:", seed%4, ":", protocol, ":"), malformed})
+					}
+					wanted := on(bare)
+					for i, got := range on(router.Address()) {
+						if got.heard != wanted[i].heard {
+							Fail(fmt.Sprintf("in the phase %s, to %s\nmemcached: %s\nrouter:    %s", cache.Table.Phase, got.said, wanted[i].heard, got.heard))
+						}
+					}
+				}
+			})
+		}
+		compare()
+		cache.Next = append(cache.StartMembers(program, 1), cache.Members[1])
+		for _, phase := range []contract.Phase{contract.Announce, contract.Move} {
+			cache.Publish(phase)
+			compare()
+		}
+	})
+})
+
+var _ = Describe("libmemcached's memccapable", func() {
+	It("passes at the router whatever it passes at a bare memcached", func(ctx context.Context) {
+		passed := func(address string) []string {
+			host, port, _ := net.SplitHostPort(address)
+			output, err := exec.CommandContext(ctx, "memccapable", "-h", host, "-p", port, "-t", "10").Output()
+			Expect(output).NotTo(BeEmpty(), "run the tests with make test, which provides memccapable: %v", err)
+			return regexp.MustCompile(`(?:ascii|binary)(?: [a-z]+)+ +\[pass\]`).FindAllString(string(output), -1)
+		}
+		serve(3)
+		wanted := passed(startBare(newest))
+		Expect(len(wanted)).To(BeNumerically(">", 40))
+		Expect(passed(router.Address())).To(ContainElements(wanted))
+	})
+})

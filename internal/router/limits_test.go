@@ -1,0 +1,131 @@
+package router_test
+
+import (
+	"fmt"
+	"net"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/example/memcached-operator/test/support/realmemcached"
+)
+
+var _ = Describe("A router's limits", func() {
+	const bufferMiB = 8
+	large := strings.Repeat("v", 200_000)
+
+	BeforeEach(func() { router.Router.BufferMiB = bufferMiB })
+
+	It("turn away a client too many, until one leaves", func() {
+		router.Router.MaxConnections = 2
+		serve(1)
+		Eventually(router.Metric).WithArguments("memcached_router_connections").Should(BeZero())
+		first := connect(router.Address())
+		first.say("version")
+		connect(router.Address()).say("version")
+		Expect(connect(router.Address()).replies.ReadString('\n')).To(Equal("ERROR Too many open connections\r\n"))
+		Expect(first.Close()).To(Succeed())
+		Eventually(plain.Ping).WithArguments(router.Address()).Should(Succeed())
+	})
+
+	It("refuse a long line or a large value, and take a multiget of any number of keys", func() {
+		serve(2)
+		c := connect(router.Address())
+		Expect(c.say(set("a", "old"), set("a", strings.Repeat("v", 3<<20)), "get a")).To(Equal([]string{"STORED", "SERVER_ERROR object too large for cache", "END"}))
+		Expect(c.say(set("a", "1"), "get"+strings.Repeat(" a", 50_000))).To(HaveLen(100_002))
+		for _, line := range []string{"set " + strings.Repeat("k", 997), "get " + strings.Repeat("k ", 1<<19-2) + "k"} {
+			c = connect(router.Address())
+			c.send(line)
+			Expect(c.replies.ReadString('\n')).To(Equal("CLIENT_ERROR line too long\r\n"))
+			c.expectClosed()
+		}
+	})
+
+	It("hold back a client that does not read, and lose none of its replies", func() {
+		serve(2)
+		slow, other := connect(router.Address()), connect(router.Address())
+		other.say(set("large", large))
+		slow.say("get large")
+		const gets = 400
+		slow.send(strings.Repeat("get large\r\n", gets) + "mn\r\n")
+		Consistently(func() float64 {
+			Expect(other.say("get large")).To(HaveLen(3))
+			return router.Metric("memcached_router_buffer_bytes")
+		}, 300*time.Millisecond).Should(BeNumerically("<=", bufferMiB<<20))
+		Expect(slow.hear()).To(HaveLen(3 * gets))
+	})
+
+	It("close clients that sit on the memory, and serve the others meanwhile", func() {
+		serve(2)
+		other := connect(router.Address())
+		other.say(set("large", large), set("small", "1"))
+		for range 10 {
+			connect(router.Address()).send(strings.Repeat("get large\r\n", 400))
+			connect(router.Address()).send("set upload 0 0 900000\r\n" + strings.Repeat("v", 2000))
+		}
+		Eventually(func() float64 {
+			Expect(other.say("get small")).To(Equal(hit("small", "1")))
+			Expect(router.Metric("memcached_router_buffer_bytes")).To(BeNumerically("<", 1.25*(bufferMiB<<20)))
+			return router.Metric("memcached_router_shed_connections_total")
+		}).WithPolling(50 * time.Millisecond).ShouldNot(BeZero())
+		Expect(other.say(set("large", large))).To(Equal([]string{"STORED"}))
+	})
+
+	It("have uploads take turns where they do not all fit", func() {
+		serve(2)
+		var uploads sync.WaitGroup
+		for i := range 30 {
+			c := connect(router.Address())
+			uploads.Go(func() {
+				defer GinkgoRecover()
+				Expect(c.say(set(fmt.Sprint("key", i), strings.Repeat("v", 900_000)))).To(Equal([]string{"STORED"}))
+			})
+		}
+		uploads.Wait()
+	})
+
+	It("do not lose what a client sent before it hung up", func() {
+		serve(2)
+		c := connect(router.Address())
+		for i := range 2000 {
+			c.send(fmt.Sprintf("set key%d 0 0 1 noreply\r\nk\r\n", i))
+		}
+		c.send("mn\r\n")
+		Expect(c.Conn.(*net.TCPConn).CloseWrite()).To(Succeed())
+		Expect(c.hear()).To(BeEmpty())
+		c.expectClosed()
+		Expect(plain.Stat(router.Address(), "total_items")).To(BeEquivalentTo(2000))
+	})
+})
+
+var _ = Describe("A router that is told to end", func() {
+	It("serves on, then closes for writing, turns late writes into deletes, and exits when its clients have left", func() {
+		router.Router.DrainDelay = 500 * time.Millisecond
+		cache.Serve(cache.StartMembers(newest, 1), router, cache.NewRouter())
+		c, elsewhere := connect(router.Address()), connect(cache.Routers[1].Address())
+		c.say(set("session", "in"), set("counter", "1"), set("lock", "held"))
+
+		router.Signal(syscall.SIGTERM)
+		Eventually(router.Report).Should(HaveField("Terminating", true))
+		Expect(plain.Ping(router.Address())).To(Succeed())
+		c.expectClosed()
+		Eventually(realmemcached.Connect).WithArguments(router.Address()).ShouldNot(Succeed())
+
+		c.send(set("session", "out") + "\r\nincr counter 1\r\nadd lock 0 0 1\r\n1\r\nget lock\r\n")
+		Eventually(elsewhere.say).WithArguments("get session counter lock").Should(Equal(hit("lock", "held")))
+		Expect(router.ExitCode()).To(Equal(-1))
+		Expect(c.Close()).To(Succeed())
+		Expect(router.Wait(10 * time.Second).ExitCode()).To(BeZero())
+	})
+
+	It("waits only so long for a client that stays", func() {
+		router.Router.DrainDelay, router.Router.Linger = time.Millisecond, 100*time.Millisecond
+		serve(1)
+		connect(router.Address()).say("version")
+		Expect(router.Terminate().Wait().ExitCode()).To(BeZero())
+	})
+})

@@ -1,0 +1,186 @@
+// Package routerpod runs a routed cache on loopback: real routers, agents and memcached, with the test as the manager.
+package routerpod
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/test/support/agentpod"
+	"github.com/example/memcached-operator/test/support/realmemcached"
+)
+
+// Program is the router that pods run. A suite sets it, and agentpod.Program, from agentpod.BuildCommand.
+var Program string
+
+// Pod is a router or a member, with the manager's connection to it.
+type Pod struct {
+	*agentpod.Pod
+	// Router is the command line of a router, and nil in a member.
+	Router *contract.RouterConfig
+
+	keys   contract.Keys
+	orders contract.Outbox[contract.Orders]
+	mutex  sync.Mutex
+	report contract.Report
+}
+
+func (c *Cache) newPod(memcachedProgram string) (*Pod, contract.PodDirs) {
+	pod := &Pod{Pod: agentpod.New(memcachedProgram), keys: c.Keys}
+	pod.Order(func(orders *contract.Orders) { orders.UID = pod.UID() })
+	return pod, contract.PodDirs{
+		PodDir: pod.Mount("pod", map[string][]byte{contract.UIDFile: []byte(pod.UID())}), KeysDir: pod.Mount("keys", c.Keys), StateDir: pod.Volume("state"),
+	}
+}
+
+// NewMember returns a member's pod, which has not started.
+func (c *Cache) NewMember(memcachedProgram string) *Pod {
+	pod, dirs := c.newPod(memcachedProgram)
+	pod.Config.Routed, pod.Settings.Threads = contract.RoutedConfig{PodDirs: dirs, TLS: c.TLS}, 2
+	return pod
+}
+
+// NewRouter returns a router's pod, which has not started.
+func (c *Cache) NewRouter() *Pod {
+	pod, dirs := c.newPod("")
+	config := contract.DefaultRouterConfig()
+	config.Host, config.Port, config.MetricsPort, config.PodDirs = pod.Config.Host, pod.Config.Port, pod.Config.MetricsPort, dirs
+	pod.Program, pod.Router = Program, &config
+	return pod
+}
+
+// Start starts the pod's container, or starts it again, and connects to it as the manager.
+func (p *Pod) Start() *Pod {
+	GinkgoHelper()
+	p.StartAlone()
+	config, err := p.keys.TLSConfig(contract.ControlProtocol)
+	Expect(err).NotTo(HaveOccurred())
+	ctx, stop := context.WithCancel(context.Background())
+	DeferCleanup(stop)
+	conn, err := (&tls.Dialer{Config: config}).DialContext(ctx, "tcp", p.At(contract.ControlPort))
+	Expect(err).NotTo(HaveOccurred())
+	p.setReport(contract.Report{})
+	go func() {
+		_ = contract.Exchange(ctx, conn, &p.orders, func(report contract.Report) error {
+			p.setReport(report)
+			return nil
+		})
+	}()
+	Eventually(p.Report).Should(HaveField("UID", p.UID()))
+	return p
+}
+
+// StartAlone is Start with no manager.
+func (p *Pod) StartAlone() {
+	GinkgoHelper()
+	if p.Router != nil {
+		p.Run(p.Router.Args())
+	} else {
+		p.Pod.Start()
+	}
+	Eventually(realmemcached.Connect).WithArguments(p.At(contract.ControlPort)).Should(Succeed())
+}
+
+// Crash kills the pod's container.
+func (p *Pod) Crash() {
+	GinkgoHelper()
+	p.Kill().Wait(time.Minute)
+	Eventually(realmemcached.Connect).WithArguments(p.Address()).ShouldNot(Succeed())
+}
+
+func (p *Pod) setReport(report contract.Report) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.report = report
+}
+
+// Report is the pod's latest.
+func (p *Pod) Report() contract.Report {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.report
+}
+
+// Order changes the pod's orders.
+func (p *Pod) Order(change func(*contract.Orders)) {
+	p.orders.Update(change)
+}
+
+// Give sends the pod a table, and waits until it has taken it up.
+func (p *Pod) Give(table contract.Table) {
+	GinkgoHelper()
+	p.Order(func(orders *contract.Orders) { orders.Table = &table })
+	Eventually(p.Report).Should(HaveField("Epoch", BeNumerically(">=", table.Epoch)))
+}
+
+// Greeting is what the member tells a router.
+func (p *Pod) Greeting() (greeting contract.Greeting) {
+	GinkgoHelper()
+	config, err := p.keys.TLSConfig(contract.GreetingProtocol)
+	Expect(err).NotTo(HaveOccurred())
+	conn, err := (&tls.Dialer{Config: config}).DialContext(context.Background(), "tcp", p.At(contract.ControlPort))
+	Expect(err).NotTo(HaveOccurred())
+	_ = contract.Exchange(context.Background(), conn, new(contract.Outbox[contract.Report]), func(first contract.Greeting) error {
+		greeting = first
+		return context.Canceled
+	})
+	return greeting
+}
+
+// Access gets into the member's memcached, as a router does.
+func (p *Pod) Access() realmemcached.Access {
+	GinkgoHelper()
+	greeting := p.Greeting()
+	username, password := greeting.Login(p.keys[contract.CurrentKey])
+	access := realmemcached.Access{Login: username + " " + password}
+	if greeting.TLS {
+		access.TLS = &tls.Config{InsecureSkipVerify: true}
+	}
+	return access
+}
+
+// Freeze stops the member's memcached, or the router, until thaw is called.
+func (p *Pod) Freeze() (thaw func()) {
+	GinkgoHelper()
+	pid := p.Command.Process.Pid
+	if p.Router == nil {
+		pid = int(p.Access().Stat(p.Address(), "pid"))
+	}
+	Expect(syscall.Kill(pid, syscall.SIGSTOP)).To(Succeed())
+	Eventually(func() bool {
+		threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
+		for _, thread := range threads {
+			if stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%s/stat", pid, thread.Name())); !strings.Contains(string(stat), ") T ") {
+				return false
+			}
+		}
+		return true
+	}).Should(BeTrue(), "every thread has stopped")
+	return func() { Expect(syscall.Kill(pid, syscall.SIGCONT)).To(Succeed()) }
+}
+
+// Metric adds up the pod's series whose name and labels start with a prefix. There must be one.
+func (p *Pod) Metric(prefix string) (sum float64) {
+	GinkgoHelper()
+	text, err := p.Metrics()
+	Expect(err).NotTo(HaveOccurred())
+	Expect(text).To(ContainSubstring("\n" + prefix))
+	for line := range strings.Lines(text) {
+		if strings.HasPrefix(line, prefix) {
+			value, err := strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndexByte(line, ' '):]), 64)
+			Expect(err).NotTo(HaveOccurred())
+			sum += value
+		}
+	}
+	return sum
+}
