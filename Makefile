@@ -65,7 +65,7 @@ vulncheck: $(TOOLS)/govulncheck ## Check the shipped programs against Go's vulne
 
 ##@ Test
 
-.PHONY: test test-clients test-e2e test-olm test-scaffold soak fuzz bench bench-handover
+.PHONY: test test-clients test-e2e test-olm test-scaffold soak fuzz bench bench-handover bench-router
 test: $(KUSTOMIZE) ## Run the unit and envtest suites. PACKAGES and FOCUS narrow them.
 	@hack/test.sh
 test-clients: ## Run the code in docs/clients.md with the real clients. FOCUS narrows it.
@@ -78,12 +78,15 @@ test-scaffold: ## Check that operator-sdk create api works in this project.
 	@hack/test-scaffold.sh
 soak: ## Run both suites with every seed and every fault, and over 200 handovers.
 	SOAK=1 TIMEOUT=2h $(MAKE) test test-e2e
-fuzz: ## Fuzz the handover's decoders, for FUZZTIME each.
+fuzz: ## Fuzz the handover's decoders and the router's parsers, for FUZZTIME each.
 	for target in FuzzReadMessage FuzzReadItems; do go test ./internal/agent/handover -run '^$$' -fuzz $$target -fuzztime $(or $(FUZZTIME),1m); done
+	for target in FuzzText FuzzMeta FuzzBinary FuzzReply; do go test ./internal/router/wire -run '^$$' -fuzz $$target -fuzztime $(or $(FUZZTIME),1m); done
 bench: build ## Measure the operator with a fleet of caches. docs/performance.md says how to measure another.
 	@hack/bench.sh fleet
 bench-handover: ## Measure a handover's pause, beside its floor.
 	@hack/bench.sh handover
+bench-router: ## Measure the router, beside twemproxy and memcached's own proxy.
+	@hack/bench.sh router
 
 ##@ Build
 

@@ -29,6 +29,9 @@ if [[ $packages == *./test/monitoring* ]]; then
   # Later releases of Debian package it apart.
   have promtool || PATH=$PATH:$(unpacked promtool)/usr/bin
 fi
+if [[ $packages == *./internal/router* && $(uname) == Linux ]]; then
+  have memccapable || PATH=$PATH:$(unpacked libmemcached-tools)/usr/bin
+fi
 
 # The handover's specs mostly wait, so several processes share them. They only drive agents, which the suite
 # builds with the race detector itself.

@@ -66,7 +66,7 @@ var _ = Describe("A router with TLS", func() {
 		access := realmemcached.Access{TLS: authority.ClientConfig("cache", authority.Issue("client"))}
 		config := router.Router
 		config.TLSDir, config.ClientCADir = router.Mount("tls", authority.Issue("cache").Secret()), router.Mount("ca", pki.Bundle(authority))
-		config.PlaintextPort, cache.TLS = int(realmemcached.FreePort()), true
+		config.PlaintextPort, cache.TLS = config.Port-1, true
 		serve(2)
 
 		c, large := connectWith(access, router.Address()), strings.Repeat("0123456789", 90_000)

@@ -129,8 +129,8 @@ var _ = realmemcached.DescribeEach("With the connection that all clients share, 
 
 	It("reads items back from extstore, and clears them", func() {
 		member := cache.NewMember(program)
-		member.Settings.ExtraArgs = []string{"--extended=ext_path=" + filepath.Join(GinkgoT().TempDir(), "extstore") +
-			":64m,ext_page_size=8,ext_wbuf_size=2,ext_item_size=512,ext_item_age=0,ext_max_sleep=10000"}
+		member.Settings.ExtraArgs = []string{"--extended=ext_page_size=8,ext_wbuf_size=2,ext_item_size=512,ext_item_age=0,ext_max_sleep=10000," +
+			"ext_path=" + filepath.Join(GinkgoT().TempDir(), "extstore") + ":64m"}
 		member.Settings.MemoryMiB = 8
 		cache.Serve([]*routerpod.Pod{member.Start()}, router)
 		access := member.Access()

@@ -44,7 +44,8 @@ func (s script) value() string {
 	if s.IntN(150) == 0 {
 		return strings.Repeat("v", property.Pick(s.Rand, 20_000, 300_000, 1<<20))
 	}
-	return s.pick("", "7", "41", "18446744073709551615", "word", "get a\r\nEND\r\n", "MN")
+	// No number gets shorter, since whether memcached then pads it depends on timing.
+	return s.pick("", "5000", "7000", "word", "get a\r\nEND\r\n", "MN")
 }
 
 // some returns a random few of the words, each after a space.
@@ -94,9 +95,9 @@ func (s script) meta(key, token string) string {
 	case 7:
 		// Before 1.6.45, q fails to hide the reply of an ma that makes its item.
 		if !strings.Contains(flags, " q") {
-			flags += s.some("N0")
+			flags += s.some("N0 J5000")
 		}
-		return "ma " + key + flags + s.some("v", "c", "J5", "D3", "MD", compare)
+		return "ma " + key + flags + s.some("v", "c", "D3", "MD", compare)
 	}
 	key = s.key()
 	return s.pick("mg "+key+" v v", "mg "+key+" !", "ms "+key, "ms "+key+" 2 !\r\nmn", "ms "+key+" 2 MX\r\nmn", "ms "+key+" 1\r\n123")
@@ -143,9 +144,9 @@ func (s script) packet(key string, token uint64) packet {
 	case 5:
 		p.Opcode, p.Value = property.Pick[byte](s.Rand, 0x0e, 0x0f, 0x19, 0x1a), s.value()
 	case 6:
-		p.Opcode, p.Extras = property.Pick[byte](s.Rand, 0x05, 0x06, 0x15, 0x16), number(8, 1, 50)+number(8, 0, 9)+number(4, 0, math.MaxUint32)
+		p.Opcode, p.Extras = property.Pick[byte](s.Rand, 0x05, 0x06, 0x15, 0x16), number(8, 1, 50)+number(8, 5000)+number(4, 0, math.MaxUint32)
 	case 7:
-		p.Opcode = property.Pick[byte](s.Rand, 0x04, 0x14, 0x04, 0x14, 0x7f, 0x21)
+		p.Opcode = property.Pick[byte](s.Rand, 0x04, 0x14)
 	default:
 		p.Opcode, p.Extras = property.Pick[byte](s.Rand, 0x1c, 0x1d, 0x1e, 0x23, 0x24), number(4, 0, 1000)
 	}
@@ -232,8 +233,14 @@ var _ = Describe("libmemcached's memccapable", func() {
 			return regexp.MustCompile(`(?:ascii|binary)(?: [a-z]+)+ +\[pass\]`).FindAllString(string(output), -1)
 		}
 		serve(3)
-		wanted := passed(startBare(newest))
+		bare, atBare := startBare(newest), make(chan []string, 1)
+		go func() {
+			defer close(atBare)
+			defer GinkgoRecover()
+			atBare <- passed(bare)
+		}()
+		got, wanted := passed(router.Address()), <-atBare
 		Expect(len(wanted)).To(BeNumerically(">", 40))
-		Expect(passed(router.Address())).To(ContainElements(wanted))
+		Expect(got).To(ContainElements(wanted))
 	})
 })

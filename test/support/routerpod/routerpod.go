@@ -37,6 +37,8 @@ type Pod struct {
 
 func (c *Cache) newPod(memcachedProgram string) (*Pod, contract.PodDirs) {
 	pod := &Pod{Pod: agentpod.New(memcachedProgram), keys: c.Keys}
+	// Each pod has an address of its own, and these are below the ports that connections are given.
+	pod.Config.Port, pod.Config.MetricsPort = 21211, 21212
 	pod.Order(func(orders *contract.Orders) { orders.UID = pod.UID() })
 	return pod, contract.PodDirs{
 		PodDir: pod.Mount("pod", map[string][]byte{contract.UIDFile: []byte(pod.UID())}), KeysDir: pod.Mount("keys", c.Keys), StateDir: pod.Volume("state"),
