@@ -93,6 +93,16 @@ var _ = Describe("A router with TLS", func() {
 })
 
 var _ = realmemcached.DescribeEach("A member", func(program string) {
+	It("answers the end of a pipeline over TLS, wherever its records end", func() {
+		cache.TLS = true
+		cache.Serve(cache.StartMembers(program, 1), router)
+		c := connect(router.Address())
+		for size := 1000; size < 40_000; size += 997 {
+			Expect(c.say(set("a", strings.Repeat("v", size)), set("b", "1"), set("c", strings.Repeat("v", size/3)), "delete b")).To(
+				Equal([]string{"STORED", "STORED", "STORED", "DELETED"}), "with %d bytes", size)
+		}
+	})
+
 	It("lets in only routers, with any of the keys as they rotate", func() {
 		cache.TLS = true
 		cache.Serve(cache.StartMembers(program, 1), router)

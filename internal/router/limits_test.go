@@ -118,8 +118,10 @@ var _ = Describe("A router that is told to end", func() {
 		c.send(set("session", "out") + "\r\nincr counter 1\r\nadd lock 0 0 1\r\n1\r\nget lock\r\n")
 		Eventually(elsewhere.say).WithArguments("get session counter lock").Should(Equal(hit("lock", "held")))
 		Expect(router.ExitCode()).To(Equal(-1))
+		c.send(strings.Repeat("delete absent\r\n", 2000) + "delete lock\r\n")
 		Expect(c.Close()).To(Succeed())
 		Expect(router.Wait(10 * time.Second).ExitCode()).To(BeZero())
+		Expect(elsewhere.say("get lock")).To(Equal(miss))
 	})
 
 	It("waits only so long for a client that stays", func() {

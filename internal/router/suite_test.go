@@ -26,7 +26,7 @@ func TestRouter(t *testing.T) {
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(30 * time.Second)
 	SetDefaultEventuallyPollingInterval(5 * time.Millisecond)
-	RunSpecs(t, "Router", Label("linux"))
+	RunSpecs(t, "Router", realmemcached.Linux)
 }
 
 const unavailable = "SERVER_ERROR the member that has this key does not answer"

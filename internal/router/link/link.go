@@ -106,7 +106,11 @@ func logIn(ctx context.Context, member contract.Pod, greeting contract.Greeting,
 		return nil, err
 	}
 	detached, err := conn.Detach()
-	return &Link{Socket: detached, Tokens: wire.Tokens(greeting.Instance), Version: version}, err
+	if err != nil {
+		return nil, err
+	}
+	detached.ToMemcached = true
+	return &Link{Socket: detached, Tokens: wire.Tokens(greeting.Instance), Version: version}, nil
 }
 
 // ask returns what follows the prefix that the reply must have.

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	maxSpareCalls = 8192
+	maxSpareCalls = 1 << 15
 	// abandonedAfter is the shortest wait after which a client that hangs up is taken to have given up.
 	abandonedAfter = 50 * time.Millisecond
 )

@@ -34,7 +34,9 @@ type client struct {
 	waiting bool
 	// hungUp is set once the client is known to send no more, and ended once all that it sent has been read.
 	hungUp, ended bool
-	// seenOff is set once the connection is closed for writing.
+	// broken is set where the socket would be reported in every turn. It is read to its end without events.
+	broken bool
+	// seenOff is set once the connection is closed for writing, or takes no more.
 	seenOff bool
 
 	parkedBytes int
@@ -59,10 +61,7 @@ func (p *Proxy) Adopt(conn *socket.Socket) {
 func (c *client) Ready(events socket.Events) {
 	c.hungUp = c.hungUp || events&(socket.HungUp|socket.Broken) != 0
 	c.readable = c.readable || events&^socket.Writable != 0
-	// A broken socket is reported in every turn, so it cannot wait.
-	if events&socket.Broken != 0 && !c.mayRead() {
-		c.close()
-	}
+	c.broken = c.broken || events&socket.Broken != 0
 	c.schedule()
 }
 
@@ -117,6 +116,9 @@ func (c *client) advance() {
 }
 
 func (c *client) interest() (events socket.Events) {
+	if c.broken {
+		return socket.Once
+	}
 	// Most waits end before more input comes, so reading is turned off only when some has.
 	if c.mayRead() || !c.readable && !c.ended {
 		events |= socket.Readable
@@ -138,7 +140,7 @@ func (c *client) receive() {
 		return
 	}
 	input, more, err := c.read(&p.pool, p.scratch[:p.readSize()])
-	if c.readable = false; more && !c.deferred {
+	if c.readable = false; (more || c.broken) && !c.deferred {
 		c.deferred, p.unreadClients = true, append(p.unreadClients, c)
 	}
 	if err != nil {

@@ -83,6 +83,10 @@ func (m *member) attach() {
 }
 
 func (m *member) checkHealth() {
+	// Among thousands of busy clients, the member's own event can be many turns away.
+	if m.up() && m.proxy.now-m.heard > tickPeriod {
+		m.Ready(socket.Readable)
+	}
 	silence, owesReply := m.proxy.now-m.heard, len(m.questions) > m.answered || m.listing
 	switch {
 	case !m.up():

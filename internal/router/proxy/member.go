@@ -79,6 +79,7 @@ func (m *member) ask(request *wire.Request, form wire.Form, then step) {
 	} else if m.out.data, m.joined = request.AppendCommand(out, form, m.link.Tokens), 0; request.Verb <= wire.Gets {
 		m.joined = 1
 	}
+	p.unflushed += len(request.Value) + len(request.Key)
 	m.questions = append(m.questions, question{request, then, true})
 	m.schedule()
 }

@@ -15,6 +15,8 @@ import (
 
 const (
 	tickPeriod = 50 * time.Millisecond
+	// batchBytes is how much is gathered for members before it is sent, while it is still in the processor's cache.
+	batchBytes = 256 << 10
 	// freezeLimit is how long the process may stand still before it doubts its table.
 	freezeLimit = 3 * time.Second
 )
@@ -51,6 +53,8 @@ type Proxy struct {
 	// dueClients and dueMembers have work to do in this turn, and unreadClients in the next.
 	dueClients, unreadClients []*client
 	dueMembers                []*member
+	// unflushed is about how many bytes dueMembers were given.
+	unflushed int
 	// parked wait for memory.
 	parked      []*client
 	parkedBytes int
@@ -99,15 +103,21 @@ func (p *Proxy) Run() error {
 // finishTurn does the work that events left. Each kind can make more of the other.
 func (p *Proxy) finishTurn() {
 	for p.unpark(); len(p.dueMembers)+len(p.dueClients) > 0; p.unpark() {
-		for i := 0; i < len(p.dueMembers); i++ {
-			p.dueMembers[i].flush()
-		}
-		p.dueMembers = emptied(p.dueMembers)
+		p.flushMembers()
 		for i := 0; i < len(p.dueClients); i++ {
-			p.dueClients[i].advance()
+			if p.dueClients[i].advance(); p.unflushed > batchBytes {
+				p.flushMembers()
+			}
 		}
 		p.dueClients = emptied(p.dueClients)
 	}
+}
+
+func (p *Proxy) flushMembers() {
+	for i := 0; i < len(p.dueMembers); i++ {
+		p.dueMembers[i].flush()
+	}
+	p.dueMembers, p.unflushed = emptied(p.dueMembers), 0
 }
 
 func (p *Proxy) resumeUnread() {

@@ -15,6 +15,8 @@ const (
 	// HungUp means that the peer will send no more than what is still to be read.
 	HungUp Events = unix.EPOLLRDHUP
 	Broken Events = unix.EPOLLERR | unix.EPOLLHUP
+	// Once, as an interest, ends all events after the next, Broken too.
+	Once Events = unix.EPOLLONESHOT
 )
 
 type queue struct {

@@ -14,6 +14,7 @@ const (
 	Writable
 	HungUp
 	Broken
+	Once
 )
 
 var errNeedsLinux = errors.New("the router runs only on Linux")

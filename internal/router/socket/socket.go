@@ -13,8 +13,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// sealBytes is how much is encrypted at a time, and so bounds what waits for a peer that does not read.
-const sealBytes = 64 << 10
+const (
+	// sealBytes is how much is encrypted at a time, and so bounds what waits for a peer that does not read.
+	sealBytes = 64 << 10
+	// wholeReadBytes is a record that memcached is sure to read in one piece, if it starts a command.
+	wholeReadBytes = 12 << 10
+)
 
 // Conn is a connection that is still being set up, with calls that block.
 type Conn struct {
@@ -50,6 +54,12 @@ func (c Conn) Detach() (*Socket, error) {
 
 // Socket is a connection whose calls never block.
 type Socket struct {
+	// ToMemcached ends each long write over TLS with a record of one byte. memcached waits for its socket
+	// even while OpenSSL holds the rest of a record, and so would never read the end of a pipeline.
+	ToMemcached bool
+	// long is set until all of such a write is taken.
+	long bool
+
 	fd      int
 	secure  *tls.Conn
 	carrier *carrier
@@ -82,16 +92,24 @@ func (s *Socket) Write(data []byte) (int, error) {
 	if s.secure == nil {
 		return write(s.fd, data)
 	}
+	s.long = s.ToMemcached && (s.long || len(data) > wholeReadBytes)
 	for taken := 0; ; {
 		if err := s.carrier.flush(); err != nil || s.Backlog() || taken == len(data) {
 			return taken, err
 		}
 		// The records of one call share a buffer and a system call.
 		s.carrier.unsent, s.carrier.borrowed = s.poller.sealed[:0], true
-		count, err := s.secure.Write(data[taken:min(taken+sealBytes, len(data))])
-		if taken += count; err != nil {
+		end := min(taken+sealBytes, len(data))
+		if s.long && end == len(data) {
+			if _, err := s.secure.Write(data[taken : end-1]); err != nil {
+				return taken, err
+			}
+			taken, s.long = end-1, false
+		}
+		if _, err := s.secure.Write(data[taken:end]); err != nil {
 			return taken, err
 		}
+		taken = end
 	}
 }
 
