@@ -91,7 +91,8 @@ func (s script) meta(key, token string) string {
 	case 3, 4, 5:
 		return fmt.Sprintf("ms %s %d%s\r\n%s", key, len(value), flags+s.some("c", "F9", "T"+s.ttl(), compare, "M"+s.pick("S", "E", "A", "P", "R")), value)
 	case 6:
-		return "md " + key + flags + s.some(compare, "I")
+		// Whether an item that I made stale stays so through an ma depends on timing, so I is left out.
+		return "md " + key + flags + s.some(compare)
 	case 7:
 		// Before 1.6.45, q fails to hide the reply of an ma that makes its item.
 		if !strings.Contains(flags, " q") {
