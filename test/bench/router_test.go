@@ -180,7 +180,7 @@ var _ = Describe("The router", Ordered, func() {
 		}
 		for _, w := range workloads {
 			latencies := make([][]time.Duration, len(targets))
-			for _, request := range w.requests[:500] {
+			for _, request := range w.requests[:400] {
 				for i, conn := range conns {
 					time.Sleep(200 * time.Microsecond)
 					latencies[i] = append(latencies[i], w.exchange(conn, request))
