@@ -92,6 +92,7 @@ linters:
           list-mode: lax
           files: ["**/internal/agent/**", "**/cmd/agent/**", "!$test"]
           allow:
+          - github.com/example/memcached-operator/internal/pod
           - github.com/example/memcached-operator/internal/agent
           - github.com/example/memcached-operator/internal/contract
           - github.com/example/memcached-operator/internal/memcached
@@ -99,9 +100,20 @@ linters:
           - {pkg: github.com/example/memcached-operator/, desc: imports point down}
           - {pkg: k8s.io, desc: what runs in a cache's pod knows nothing of Kubernetes}
           - {pkg: sigs.k8s.io, desc: what runs in a cache's pod knows nothing of Kubernetes}
+        router:
+          list-mode: lax
+          files: ["**/internal/router/**", "**/cmd/router/**", "!$test"]
+          allow:
+          - github.com/example/memcached-operator/internal/contract
+          - github.com/example/memcached-operator/internal/pod
+          - github.com/example/memcached-operator/internal/router
+          deny:
+          - {pkg: github.com/example/memcached-operator/, desc: imports point down}
+          - {pkg: k8s.io, desc: what runs in a cache's pod knows nothing of Kubernetes}
+          - {pkg: sigs.k8s.io, desc: what runs in a cache's pod knows nothing of Kubernetes}
         shared:
           list-mode: lax
-          files: ["**/internal/contract/**", "**/internal/memcached/**", "!$test"]
+          files: ["**/internal/contract/**", "**/internal/memcached/**", "**/internal/pod/**", "!$test"]
           allow:
           - github.com/example/memcached-operator/internal/contract
           deny:

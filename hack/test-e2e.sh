@@ -13,9 +13,12 @@ hack/cluster.sh releases
 
 labels=
 if [[ $(hack/cluster.sh driver) == native ]]; then
-  need_packages python3-django python3-pymemcache
+  need_packages python3-django python3-pymemcache python3-pylibmc libsasl2-modules ruby-activesupport ruby-dalli php-cli php-memcached
+  have npm || need_packages npm
+  export NODE_PATH=$DOWNLOADS/memjs/node_modules
+  [[ -d $NODE_PATH/memjs ]] || npm install --silent --prefix "$DOWNLOADS/memjs" memjs@1.3.2
 else
-  say "Leaving out the specs labelled clients: with kind, the suite runs in a container that has no Django"
+  say "Leaving out the specs labelled clients: with kind, the suite runs in a container that has none of them"
   labels='!clients'
 fi
 

@@ -19,7 +19,7 @@ type TLS struct {
 	SecretName SecretName `json:"secretName"`
 
 	// ClientCASecretName names a Secret whose ca.crt holds the CAs that clients' certificates must come from.
-	// Removing a CA from it replaces the pods.
+	// Without a router, removing a CA from it replaces the pods.
 	// +optional
 	ClientCASecretName SecretName `json:"clientCASecretName,omitempty"`
 
@@ -30,7 +30,8 @@ type TLS struct {
 	PlaintextPort int32 `json:"plaintextPort,omitempty"`
 }
 
-// Auth turns on memcached's text-protocol authentication, which few clients speak. It turns the binary protocol off.
+// Auth makes clients log in. With a router they may use SASL PLAIN. Without, there is only memcached's text-protocol
+// authentication, which few clients speak, and which turns the binary protocol off.
 // +kubebuilder:validation:XValidation:rule="has(self.secretName) && size(self.secretName) > 0",fieldPath=".secretName",message="is required: name a kubernetes.io/basic-auth Secret, or remove spec.auth"
 type Auth struct {
 	// SecretName names a kubernetes.io/basic-auth Secret. A new password takes effect with no restart, and the old

@@ -46,6 +46,9 @@ type MemcachedList struct {
 // +kubebuilder:validation:XValidation:rule="!has(self.handover) || !has(self.handover.enabled) || !self.handover.enabled || (has(self.stableAddresses) && self.stableAddresses)",fieldPath=".handover.enabled",message="needs members to hand over: set spec.stableAddresses to true"
 // +kubebuilder:validation:XValidation:rule="!has(self.handover) || !has(self.handover.enabled) || !self.handover.enabled || !has(self.rollout) || !has(self.rollout.surge) || self.rollout.surge",fieldPath=".handover.enabled",message="needs the new pod to run beside the old: set spec.rollout.surge to true, or turn handover off"
 // +kubebuilder:validation:XValidation:rule="!has(self.handover) || !has(self.handover.enabled) || !self.handover.enabled || !has(self.extstore)",fieldPath=".handover.enabled",message="cannot carry the items of spec.extstore: remove one of the two"
+// +kubebuilder:validation:XValidation:rule="has(self.router) == has(oldSelf.router)",fieldPath=".router",message="cannot be added or removed, since keys are placed differently with it: create another Memcached"
+// +kubebuilder:validation:XValidation:rule="!has(self.router) || !has(self.stableAddresses) || !self.stableAddresses",fieldPath=".router",message="replaces spec.stableAddresses and spec.handover: remove those"
+// +kubebuilder:validation:XValidation:rule="!has(self.router) || !has(self.rollout) || !has(self.rollout.surge) || self.rollout.surge",fieldPath=".router",message="needs a member's new pod to run beside the old: set spec.rollout.surge to true"
 type MemcachedSpec struct {
 	// Size is the number of memcached pods.
 	// +kubebuilder:default=1
@@ -158,6 +161,10 @@ type MemcachedSpec struct {
 	// Handover keeps the cache warm through rollouts and drains.
 	// +optional
 	Handover Handover `json:"handover,omitzero"`
+
+	// Router, where present, gives the cache one address for any client. It is set at creation.
+	// +optional
+	Router *Router `json:"router,omitempty"`
 }
 
 // MemcachedStatus is the observed state of a cache.
@@ -195,18 +202,22 @@ type MemcachedStatus struct {
 	Discovery string `json:"discovery,omitempty"`
 
 	// Endpoints are host:port addresses that outlive pods. With stableAddresses there is one for each member, in
-	// order. Without, only a cache of size 1 has one.
+	// order. With a router there is one. Otherwise only a cache of size 1 has one.
 	// +listType=atomic
 	// +optional
 	Endpoints []string `json:"endpoints,omitempty"`
 
-	// Members tell which pod serves each of the endpoints, with stableAddresses.
+	// Members tell which pod serves each member, with stableAddresses or a router.
 	// +listType=map
 	// +listMapKey=index
 	// +optional
 	Members []Member `json:"members,omitempty"`
 
-	// Binding names the Secret that tells an application how to connect, with stableAddresses.
+	// Binding names the Secret that tells an application how to connect, with stableAddresses or a router.
 	// +optional
 	Binding *Binding `json:"binding,omitempty"`
+
+	// Router counts the routers of a cache that has them.
+	// +optional
+	Router *RouterStatus `json:"router,omitempty"`
 }

@@ -17,15 +17,19 @@ const (
 	ComponentLabel = "cache.example.com/component"
 	// ServerComponent is its value on the pods that run memcached.
 	ServerComponent = "server"
+	// RouterComponent is its value on routers.
+	RouterComponent = "router"
 
 	// MemoryNeedAnnotation is the least memory limit in which a pod's settings are safe, from pod revision 2.
 	MemoryNeedAnnotation = "cache.example.com/memory-need"
 
 	// ContainerName is the container of a pod that runs memcached.
 	ContainerName = "memcached"
+	// RouterContainerName is the container of a router's pod.
+	RouterContainerName = "router"
 )
 
-// With stable addresses, these tie pods to members.
+// With stable addresses or routers, these tie pods to members.
 const (
 	// MemberLabel holds the index of a member, on its Service and on the pods that were claimed for it.
 	MemberLabel = "cache.example.com/member"
@@ -44,6 +48,9 @@ const (
 
 	// GivenUpAnnotation marks a pod whose member went on without it, so that its items are out of date.
 	GivenUpAnnotation = "cache.example.com/given-up"
+
+	// EpochAnnotation, behind routers, is the epoch of the table under which a pod was claimed.
+	EpochAnnotation = "cache.example.com/epoch"
 
 	// ControlAnnotation marks a pod that takes a control connection from the operator.
 	ControlAnnotation = "cache.example.com/control"

@@ -6,4 +6,5 @@ resources:
 - monitored.yaml
 - extstore.yaml
 - handover.yaml
+- routed.yaml
 # +kubebuilder:scaffold:manifestskustomizesamples

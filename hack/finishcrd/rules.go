@@ -34,7 +34,7 @@ func memoryLimitRule(connections string) apiextensionsv1.ValidationRule {
 		return fmt.Sprintf("has(self.%[1]s) && has(self.%[1]s.enabled) && self.%[1]s.enabled", block)
 	}
 	items := fmt.Sprintf("(has(self.memory) ? %s : %d)", inMiB("self.memory"), memcached.Settings{}.MinMemoryMiB())
-	need := fmt.Sprintf("(%s * %d + %d) / %d + %d + (%s * %d + 1023) / 1024 + (%s ? %d : has(self.tls) || has(self.auth) || (%s) ? %d : 0)",
+	need := fmt.Sprintf("(%s * %d + %d) / %d + %d + (%s * %d + 1023) / 1024 + (%s ? %d : has(self.tls) || has(self.auth) || has(self.router) || (%s) ? %d : 0)",
 		items, memcached.ItemsFactor, memcached.ItemsDivisor-1, memcached.ItemsDivisor, memcached.BaseMiB,
 		connections, memcached.ConnectionKiB, enabled("handover"), handoverMiB, enabled("metrics"), contract.AgentMiB)
 	return apiextensionsv1.ValidationRule{
@@ -42,7 +42,7 @@ func memoryLimitRule(connections string) apiextensionsv1.ValidationRule {
 		Rule: "!has(self.resources) || !has(self.resources.limits) || !('memory' in self.resources.limits) || " +
 			inMiB("self.resources.limits['memory']") + " >= " + need,
 		Message: fmt.Sprintf("the memory limit is too small: it must cover memory x %d/%d + %dMi + maxConnections x %dKi, "+
-			"and %dMi more with tls, auth or metrics, or %dMi more with handover. "+
+			"and %dMi more with tls, auth, metrics or router, or %dMi more with handover. "+
 			"Raise it, lower spec.memory or spec.maxConnections, or leave the limit out to have it derived",
 			memcached.ItemsFactor, memcached.ItemsDivisor, memcached.BaseMiB, memcached.ConnectionKiB, contract.AgentMiB, handoverMiB),
 	}

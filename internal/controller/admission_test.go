@@ -114,6 +114,7 @@ var _ = Describe("Admission", func() {
 		Entry("with TLS", "tls: {secretName: server}"),
 		Entry("with auth", "auth: {secretName: login}"),
 		Entry("with metrics", "metrics: {enabled: true}"),
+		Entry("with a router", "router: {}"),
 		Entry("with handover", "stableAddresses: true, handover: {enabled: true}"),
 		Entry("with handover and metrics", "stableAddresses: true, handover: {enabled: true}, metrics: {enabled: true}"),
 	)

@@ -61,7 +61,8 @@ var _ = Describe("A cache that has been edited equals a fresh install of its spe
 	It("has an edit for every field", func() {
 		for field := range reflect.TypeFor[cachev1alpha1.MemcachedSpec]().Fields() {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-			Expect(edits).To(HaveKey(name))
+			// The router cannot be added or removed, so it has specs of its own.
+			Expect(name).To(Or(BeKeyOf(edits), Equal("router")))
 		}
 	})
 

@@ -67,7 +67,7 @@ func trimPod(pod *corev1.Pod) {
 	maps.DeleteFunc(pod.Annotations, func(key, _ string) bool { return !strings.HasPrefix(key, cachev1alpha1.GroupVersion.Group) })
 	spec := corev1.PodSpec{NodeName: pod.Spec.NodeName, ReadinessGates: pod.Spec.ReadinessGates}
 	for _, c := range pod.Spec.Containers {
-		if c.Name == cachev1alpha1.ContainerName {
+		if resources.IsMainContainer(c.Name) {
 			spec.Containers = []corev1.Container{{Name: c.Name, Ports: c.Ports, Resources: corev1.ResourceRequirements{Limits: c.Resources.Limits}}}
 		}
 	}

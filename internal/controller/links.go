@@ -16,7 +16,7 @@ import (
 	"github.com/example/memcached-operator/internal/resources"
 )
 
-// syncLinks keeps a control connection to each pod that takes one, and dismisses those that wait in vain.
+// syncLinks keeps a control connection to each pod that takes one, and gives it its orders.
 func (r *membersReconciler) syncLinks(ctx context.Context, informers client.Reader, cache *cachev1alpha1.Memcached, state members.State) (err error) {
 	linked := slices.DeleteFunc(slices.Clone(state.Pods), func(pod *corev1.Pod) bool { return !members.TakesControl(pod) })
 	if slices.ContainsFunc(linked, func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil }) {
@@ -24,12 +24,12 @@ func (r *membersReconciler) syncLinks(ctx context.Context, informers client.Read
 			return err
 		}
 	}
-	pods := make([]podlinks.Pod, len(linked))
+	pods, orders := make([]podlinks.Pod, len(linked)), state.Orders()
 	for i, pod := range linked {
 		pods[i] = podlinks.Pod{
 			UID:     pod.UID,
 			Address: net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(contract.ControlPort)),
-			Orders:  contract.Orders{Dismissed: state.IsDismissed(pod)},
+			Orders:  orders[pod.UID],
 		}
 	}
 	keys := &corev1.Secret{}

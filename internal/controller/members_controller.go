@@ -77,7 +77,14 @@ func (r *membersReconciler) pair(ctx context.Context, informers client.Reader, k
 }
 
 func (r *membersReconciler) readState(ctx context.Context, reader client.Reader, cache *cachev1alpha1.Memcached, ours client.ListOption) (members.State, error) {
-	pods, err := podsFrom(ctx, reader, cache, ours)
+	// The table is read first, so that it names no pod that is newer than the list.
+	table := &corev1.ConfigMap{}
+	if cache.Spec.Router != nil {
+		if err := reader.Get(ctx, client.ObjectKey{Namespace: cache.Namespace, Name: resources.TableName(cache)}, table); client.IgnoreNotFound(err) != nil {
+			return members.State{}, fmt.Errorf("reading the table: %w", err)
+		}
+	}
+	servers, routers, err := podsFrom(ctx, reader, cache, ours)
 	if err != nil {
 		return members.State{}, err
 	}
@@ -94,12 +101,12 @@ func (r *membersReconciler) readState(ctx context.Context, reader client.Reader,
 	if err := reader.Get(ctx, client.ObjectKeyFromObject(cache), deployment); client.IgnoreNotFound(err) != nil {
 		return members.State{}, fmt.Errorf("reading the Deployment: %w", err)
 	}
-	return r.memberState(cache, deployment, pods, services), nil
+	return r.memberState(cache, deployment, table, slices.Concat(servers, routers), services), nil
 }
 
-// memberState leaves out a Deployment and Services that are nil, or not the cache's. Of two versions of
+// memberState leaves out a Deployment, a table and Services that are nil, or not the cache's. Of two versions of
 // a Service, the later in the list counts.
-func (s *shared) memberState(cache *cachev1alpha1.Memcached, deployment *appsv1.Deployment, pods []corev1.Pod, services []*corev1.Service) members.State {
+func (s *shared) memberState(cache *cachev1alpha1.Memcached, deployment *appsv1.Deployment, table *corev1.ConfigMap, pods []corev1.Pod, services []*corev1.Service) members.State {
 	state := members.State{
 		Now:      time.Now(),
 		Origin:   members.Origin{Memcached: cache.UID},
@@ -110,6 +117,9 @@ func (s *shared) memberState(cache *cachev1alpha1.Memcached, deployment *appsv1.
 	if cache.UID != "" && deployment != nil && s.objects.Owns(cache, deployment) {
 		state.Origin.Deployment, state.Size = deployment.UID, int(resources.RunningSize(deployment))
 		state.Gated, state.HandOver = members.HasGate(&deployment.Spec.Template.Spec), members.HandsOver(deployment)
+	}
+	if state.Routed = cache.Spec.Router != nil; table != nil && s.objects.Owns(cache, table) {
+		state.Table = table
 	}
 	for i := range pods {
 		// A tutorial operator's pod lacks the label that a member's Service selects on.
@@ -133,7 +143,7 @@ func (r *membersReconciler) takeSteps(ctx context.Context, cache *cachev1alpha1.
 		if step == nil {
 			return plan.Recheck, nil
 		}
-		ctrl.LoggerFrom(ctx).V(1).Info("Pairing", "action", step.Action, "pod", step.Pod.Name, "member", step.Member, "why", step.Why)
+		ctrl.LoggerFrom(ctx).V(1).Info("Pairing", "action", step.Action, "object", step.Target().GetName(), "member", step.Member, "why", step.Why)
 		if err := r.take(ctx, step); apierrors.IsNotFound(err) {
 			break
 		} else if err != nil {
@@ -141,6 +151,9 @@ func (r *membersReconciler) takeSteps(ctx context.Context, cache *cachev1alpha1.
 		}
 		if step.Action == members.Commit {
 			r.events.Eventf(cache, step.Pod, corev1.EventTypeNormal, "Paired", "Pair", "Member %d is now pod %s", step.Member, step.Pod.Name)
+		}
+		if step.Action == members.SaveTable && step.Why != "" {
+			r.events.Eventf(cache, step.ConfigMap, corev1.EventTypeNormal, "TableChanged", "Route", "%s", step.Why)
 		}
 		if step.Action == members.Delete {
 			// Only a new read tells when the pod will be gone.

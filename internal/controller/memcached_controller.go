@@ -51,7 +51,7 @@ type MemcachedReconciler struct {
 // Where the API server checks owner references, as on OpenShift, adopting an object takes the right to delete it.
 // +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=policy,resources=poddisruptionbudgets,verbs=get;list;watch;create;patch;delete
-// +kubebuilder:rbac:groups="",resources=services;secrets;endpoints,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups="",resources=services;secrets;endpoints;configmaps,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=networking.k8s.io,resources=networkpolicies,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=monitoring.coreos.com,resources=servicemonitors;prometheusrules,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=discovery.k8s.io,resources=endpointslices,verbs=get;list;watch;create;patch;delete
@@ -150,7 +150,7 @@ func (o syncOutcome) holdsFor() (duration time.Duration) {
 
 func (r *MemcachedReconciler) buildAndSync(ctx context.Context, objects *owned.Set, cache *cachev1alpha1.Memcached, seen observation) syncOutcome {
 	outcome := syncOutcome{observation: seen}
-	if outcome.Secrets, outcome.err = r.readSecrets(ctx, cache.Namespace, resources.SecretNames(cache, seen.Deployment)); outcome.err != nil {
+	if outcome.Secrets, outcome.err = r.readSecrets(ctx, cache.Namespace, resources.SecretNames(cache, seen.Live)); outcome.err != nil {
 		return outcome
 	}
 	// A second round builds what needs the cluster IPs of the Services that the first one created.
@@ -173,18 +173,21 @@ func (r *MemcachedReconciler) buildAndSync(ctx context.Context, objects *owned.S
 // writeStatus returns how long the status will hold if nothing changes, or zero for ever.
 func (r *MemcachedReconciler) writeStatus(ctx context.Context, objects *owned.Set, cache *cachev1alpha1.Memcached, synced syncOutcome, failed *failure) (time.Duration, error) {
 	stored := cache.Status.DeepCopy()
-	pairing := members.Next(r.memberState(cache, synced.Deployment, synced.Pods, slices.Concat(synced.services, synced.Members)))
+	pairing := members.Next(r.memberState(cache, synced.Deployment, synced.table, slices.Concat(synced.Pods, synced.RouterPods), slices.Concat(synced.services, synced.Members)))
 	seen := status.Observation{
-		Now:        time.Now(),
-		Deployment: synced.Deployment,
-		Pods:       synced.Pods,
-		Faults:     slices.Concat(deletionFaults(cache), failed.faults(), r.pairingFailures.get(client.ObjectKeyFromObject(cache)).faults()),
-		HeldBack:   synced.HeldBack,
-		MemberWait: pairing.Waiting,
-		Update:     r.environment.WaitingUpdate(synced.Deployment),
+		Now:          time.Now(),
+		Deployment:   synced.Deployment,
+		Pods:         synced.Pods,
+		Routers:      synced.Routers,
+		RouterPods:   synced.RouterPods,
+		RouterUpdate: r.environment.WaitingUpdate(synced.Routers),
+		Faults:       slices.Concat(deletionFaults(cache), failed.faults(), r.pairingFailures.get(client.ObjectKeyFromObject(cache)).faults()),
+		HeldBack:     synced.HeldBack,
+		MemberWait:   pairing.Waiting,
+		Update:       r.environment.WaitingUpdate(synced.Deployment),
 	}
 	cache.Status.Members = pairing.Members
-	cache.Status.Selector = labels.Set(resources.Selector(cache)).String()
+	cache.Status.Selector = labels.Set(resources.ServerSelector(cache).MatchLabels).String()
 	if synced.isApplied() {
 		addresses := synced.desired.Addresses
 		cache.Status.Discovery, cache.Status.Endpoints, cache.Status.Binding = addresses.Discovery, addresses.Endpoints, addresses.Binding

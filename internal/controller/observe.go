@@ -27,6 +27,7 @@ type observation struct {
 	prunable []owned.Object
 	// services are the Services among them.
 	services []*corev1.Service
+	table    *corev1.ConfigMap
 }
 
 func (r *MemcachedReconciler) observe(ctx context.Context, informers client.Reader, objects *owned.Set, cache *cachev1alpha1.Memcached) (seen observation, err error) {
@@ -34,7 +35,7 @@ func (r *MemcachedReconciler) observe(ctx context.Context, informers client.Read
 	if err = seen.findObjects(ctx, objects, cache); err != nil {
 		return seen, err
 	}
-	if seen.Pods, err = r.listPods(ctx, informers, cache, seen.Deployment); err != nil {
+	if seen.Pods, seen.RouterPods, err = r.listPods(ctx, informers, cache, seen.Deployment); err != nil {
 		return seen, err
 	}
 	if r.environment.AssignsUIDs {
@@ -60,12 +61,20 @@ func (o *observation) findObjects(ctx context.Context, objects *owned.Set, cache
 		}
 		o.Members = append(o.Members, service)
 	}
-	if cache.Spec.Handover.Enabled {
-		if o.Keys, err = owned.Find[corev1.Secret](ctx, objects, resources.KeysName(cache)); err != nil {
-			return err
-		}
-		o.Service, err = owned.Find[corev1.Service](ctx, objects, resources.ServiceName(cache))
+	if !resources.HasKeys(cache) {
+		return nil
 	}
+	if o.Keys, err = owned.Find[corev1.Secret](ctx, objects, resources.KeysName(cache)); err != nil {
+		return err
+	}
+	if cache.Spec.Router == nil {
+		o.Service, err = owned.Find[corev1.Service](ctx, objects, resources.ServiceName(cache))
+		return err
+	}
+	if o.Routers, err = owned.Find[appsv1.Deployment](ctx, objects, resources.RouterName(cache)); err != nil {
+		return err
+	}
+	o.table, err = owned.Find[corev1.ConfigMap](ctx, objects, resources.TableName(cache))
 	return err
 }
 

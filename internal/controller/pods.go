@@ -3,7 +3,6 @@ package controller
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -13,13 +12,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/resources"
 )
 
-// listPods returns the pods of the cache's Deployment.
-func (s *shared) listPods(ctx context.Context, informers client.Reader, cache *cachev1alpha1.Memcached, deployment *appsv1.Deployment) ([]corev1.Pod, error) {
+// listPods returns the pods of the cache's Deployment, and its routers.
+func (s *shared) listPods(ctx context.Context, informers client.Reader, cache *cachev1alpha1.Memcached, deployment *appsv1.Deployment) (servers, routers []corev1.Pod, err error) {
 	switch {
 	case deployment == nil:
-		return nil, nil
+		return nil, nil, nil
 	case s.mayHaveUnlabelledPods(deployment):
 		return podsFrom(ctx, s.api, cache, client.MatchingLabels(deployment.Spec.Selector.MatchLabels))
 	}
@@ -36,12 +36,20 @@ func (s *shared) mayHaveUnlabelledPods(deployment *appsv1.Deployment) bool {
 		deployment.Status.UpdatedReplicas < deployment.Status.Replicas
 }
 
-func podsFrom(ctx context.Context, reader client.Reader, cache *cachev1alpha1.Memcached, filter client.ListOption) ([]corev1.Pod, error) {
+func podsFrom(ctx context.Context, reader client.Reader, cache *cachev1alpha1.Memcached, filter client.ListOption) (servers, routers []corev1.Pod, _ error) {
 	var pods corev1.PodList
 	if err := reader.List(ctx, &pods, client.InNamespace(cache.Namespace), filter); err != nil {
-		return nil, fmt.Errorf("listing pods: %w", err)
+		return nil, nil, fmt.Errorf("listing pods: %w", err)
 	}
-	return slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return !isFromDeployment(&pod, cache.Name) }), nil
+	for _, pod := range pods.Items {
+		switch isRouter := pod.Labels[cachev1alpha1.ComponentLabel] == cachev1alpha1.RouterComponent; {
+		case isRouter && isFromDeployment(&pod, resources.RouterName(cache)):
+			routers = append(routers, pod)
+		case !isRouter && isFromDeployment(&pod, cache.Name):
+			servers = append(servers, pod)
+		}
+	}
+	return servers, routers, nil
 }
 
 // isFromDeployment goes by the name of the pod's ReplicaSet. Labels alone would not do: anyone can

@@ -70,8 +70,9 @@ func (s *shared) refreshVolumes(ctx context.Context, seen observation) error {
 		return nil
 	}
 	digest := resources.Digest(versions)
-	for i := range seen.Pods {
-		pod := &seen.Pods[i]
+	pods := slices.Concat(seen.Pods, seen.RouterPods)
+	for i := range pods {
+		pod := &pods[i]
 		if pod.DeletionTimestamp != nil || pod.Status.Phase != corev1.PodRunning || pod.Annotations[secretsAnnotation] == digest {
 			continue
 		}

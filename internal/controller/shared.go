@@ -24,7 +24,7 @@ const (
 )
 
 var exclusiveFields = regexp.MustCompile(`^\.spec\.(ports|type|externalName|minAvailable|strategy|` +
-	`template\.spec\.(volumes\[[^]]*\]\.|containers\[name="memcached"\]\.(ports|volumeMounts|resources|\w+Probe)))`)
+	`template\.spec\.(volumes\[[^]]*\]\.|containers\[name="(memcached|router)"\]\.(ports|volumeMounts|resources|\w+Probe)))`)
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 

@@ -71,6 +71,7 @@ var coreWatches = []watch{
 	{&discoveryv1.EndpointSlice{}, specOrOwnFieldsChanged, newList[discoveryv1.EndpointSliceList]},
 	{&resources.LegacyEndpoints{}, anythingChanged, newList[corev1.EndpointsList]}, //nolint:staticcheck // kube-dns needs it.
 	{&corev1.Service{}, anythingChanged, newList[corev1.ServiceList]},
+	{&corev1.ConfigMap{}, anythingChanged, nil},
 	{&corev1.Secret{}, anythingChanged, newList[corev1.SecretList]},
 	{&networkingv1.NetworkPolicy{}, specOrOwnFieldsChanged, newList[networkingv1.NetworkPolicyList]},
 }
@@ -123,14 +124,14 @@ func (s subscriber) Subscribe(ctx context.Context, informers ctrlcache.Cache) er
 func concernsMembers(object client.Object) bool {
 	switch object := object.(type) {
 	case *cachev1alpha1.Memcached:
-		return object.Spec.StableAddresses || len(object.Status.Members) > 0
+		return object.Spec.StableAddresses || object.Spec.Router != nil || len(object.Status.Members) > 0
 	case *appsv1.Deployment:
 		return members.HasGate(&object.Spec.Template.Spec)
 	case *corev1.Service:
 		return object.Labels[cachev1alpha1.MemberLabel] != ""
 	case *corev1.Secret:
 		return len(object.Data[contract.CurrentKey]) > 0
-	case *corev1.Pod:
+	case *corev1.Pod, *corev1.ConfigMap:
 		return true
 	}
 	return false

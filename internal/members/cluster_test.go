@@ -3,9 +3,11 @@ package members_test
 import (
 	"cmp"
 	"fmt"
+	"hash/crc32"
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -169,8 +171,12 @@ func (c *cluster) replicaSetController() {
 				GenerateName: set.name, Name: set.name + "-" + name, UID: types.UID(name), ResourceVersion: name,
 				CreationTimestamp: metav1.NewTime(c.now), Labels: map[string]string{cachev1alpha1.CacheLabel: "cache"},
 			}}
+			pod.Annotations = map[string]string{cachev1alpha1.ControlAnnotation: "true"}
 			if set.handsOver {
-				pod.Annotations = map[string]string{cachev1alpha1.HandoverAnnotation: "true"}
+				pod.Annotations[cachev1alpha1.HandoverAnnotation] = "true"
+			}
+			if strings.HasPrefix(set.name, "routers") {
+				pod.Labels[cachev1alpha1.ComponentLabel] = cachev1alpha1.RouterComponent
 			}
 			if set.gated {
 				pod.Spec.ReadinessGates = []corev1.PodReadinessGate{{ConditionType: cachev1alpha1.ReadinessGate}}
@@ -203,7 +209,7 @@ func (c *cluster) kubelet() {
 	setContainer := func(status corev1.ContainerStatus) {
 		status.Name = cachev1alpha1.ContainerName
 		c.update(pod, func(pod *corev1.Pod) {
-			pod.Status.PodIP, pod.Status.ContainerStatuses = fmt.Sprint("ip-", pod.UID), []corev1.ContainerStatus{status}
+			pod.Status.PodIP, pod.Status.ContainerStatuses = fmt.Sprintf("fd00::%x", crc32.ChecksumIEEE([]byte(pod.UID))>>16), []corev1.ContainerStatus{status}
 		})
 	}
 	switch {
@@ -215,7 +221,7 @@ func (c *cluster) kubelet() {
 	case pod.DeletionTimestamp != nil:
 		c.remove(pod)
 	case canRun && !isRunning(pod):
-		setContainer(corev1.ContainerStatus{Ready: true})
+		setContainer(corev1.ContainerStatus{Ready: true, Started: new(true), State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}})
 	}
 }
 

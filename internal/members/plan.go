@@ -25,7 +25,7 @@ type Plan struct {
 	Recheck time.Duration
 }
 
-// Next plans by four rules:
+// Next plans a routed cache as planRouted says, and one with stable addresses by four rules:
 //
 //  1. A member whose pod is missing or terminating takes a spare: claim the pod, commit the Service to
 //     it, tell the pod. Where the old pod serves on for a handover, the Service only nominates the new
@@ -41,6 +41,8 @@ func Next(state State) Plan {
 	switch {
 	case state.Origin.Deployment == "":
 		return Plan{}
+	case state.Routed:
+		return planRouted(state)
 	case !state.Gated && len(state.Services) == 0:
 		return release(state)
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
@@ -86,11 +87,22 @@ func isGivenUp(pod *corev1.Pod) bool {
 	return pod.Annotations[cachev1alpha1.GivenUpAnnotation] != ""
 }
 
-// IsDismissed is true of a terminating pod that no successor will ever call.
-func (s State) IsDismissed(pod *corev1.Pod) bool {
+// Orders returns what to tell each pod that takes control.
+func (s State) Orders() map[types.UID]contract.Orders {
+	orders, routing := map[types.UID]contract.Orders{}, s.routing()
+	for _, pod := range s.Pods {
+		order := routing.orders(pod)
+		order.Dismissed = s.isDismissed(pod)
+		orders[pod.UID] = order
+	}
+	return orders
+}
+
+// isDismissed is true of a terminating pod that no successor will ever replace.
+func (s State) isDismissed(pod *corev1.Pod) bool {
 	if pod.DeletionTimestamp == nil {
 		return false
 	}
 	member, _ := memberOf(pod)
-	return s.Deleting || s.Origin.isLeftover(pod) || s.Origin.Deployment != "" && (!s.HandOver || member >= s.Size)
+	return s.Deleting || s.Origin.isLeftover(pod) || !s.Routed && s.Origin.Deployment != "" && (!s.HandOver || member >= s.Size)
 }

@@ -358,9 +358,10 @@ var _ = Describe("Pairing", func() {
 
 		It("neither waits for a pod of an earlier cache of the same name, nor leaves it waiting", func() {
 			s.terminate(old)
-			Expect(s.state().IsDismissed(s.pod(old.UID))).To(BeFalse())
+			s.podView = s.pods
+			Expect(s.state().Orders()[old.UID].Dismissed).To(BeFalse())
 			s.origin, s.podView = members.Origin{Memcached: "new", Deployment: "new"}, s.pods
-			Expect(s.state().IsDismissed(s.pod(old.UID))).To(BeTrue())
+			Expect(s.state().Orders()[old.UID].Dismissed).To(BeTrue())
 			Expect(s.plan().Members).To(ConsistOf(HaveField("Pod", "")))
 		})
 	})

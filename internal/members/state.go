@@ -17,6 +17,7 @@ import (
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/podstate"
+	"github.com/example/memcached-operator/internal/resources"
 )
 
 // State is a view of one cache. Its pods and its Services may each be out of date.
@@ -34,7 +35,11 @@ type State struct {
 	HandOver bool
 	// Host gives a member's DNS name.
 	Host func(member int) string
+	// Pods are those of both tiers.
 	Pods []*corev1.Pod
+	// Routed is true of a cache with routers. It has a Table in place of Services, unless that is missing.
+	Routed bool
+	Table  *corev1.ConfigMap
 	// Services are the members', by index.
 	Services map[int]*corev1.Service
 	// Reports are those of the pods that the operator has a control connection to.
@@ -106,7 +111,7 @@ func chooses(service *corev1.Service, pod *corev1.Pod) bool {
 
 func cacheContainer(pod *corev1.Pod) corev1.ContainerStatus {
 	for _, container := range pod.Status.ContainerStatuses {
-		if container.Name == cachev1alpha1.ContainerName {
+		if resources.IsMainContainer(container.Name) {
 			return container
 		}
 	}

@@ -33,6 +33,10 @@ const (
 	OpenGate Action = "OpenGate"
 	// GiveUp marks a terminating pod that may still run, so that no later one takes its items.
 	GiveUp Action = "GiveUp"
+	// Enlist marks a router as one that may have a table.
+	Enlist Action = "Enlist"
+	// SaveTable stores the next table.
+	SaveTable Action = "SaveTable"
 	// Delete ends a pod.
 	Delete Action = "Delete"
 )
@@ -48,18 +52,26 @@ type Step struct {
 	Pod    *corev1.Pod
 	// Service is what Nominate and Commit change.
 	Service *corev1.Service
-	// Origin is what Claim records.
+	// Origin is what Claim and Enlist record. Behind routers, Claim records an Epoch too.
 	Origin Origin
+	Epoch  int64
+	// ConfigMap is where SaveTable writes the Table. Its Why is empty unless users should hear of it.
+	ConfigMap *corev1.ConfigMap
+	Table     *contract.Table
 	// Assignment is what Tell says.
 	Assignment *contract.Assignment
 }
 
 // Target is the object that the step writes.
 func (s *Step) Target() resources.Object {
-	if s.Action == Nominate || s.Action == Commit {
+	switch s.Action {
+	case Nominate, Commit:
 		return s.Service
+	case SaveTable:
+		return s.ConfigMap
+	default:
+		return s.Pod
 	}
-	return s.Pod
 }
 
 // Change makes the step's change to its Target. Delete changes nothing.
@@ -72,6 +84,17 @@ func (s *Step) Change(now metav1.Time) error {
 		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, cachev1alpha1.OriginAnnotation, s.Origin.record(pod))
 		// A hint, so that scaling down takes the highest member's pod. Rule 4 corrects any other choice.
 		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, corev1.PodDeletionCost, strconv.Itoa(highestDeletionCost-s.Member))
+		if s.Epoch != 0 {
+			metav1.SetMetaDataAnnotation(&pod.ObjectMeta, cachev1alpha1.EpochAnnotation, strconv.FormatInt(s.Epoch, 10))
+		}
+	case Enlist:
+		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, cachev1alpha1.OriginAnnotation, s.Origin.record(pod))
+	case SaveTable:
+		text, err := json.Marshal(s.Table)
+		if err != nil {
+			return err
+		}
+		s.ConfigMap.Data = map[string]string{tableKey: string(text)}
 	case Nominate:
 		metav1.SetMetaDataAnnotation(&s.Service.ObjectMeta, cachev1alpha1.SuccessorAnnotation, string(pod.UID))
 	case Commit:

@@ -35,7 +35,7 @@ var options = []option{
 	{'U', "udp-port", true, "opens a UDP listener, which no Service offers: remove it, or give 0"},
 	{'Z', "enable-ssl", false, setsTLS},
 	{'Y', "auth-file", true, setsAuth},
-	{'S', "enable-sasl", false, "needs a SASL database that the pods do not have: remove it, and admit SASL clients with spec.networkPolicy, since they cannot use spec.auth"},
+	{'S', "enable-sasl", false, "needs a SASL database that the pods do not have: remove it. SASL clients can use spec.auth only with spec.router"},
 	{'e', "memory-file", true, "is the operator's to set: use spec.handover"},
 	{'u', "user", true, "is the pod's to set: use spec.podTemplate.securityContext"},
 	{'d', "daemon", false, endsProcess},

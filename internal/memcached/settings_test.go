@@ -69,7 +69,7 @@ var _ = Describe("Extra arguments", func() {
 		Entry("one cut short", 0, "spec.threads", "--thr=2"),
 		Entry("a listener", 0, "opens a listener", "--listen=0.0.0.0:1"),
 		Entry("UDP", 0, "opens a UDP listener", "-U", "11211"),
-		Entry("SASL", 0, "cannot use spec.auth", "-S"),
+		Entry("SASL", 0, "only with spec.router", "-S"),
 		Entry("a daemon", 0, "remove it", "-d"),
 		Entry("an extended option of the spec", 0, "ssl_verify_mode", "-o", "modern,ssl_verify_mode=0"),
 		Entry("two words in one entry", 0, "two entries", "-o modern"),

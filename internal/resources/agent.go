@@ -5,9 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/contract"
-	"github.com/example/memcached-operator/internal/contract/credentials"
 )
 
 const (
@@ -21,7 +19,7 @@ const (
 )
 
 func (b *builder) hasAgent() bool {
-	return b.spec.TLS != nil || b.spec.Auth != nil || b.spec.Metrics.Enabled || b.spec.Handover.Enabled
+	return b.spec.TLS != nil || b.spec.Auth != nil || b.spec.Metrics.Enabled || b.spec.Handover.Enabled || b.isRouted()
 }
 
 func (b *builder) plaintextPort() int32 {
@@ -41,51 +39,37 @@ func (b *builder) addAgent(pod *corev1.PodSpec) {
 		Command:                  []string{"/agent", "install", program},
 		VolumeMounts:             []corev1.VolumeMount{{Name: "agent", MountPath: programDir}},
 		Resources:                b.resources,
-		SecurityContext:          b.containerSecurityContext(),
+		SecurityContext:          containerSecurityContext(b.spec.PodTemplate),
 		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
 	}}
 
 	config := contract.DefaultAgentConfig()
 	config.Command = append([]string{"memcached"}, b.settings.Args()...)
 	config.Port = int(b.settings.Port)
-	config.RunDir = mount(pod, "run", corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMediumMemory}})
-	if tls := b.spec.TLS; tls != nil {
-		config.TLSDir = mountSecret(pod, certificateVolume, tls.SecretName, credentials.CertificateKey, credentials.PrivateKeyKey)
-		if tls.ClientCASecretName != "" {
-			config.ClientCADir = mountSecret(pod, clientCAVolume, tls.ClientCASecretName, credentials.CAKey)
-		}
-	}
-	if port := b.plaintextPort(); port != 0 {
-		config.PlaintextPort = int(port)
-		container.Ports = append(container.Ports, containerPort(plaintextPortName, port))
-	}
-	if auth := b.spec.Auth; auth != nil {
-		config.AuthDir = mountSecret(pod, loginVolume, auth.SecretName, credentials.UsernameKey, credentials.PasswordKey)
-	}
+	config.RunDir = mount(pod, "run", inMemory())
 	if b.spec.Metrics.Enabled {
 		config.MetricsPort = metricsPort
-		container.Ports = append(container.Ports, containerPort(metricsPortName, metricsPort))
 	}
+	if b.isRouted() {
+		// The routers serve the user's Secrets.
+		config.Routed = contract.RoutedConfig{PodDirs: b.followTable(pod, programDir), TLS: b.spec.TLS != nil}
+		pod.TerminationGracePeriodSeconds = new(int64((contract.RoutedStopTimeout + shutdownAllowance).Seconds()))
+	} else {
+		config.TLSDir, config.ClientCADir, config.AuthDir = b.mountCredentials(pod)
+		config.PlaintextPort = int(b.plaintextPort())
+	}
+	b.addOptionalPorts(container, config.PlaintextPort)
 	if b.spec.Handover.Enabled {
 		config.Handover = b.addHandover(pod, programDir)
 	}
 	container.Command, container.Args = []string{program, "run"}, literal(config.Args())
 }
 
-// mount gives the memcached container a volume, and returns its path.
-func mount(pod *corev1.PodSpec, name string, source corev1.VolumeSource) string {
-	dir := path.Join(mountRoot, name)
-	pod.Volumes = append(pod.Volumes, corev1.Volume{Name: name, VolumeSource: source})
-	container := &pod.Containers[0]
-	container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: name, MountPath: dir})
-	return dir
-}
-
-// mountSecret mounts only the keys that are needed: a CA's Secret may hold its private key too.
-func mountSecret(pod *corev1.PodSpec, name string, secret cachev1alpha1.SecretName, keys ...string) string {
-	source := &corev1.SecretVolumeSource{SecretName: string(secret)}
-	for _, key := range keys {
-		source.Items = append(source.Items, corev1.KeyToPath{Key: key, Path: key})
+func (b *builder) addOptionalPorts(container *corev1.Container, plaintextPort int) {
+	if plaintextPort != 0 {
+		container.Ports = append(container.Ports, containerPort(plaintextPortName, b.plaintextPort()))
 	}
-	return mount(pod, name, corev1.VolumeSource{Secret: source})
+	if b.spec.Metrics.Enabled {
+		container.Ports = append(container.Ports, containerPort(metricsPortName, metricsPort))
+	}
 }

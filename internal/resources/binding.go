@@ -19,18 +19,22 @@ func BindingName(owner *cachev1alpha1.Memcached) string {
 	return objectName(owner.Name, "-binding")
 }
 
+func (b *builder) hasBinding() bool {
+	return b.spec.StableAddresses || b.isRouted()
+}
+
 func (b *builder) addresses() Addresses {
 	addresses := Addresses{Discovery: b.discovery(), Endpoints: b.endpoints()}
-	if b.spec.StableAddresses {
+	if b.hasBinding() {
 		addresses.Binding = &cachev1alpha1.Binding{Name: BindingName(b.owner)}
 	}
 	return addresses
 }
 
 // binding tells an application how to connect, as the Service Binding specification has it. It is
-// nil without stable addresses.
+// nil without stable addresses or routers.
 func (b *builder) binding() *corev1.Secret {
-	if !b.spec.StableAddresses {
+	if !b.hasBinding() {
 		return nil
 	}
 	endpoints := b.endpoints()
@@ -40,7 +44,7 @@ func (b *builder) binding() *corev1.Secret {
 		"servers":  []byte(strings.Join(endpoints, ",")),
 	}
 	if len(endpoints) == 1 {
-		data["host"], data["port"] = []byte(b.env.MemberHost(b.owner, 0)), []byte(b.port())
+		data["host"], data["port"] = []byte(strings.TrimSuffix(endpoints[0], ":"+b.port())), []byte(b.port())
 	}
 	if port := b.plaintextPort(); port != 0 {
 		data["plaintextPort"] = []byte(strconv.Itoa(int(port)))
@@ -87,7 +91,7 @@ func (b *builder) endpoints() []string {
 		for index := range size {
 			endpoints = append(endpoints, net.JoinHostPort(b.env.MemberHost(b.owner, index), b.port()))
 		}
-	case size == 1:
+	case size == 1 || b.isRouted():
 		endpoints = []string{net.JoinHostPort(b.env.serviceHost(ServiceName(b.owner), b.owner.Namespace), b.port())}
 	}
 	return endpoints

@@ -30,6 +30,9 @@ type Live struct {
 	Secrets    map[string]*corev1.Secret
 	Deployment *appsv1.Deployment
 	Pods       []corev1.Pod
+	// Routers is the Deployment of RouterName.
+	Routers    *appsv1.Deployment
+	RouterPods []corev1.Pod
 	// Service is the one of ServiceName.
 	Service *corev1.Service
 	// Members has an entry for each of MemberServiceNames.
@@ -84,14 +87,14 @@ func Build(owner *cachev1alpha1.Memcached, env Environment, live Live) (*Desired
 	}
 
 	deployment := b.deployment()
-	keys, rotateIn := b.handoverSecret()
+	keys, rotateIn := b.keysSecret()
 	firstMembers, laterMembers := b.memberServices()
 	memberIPs, complete := b.memberIPs()
 	desired := &Desired{Incomplete: !complete, HoldsFor: rotateIn, Addresses: b.addresses()}
 	desired.Objects = slices.Concat(
 		// What the pods need comes before them.
-		present(firstMembers...), present(keys), present(b.networkPolicy()),
-		present(deployment), present(b.disruptionBudget()), present(b.service()),
+		present(firstMembers...), present(keys), present(b.table()), present(b.networkPolicies()...),
+		present(deployment), present(b.routerDeployment()), present(b.disruptionBudgets()...), present(b.service()), present(b.metricsService()),
 		present(laterMembers...), present(b.membersService()), present(b.membersSlice(memberIPs)), present(b.membersEndpoints(memberIPs)),
 		present(b.binding()), present(b.serviceMonitor()), present(b.prometheusRule()),
 	)

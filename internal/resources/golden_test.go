@@ -3,6 +3,7 @@ package resources_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -10,6 +11,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
+
+	"github.com/example/memcached-operator/internal/resources"
 )
 
 // goldenFile holds the Deployment that a revision makes of a spec.
@@ -59,6 +62,30 @@ var _ = Describe("A released Deployment", func() {
 			})
 		}
 	}
+})
+
+var _ = It("Released routers stay as they are under a new operator, which announces its image", func() {
+	const file = "testdata/routed.routers-2.yaml"
+	spec, err := os.ReadFile("testdata/routed.spec.yaml")
+	Expect(err).NotTo(HaveOccurred())
+	routers := func(environment resources.Environment, released *appsv1.Deployment) []byte {
+		seen := live()
+		seen.Routers = released
+		deployments := slices.DeleteFunc(buildIn(environment, "cache", string(spec), seen).Objects, func(object resources.Object) bool { return object.GetName() != "cache-router" })
+		expectRestricted(deployments[0].(*appsv1.Deployment).Spec.Template)
+		content, err := yaml.Marshal(deployments[0])
+		Expect(err).NotTo(HaveOccurred())
+		return content
+	}
+	if _, err := os.Stat(file); os.IsNotExist(err) && os.Getenv("WRITE_GOLDEN") != "" {
+		Expect(os.WriteFile(file, routers(environment, nil), 0o644)).To(Succeed())
+	}
+	golden, err := os.ReadFile(file)
+	Expect(err).NotTo(HaveOccurred())
+	var released appsv1.Deployment
+	Expect(yaml.UnmarshalStrict(golden, &released)).To(Succeed())
+	Expect(routers(upgraded(), &released)).To(MatchYAML(golden))
+	Expect(upgraded().WaitingUpdate(&released).Images).To(ConsistOf(HavePrefix("operator:next")))
 })
 
 // loadedAnnotation follows the Secrets, which differ in each run, and is no part of the pods.

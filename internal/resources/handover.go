@@ -29,15 +29,11 @@ func (b *builder) addHandover(pod *corev1.PodSpec, stateDir string) contract.Han
 	pod.TerminationGracePeriodSeconds = new(int64((2*b.handoverTimeout() + shutdownAllowance).Seconds()))
 	// The volume has no size limit: one that is too close makes memcached fail to save, and the
 	// container's memory limit bounds it anyway.
-	memoryDir := mount(pod, "memory", corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMediumMemory}})
+	memoryDir := mount(pod, "memory", inMemory())
 	keysDir := mountSecret(pod, "handover", cachev1alpha1.SecretName(KeysName(b.owner)), contract.KeyNames...)
-	field := func(name, fieldPath string) corev1.DownwardAPIVolumeFile {
-		return corev1.DownwardAPIVolumeFile{Path: name, FieldRef: &corev1.ObjectFieldSelector{APIVersion: "v1", FieldPath: fieldPath}}
-	}
-	podDir := mount(pod, "pod", corev1.VolumeSource{DownwardAPI: &corev1.DownwardAPIVolumeSource{Items: []corev1.DownwardAPIVolumeFile{
-		field(contract.UIDFile, "metadata.uid"),
-		field(contract.AssignmentFile, "metadata.annotations['"+cachev1alpha1.AssignmentAnnotation+"']"),
-	}}})
+	podDir := mountPodFields(pod,
+		podField(contract.UIDFile, "metadata.uid"),
+		podField(contract.AssignmentFile, "metadata.annotations['"+cachev1alpha1.AssignmentAnnotation+"']"))
 
 	// A spare's memcached starts only when its predecessor has stopped, which waits for the spare to be ready.
 	container := &pod.Containers[0]

@@ -17,7 +17,7 @@ import (
 const defaultImagePrefix = "cache.example.com/default-image."
 
 func (e Environment) defaultImage(container string) string {
-	if container == agentContainerName {
+	if container == agentContainerName || container == cachev1alpha1.RouterContainerName {
 		return e.AgentImage
 	}
 	return e.MemcachedImage
@@ -63,7 +63,7 @@ func isSameImage(a, b string) bool {
 // waitingImages describes each default image that is newer than the one that live keeps.
 func (e Environment) waitingImages(live *appsv1.Deployment) []string {
 	var waiting []string
-	for _, container := range []string{cachev1alpha1.ContainerName, agentContainerName} {
+	for _, container := range []string{cachev1alpha1.ContainerName, agentContainerName, cachev1alpha1.RouterContainerName} {
 		kept, current := live.Annotations[defaultImagePrefix+container], e.defaultImage(container)
 		if kept != "" && current != "" && !isSameImage(kept, current) {
 			waiting = append(waiting, fmt.Sprintf("%s (in place of %s)", current, kept))

@@ -20,15 +20,23 @@ const (
 	keyLifetime         = 30 * 24 * time.Hour
 )
 
+// HasKeys is true of a cache whose pods call each other.
+func HasKeys(owner *cachev1alpha1.Memcached) bool {
+	return owner.Spec.Handover.Enabled || owner.Spec.Router != nil
+}
+
 // KeysName names the Secret of the agents' keys.
 func KeysName(owner *cachev1alpha1.Memcached) string {
+	if owner.Spec.Router != nil {
+		return objectName(owner.Name, "-keys")
+	}
 	return objectName(owner.Name, "-handover")
 }
 
-// handoverSecret holds the agents' keys, and is nil without handover. It keeps the live ones, and rotates
+// keysSecret holds the pods' keys, and is nil where they need none. It keeps the live ones, and rotates
 // them by one place when they are due. It also returns how soon they next are.
-func (b *builder) handoverSecret() (*corev1.Secret, time.Duration) {
-	if !b.spec.Handover.Enabled {
+func (b *builder) keysSecret() (*corev1.Secret, time.Duration) {
+	if !HasKeys(b.owner) {
 		return nil, 0
 	}
 	live, now := cmp.Or(b.live.Keys, &corev1.Secret{}), b.live.Now

@@ -16,11 +16,9 @@ var maxLimit = resource.MustParse("2Ti")
 
 // deriveMemory settles the item memory and the container's request and limit, each from whichever is given.
 func (b *builder) deriveMemory() field.ErrorList {
-	limitPath := specPath.Child("resources", "limits", "memory")
 	limit, hasLimit := b.spec.Resources.Limits[corev1.ResourceMemory]
-	request, hasRequest := b.spec.Resources.Requests[corev1.ResourceMemory]
-	if limit.Cmp(maxLimit) > 0 {
-		return invalid(limitPath, limit.String(), "may be %s at most: lower it", &maxLimit)
+	if errs := checkMaxLimit(b.spec.Resources, specPath.Child("resources")); errs != nil {
+		return errs
 	}
 	limitMiB := limit.Value() / memcached.MiB
 
@@ -45,18 +43,36 @@ func (b *builder) deriveMemory() field.ErrorList {
 
 	needMiB := settings.FootprintMiB() + agentMiB
 	b.memoryNeed = bytesQuantity(needMiB * memcached.MiB)
-	switch {
+	var errs field.ErrorList
+	b.resources, errs = withMemory(b.spec.Resources, specPath.Child("resources"), needMiB,
+		"%dMi of items and %d connections", settings.MemoryMiB, settings.MaxConnections)
+	return errs
+}
+
+func checkMaxLimit(given corev1.ResourceRequirements, path *field.Path) field.ErrorList {
+	if limit := given.Limits.Memory(); limit.Cmp(maxLimit) > 0 {
+		return invalid(path.Child("limits", "memory"), limit.String(), "may be %s at most: lower it", &maxLimit)
+	}
+	return nil
+}
+
+// withMemory derives the memory request and limit that given leaves out. The format says what needMiB is for.
+func withMemory(given corev1.ResourceRequirements, path *field.Path, needMiB int64, format string, args ...any) (corev1.ResourceRequirements, field.ErrorList) {
+	limit, hasLimit := given.Limits[corev1.ResourceMemory]
+	request, hasRequest := given.Requests[corev1.ResourceMemory]
+	switch errs := checkMaxLimit(given, path); {
+	case errs != nil:
+		return given, errs
 	case !hasLimit:
-		limit = *b.memoryNeed
+		limit = *bytesQuantity(needMiB * memcached.MiB)
 		if request.Cmp(limit) > 0 {
 			limit = request
 		}
-	case limitMiB < needMiB:
-		return invalid(limitPath, limit.String(),
-			"is too small for %dMi of items and %d connections: raise it to %dMi, or leave it out to have it derived",
-			settings.MemoryMiB, settings.MaxConnections, needMiB)
+	case limit.Value()/memcached.MiB < needMiB:
+		return given, invalid(path.Child("limits", "memory"), limit.String(),
+			"is too small for %s: raise it to %dMi, or leave it out to have it derived", fmt.Sprintf(format, args...), needMiB)
 	case request.Cmp(limit) > 0:
-		return invalid(specPath.Child("resources", "requests", "memory"), request.String(),
+		return given, invalid(path.Child("requests", "memory"), request.String(),
 			"is above the limit (%s): lower it, or leave it out to have it derived", &limit)
 	}
 	// A cache fills by design, so it should be scheduled for all that it may use.
@@ -65,11 +81,10 @@ func (b *builder) deriveMemory() field.ErrorList {
 	}
 	// The same amount in other units must give the same pods.
 	limit, request = *bytesQuantity(limit.Value()), *bytesQuantity(request.Value())
-	b.resources = corev1.ResourceRequirements{
-		Limits:   merged(b.spec.Resources.Limits, corev1.ResourceList{corev1.ResourceMemory: limit}),
-		Requests: merged(b.spec.Resources.Requests, corev1.ResourceList{corev1.ResourceMemory: request}),
-	}
-	return nil
+	return corev1.ResourceRequirements{
+		Limits:   merged(given.Limits, corev1.ResourceList{corev1.ResourceMemory: limit}),
+		Requests: merged(given.Requests, corev1.ResourceList{corev1.ResourceMemory: request}),
+	}, nil
 }
 
 func bytesQuantity(bytes int64) *resource.Quantity {

@@ -2,6 +2,7 @@ package resources
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,7 +14,8 @@ import (
 
 const runbookURL = "https://github.com/example/memcached-operator/blob/main/docs/monitoring.md#"
 
-// alert is a rule in which $cache stands for the labels of one cache's series, and $size for its size.
+// alert is a rule in which $cache stands for the labels of one cache's series, $size for its size, and
+// ${holder} for the program that holds its Secrets.
 type alert struct {
 	name, severity string
 	after          monitoringv1.Duration
@@ -40,14 +42,32 @@ var alerts = []alert{
 	{
 		// A fifth of its life is less than cert-manager leaves when it renews, however short that life is.
 		"MemcachedCertificateExpiring", "warning", "15m",
-		`min(memcached_agent_certificate_not_after_timestamp_seconds{$cache} - time() < clamp_max(` +
-			`(memcached_agent_certificate_not_after_timestamp_seconds{$cache} - memcached_agent_certificate_not_before_timestamp_seconds{$cache}) / 5, 14 * 86400))`,
+		`min(memcached_${holder}_certificate_not_after_timestamp_seconds{$cache} - time() < clamp_max(` +
+			`(memcached_${holder}_certificate_not_after_timestamp_seconds{$cache} - memcached_${holder}_certificate_not_before_timestamp_seconds{$cache}) / 5, 14 * 86400))`,
 		"The served certificate expires in {{ $value | humanizeDuration }}.",
 	},
 	{
 		"MemcachedSecretRefused", "warning", "5m",
-		`min by (secret) (memcached_agent_secret_valid{$cache}) == 0`,
+		`min by (secret) (memcached_${holder}_secret_valid{$cache}) == 0`,
 		"The {{ $labels.secret }} Secret cannot be used, so its last good version is.",
+	},
+}
+
+var routerAlerts = []alert{
+	{
+		"MemcachedRouterDown", "critical", "5m",
+		`(count(memcached_router_table_epoch{$cache} > 0) or vector(0)) < $routers`,
+		"Only {{ $value }} of $routers routers serve.",
+	},
+	{
+		"MemcachedRouterErrors", "warning", "5m",
+		`sum by (member) (rate(memcached_router_errors_total{$cache}[5m])) / sum by (member) (rate(memcached_router_requests_total{$cache}[5m])) > 0.01`,
+		"Member {{ $labels.member }} leaves {{ $value | humanizePercentage }} of its requests unanswered.",
+	},
+	{
+		"MemcachedRouterConnectionsNearLimit", "warning", "5m",
+		`max by (pod) (memcached_router_connections{$cache} / memcached_router_max_connections{$cache}) > 0.8`,
+		"{{ $labels.pod }} has {{ $value | humanizePercentage }} of its connections in use.",
 	},
 }
 
@@ -56,12 +76,17 @@ func (b *builder) serviceMonitor() *monitoringv1.ServiceMonitor {
 	if !b.spec.Metrics.Enabled || !b.env.Monitoring.ServiceMonitors {
 		return nil
 	}
+	endpoint := monitoringv1.Endpoint{Port: metricsPortName}
+	if b.isRouted() {
+		// The alerts and the dashboard know a cache by the name of its own Service.
+		endpoint.RelabelConfigs = []monitoringv1.RelabelConfig{{Action: "replace", TargetLabel: "service", Replacement: new(ServiceName(b.owner))}}
+	}
 	return &monitoringv1.ServiceMonitor{
 		ObjectMeta: b.objectMeta(b.owner.Name, cachev1alpha1.Metadata{Labels: b.spec.Metrics.Labels}),
 		Spec: monitoringv1.ServiceMonitorSpec{
 			// Of the cache's Services, only the pods' own has this port.
 			Selector:  *b.labelSelector(),
-			Endpoints: []monitoringv1.Endpoint{{Port: metricsPortName}},
+			Endpoints: []monitoringv1.Endpoint{endpoint},
 		},
 	}
 }
@@ -72,12 +97,18 @@ func (b *builder) prometheusRule() *monitoringv1.PrometheusRule {
 		return nil
 	}
 	service := ServiceName(b.owner)
+	rules, holder := alerts, "agent"
+	if b.isRouted() {
+		rules, holder = slices.Concat(alerts, routerAlerts), "router"
+	}
 	fill := strings.NewReplacer(
 		"$cache", fmt.Sprintf("namespace=%q,service=%q", b.owner.Namespace, service),
 		"$size", strconv.Itoa(int(Size(b.owner))),
+		"$routers", strconv.Itoa(int(b.routers())),
+		"${holder}", holder,
 	).Replace
 	group := monitoringv1.RuleGroup{Name: "memcached"}
-	for _, alert := range alerts {
+	for _, alert := range rules {
 		group.Rules = append(group.Rules, monitoringv1.Rule{
 			Alert:       alert.name,
 			Expr:        intstr.FromString(fill(alert.expression)),

@@ -61,6 +61,7 @@ var ownKeys = []string{
 	cachev1alpha1.MemberLabel, cachev1alpha1.PodLabel, cachev1alpha1.AssignmentAnnotation, cachev1alpha1.HandoverAnnotation,
 	cachev1alpha1.ServingLabel, cachev1alpha1.OriginAnnotation, cachev1alpha1.SuccessorAnnotation, cachev1alpha1.ControlAnnotation,
 	cachev1alpha1.GivenUpAnnotation,
+	cachev1alpha1.EpochAnnotation, cachev1alpha1.ComponentLabel,
 }
 
 // LabelValue is the value of CacheLabel for a Memcached of this name.
@@ -128,14 +129,22 @@ func merged[M ~map[K]V, K comparable, V any](layers ...M) M {
 // CouldBeOf is true of an object that has a cache's label, and a name that some spec would give it. A
 // user's renamed copy has only the label.
 func CouldBeOf(owner *cachev1alpha1.Memcached, object Object) bool {
-	names := []string{owner.Name}
+	names := []string{owner.Name, RouterName(owner), TableName(owner)}
 	switch object.(type) {
 	case *corev1.Secret:
 		names = []string{BindingName(owner), KeysName(owner)}
 	case *corev1.Service:
-		names = []string{ServiceName(owner), membersServiceName(owner), serviceName(owner.Name, "-member-"+object.GetLabels()[cachev1alpha1.MemberLabel])}
+		names = []string{
+			ServiceName(owner), membersServiceName(owner), metricsServiceName(owner),
+			serviceName(owner.Name, "-member-"+object.GetLabels()[cachev1alpha1.MemberLabel]),
+		}
 	case *discoveryv1.EndpointSlice, *LegacyEndpoints:
 		names = []string{membersServiceName(owner)}
 	}
 	return object.GetLabels()[cachev1alpha1.CacheLabel] == LabelValue(owner.Name) && slices.Contains(names, object.GetName())
+}
+
+// IsMainContainer is true of the container that runs memcached or a router, as against a sidecar.
+func IsMainContainer(name string) bool {
+	return name == cachev1alpha1.ContainerName || name == cachev1alpha1.RouterContainerName
 }

@@ -16,39 +16,54 @@ import (
 // operatorLabels are on the operator's own pods.
 var operatorLabels = map[string]string{"app.kubernetes.io/name": "memcached-operator", "control-plane": "controller-manager"}
 
-// networkPolicy admits those whom the spec lists, and nobody else. It is nil where the spec asks for none.
-func (b *builder) networkPolicy() *networkingv1.NetworkPolicy {
+// networkPolicies admit those whom the spec lists, and nobody else. There is one for each tier, or none
+// where the spec asks for none.
+func (b *builder) networkPolicies() []*networkingv1.NetworkPolicy {
 	allowed := b.spec.NetworkPolicy.DeepCopy()
 	if allowed == nil {
 		return nil
 	}
-	policy := &networkingv1.NetworkPolicy{
-		ObjectMeta: b.objectMeta(b.owner.Name, cachev1alpha1.Metadata{}),
-		Spec: networkingv1.NetworkPolicySpec{
-			PodSelector: *b.labelSelector(),
-			PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress},
-		},
-	}
-	// Ports go by number: OpenShift's network reads a name as every port.
-	admit := func(peers []networkingv1.NetworkPolicyPeer, ports ...int32) {
-		// A rule with no peer would admit everyone.
-		if len(peers) == 0 {
-			return
-		}
-		rule := networkingv1.NetworkPolicyIngressRule{From: peers}
-		for _, port := range ports {
-			rule.Ports = append(rule.Ports, networkingv1.NetworkPolicyPort{Protocol: new(corev1.ProtocolTCP), Port: new(intstr.FromInt32(port))})
-		}
-		policy.Spec.Ingress = append(policy.Spec.Ingress, rule)
-	}
-	admit(allowed.AllowFrom, b.cachePortsInUse()...)
+	var metrics []networkingv1.NetworkPolicyIngressRule
 	if b.spec.Metrics.Enabled {
-		admit(allowed.AllowMetricsFrom, metricsPort)
+		metrics = admit(allowed.AllowMetricsFrom, metricsPort)
 	}
-	if b.spec.Handover.Enabled {
-		admit(append([]networkingv1.NetworkPolicyPeer{{PodSelector: b.labelSelector()}}, b.operatorPeers()...), contract.ControlPort)
+	policy := func(name string, selector *metav1.LabelSelector, clients, controllers []networkingv1.NetworkPolicyPeer) *networkingv1.NetworkPolicy {
+		return &networkingv1.NetworkPolicy{
+			ObjectMeta: b.objectMeta(name, cachev1alpha1.Metadata{}),
+			Spec: networkingv1.NetworkPolicySpec{
+				PodSelector: *selector,
+				PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress},
+				Ingress:     slices.Concat(admit(clients, b.cachePortsInUse()...), metrics, admit(controllers, contract.ControlPort)),
+			},
+		}
 	}
-	return policy
+	servers := ServerSelector(b.owner)
+	switch routers := b.componentSelector(cachev1alpha1.RouterComponent); {
+	case b.isRouted():
+		fromRouters := []networkingv1.NetworkPolicyPeer{{PodSelector: routers}}
+		return []*networkingv1.NetworkPolicy{
+			policy(b.owner.Name, servers, fromRouters, slices.Concat(fromRouters, b.operatorPeers())),
+			policy(RouterName(b.owner), routers, allowed.AllowFrom, b.operatorPeers()),
+		}
+	case b.spec.Handover.Enabled:
+		return []*networkingv1.NetworkPolicy{
+			policy(b.owner.Name, servers, allowed.AllowFrom, append([]networkingv1.NetworkPolicyPeer{{PodSelector: servers}}, b.operatorPeers()...)),
+		}
+	}
+	return []*networkingv1.NetworkPolicy{policy(b.owner.Name, servers, allowed.AllowFrom, nil)}
+}
+
+// admit returns no rule for no peer, since that rule would admit everyone. Ports go by number:
+// OpenShift's network reads a name as every port.
+func admit(peers []networkingv1.NetworkPolicyPeer, ports ...int32) []networkingv1.NetworkPolicyIngressRule {
+	if len(peers) == 0 {
+		return nil
+	}
+	rule := networkingv1.NetworkPolicyIngressRule{From: peers}
+	for _, port := range ports {
+		rule.Ports = append(rule.Ports, networkingv1.NetworkPolicyPort{Protocol: new(corev1.ProtocolTCP), Port: new(intstr.FromInt32(port))})
+	}
+	return []networkingv1.NetworkPolicyIngressRule{rule}
 }
 
 // cachePortsInUse has those of the old pods too, which stay reachable while a port changes.
@@ -57,10 +72,10 @@ func (b *builder) cachePortsInUse() []int32 {
 	for _, port := range b.cachePorts() {
 		numbers, names = numbers.Insert(port.Port), append(names, port.Name)
 	}
-	for _, pod := range b.live.Pods {
+	for _, pod := range slices.Concat(b.live.Pods, b.live.RouterPods) {
 		for _, container := range pod.Spec.Containers {
 			for _, port := range container.Ports {
-				if container.Name == cachev1alpha1.ContainerName && slices.Contains(names, port.Name) {
+				if IsMainContainer(container.Name) && slices.Contains(names, port.Name) {
 					numbers.Insert(port.ContainerPort)
 				}
 			}

@@ -17,17 +17,35 @@ import (
 // Any change to what this returns for an existing spec would restart users' caches when they upgrade
 // the operator: make it in a new revision.
 func (b *builder) podTemplate(selector map[string]string) corev1.PodTemplateSpec {
-	user := b.spec.PodTemplate.DeepCopy()
-	template := corev1.PodTemplateSpec{
+	template := b.templateFor(b.spec.PodTemplate, selector, b.memcachedContainer())
+	if !b.env.AssignsUIDs {
+		b.setServerIDs(template.Spec.SecurityContext)
+	}
+	if b.spec.StableAddresses || b.isRouted() {
+		template.Spec.ReadinessGates = []corev1.PodReadinessGate{{ConditionType: cachev1alpha1.ReadinessGate}}
+	}
+	if b.spec.Extstore != nil {
+		b.addExtstore(&template.Spec)
+	}
+	if b.hasAgent() {
+		b.addAgent(&template.Spec)
+	}
+	return template
+}
+
+// templateFor is what the pods of both tiers have in common.
+func (b *builder) templateFor(given cachev1alpha1.PodTemplate, selector map[string]string, container corev1.Container) corev1.PodTemplateSpec {
+	user := given.DeepCopy()
+	return corev1.PodTemplateSpec{
 		ObjectMeta: metav1.ObjectMeta{
 			Labels:      merged(withoutOwnKeys(user.Labels), b.labels(), selector),
 			Annotations: merged(withoutOwnKeys(user.Annotations), map[string]string{cachev1alpha1.NameAnnotation: b.owner.Name}),
 		},
 		Spec: corev1.PodSpec{
-			Containers:                   []corev1.Container{b.memcachedContainer()},
+			Containers:                   []corev1.Container{container},
 			AutomountServiceAccountToken: new(false),
 			EnableServiceLinks:           new(false),
-			SecurityContext:              b.podSecurityContext(),
+			SecurityContext:              b.podSecurityContext(given),
 			NodeSelector:                 user.NodeSelector,
 			Affinity:                     b.affinity(user.Affinity),
 			TopologySpreadConstraints:    b.spreadConstraints(user.TopologySpreadConstraints),
@@ -40,16 +58,6 @@ func (b *builder) podTemplate(selector map[string]string) corev1.PodTemplateSpec
 			DeprecatedServiceAccount: user.ServiceAccountName,
 		},
 	}
-	if b.spec.StableAddresses {
-		template.Spec.ReadinessGates = []corev1.PodReadinessGate{{ConditionType: cachev1alpha1.ReadinessGate}}
-	}
-	if b.spec.Extstore != nil {
-		b.addExtstore(&template.Spec)
-	}
-	if b.hasAgent() {
-		b.addAgent(&template.Spec)
-	}
-	return template
 }
 
 func (b *builder) memcachedContainer() corev1.Container {
@@ -63,7 +71,7 @@ func (b *builder) memcachedContainer() corev1.Container {
 		Args:                     literal(b.settings.Args()),
 		Ports:                    []corev1.ContainerPort{containerPort(PortName, b.settings.Port)},
 		Resources:                b.resources,
-		SecurityContext:          b.containerSecurityContext(),
+		SecurityContext:          containerSecurityContext(b.spec.PodTemplate),
 		StartupProbe:             &corev1.Probe{ProbeHandler: connect, PeriodSeconds: 1, FailureThreshold: 300},
 		ReadinessProbe:           &corev1.Probe{ProbeHandler: connect, PeriodSeconds: 10, TimeoutSeconds: 5, FailureThreshold: 6},
 		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,

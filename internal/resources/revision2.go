@@ -30,7 +30,7 @@ func (b *builder) revision2(deployment *appsv1.Deployment) {
 	template := &deployment.Spec.Template
 	template.Labels[cachev1alpha1.ComponentLabel] = cachev1alpha1.ServerComponent
 	template.Annotations[cachev1alpha1.MemoryNeedAnnotation] = b.memoryNeed.String()
-	if b.spec.Handover.Enabled {
+	if b.spec.Handover.Enabled || b.isRouted() {
 		template.Annotations[cachev1alpha1.ControlAnnotation] = "true"
 	}
 	leaveLostNodes(&template.Spec)
@@ -40,7 +40,7 @@ func (b *builder) revision2(deployment *appsv1.Deployment) {
 		limitDisk(&template.Spec.Containers[0].Resources)
 	}
 	if b.env.AssignsUIDs && assignsNoUID(b.owner.Namespace, b.live.Namespace) {
-		b.setIDs(template.Spec.SecurityContext)
+		b.setServerIDs(template.Spec.SecurityContext)
 	}
 }
 

@@ -1,6 +1,7 @@
 package resources
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -51,13 +52,37 @@ func revisionOf(records map[string]string) revision {
 	return min(max(1, revision(recorded)), newestRevision)
 }
 
+// keepingPods builds a Deployment with the live one's revision and default images, as long as that gives
+// the same pods, and otherwise with the newest. build leaves default images blank.
+func (b *builder) keepingPods(live *appsv1.Deployment, build func(revision, map[string]string) *appsv1.Deployment) (deployment *appsv1.Deployment) {
+	records := recordsOf(live)
+	for _, revision := range slices.Compact([]revision{revisionOf(records), newestRevision}) {
+		if records == nil && revision != newestRevision {
+			continue
+		}
+		deployment = build(revision, records)
+		digest := Digest(deployment.Spec.Template)
+		metav1.SetMetaDataAnnotation(&deployment.ObjectMeta, templateAnnotation, digest)
+		if cmp.Or(records[templateAnnotation], digest) == digest {
+			b.fillImages(deployment, records)
+			return deployment
+		}
+	}
+	b.fillImages(deployment, nil)
+	return deployment
+}
+
 // revise takes a Deployment from revision 1 to another.
 func (b *builder) revise(deployment *appsv1.Deployment, to revision) {
 	for _, change := range laterRevisions[:to-1] {
 		change(b, deployment)
-		metav1.SetMetaDataAnnotation(&deployment.ObjectMeta, revisionAnnotation, strconv.Itoa(int(to)))
-		deployment.Spec.Template.Annotations[revisionAnnotation] = strconv.Itoa(int(to))
+		recordRevision(deployment, to)
 	}
+}
+
+func recordRevision(deployment *appsv1.Deployment, revision revision) {
+	metav1.SetMetaDataAnnotation(&deployment.ObjectMeta, revisionAnnotation, strconv.Itoa(int(revision)))
+	deployment.Spec.Template.Annotations[revisionAnnotation] = strconv.Itoa(int(revision))
 }
 
 // Update is what a Deployment will take when its pods next change.

@@ -48,10 +48,10 @@ func mountedBy(deployment *appsv1.Deployment) secretReferences {
 	return secretReferences{names[certificateVolume], names[clientCAVolume], names[loginVolume]}
 }
 
-// SecretNames are the user's Secrets that the spec names, or that the live Deployment mounts.
-func SecretNames(owner *cachev1alpha1.Memcached, live *appsv1.Deployment) []string {
+// SecretNames are the user's Secrets that the spec names, or that the live pods mount.
+func SecretNames(owner *cachev1alpha1.Memcached, live Live) []string {
 	names := sets.New[string]()
-	for _, references := range []secretReferences{referencesOf(&owner.Spec), mountedBy(live)} {
+	for _, references := range []secretReferences{referencesOf(&owner.Spec), mountedBy(cmp.Or(live.Routers, live.Deployment))} {
 		names.Insert(string(references.certificate), string(references.clientCA), string(references.login))
 	}
 	return sets.List(names.Delete(""))
@@ -123,10 +123,13 @@ func FollowSecrets(live Live, binding *corev1.Secret) (*appsv1.Deployment, *core
 	if deployment == nil {
 		return nil, binding
 	}
-	references := mountedBy(deployment)
+	references := mountedBy(cmp.Or(live.Routers, deployment))
 	// Build reports the fault.
 	facts, _ := references.read(live.Secrets, live.Now)
-	markWithdrawals(deployment, references, facts, recordsOf(live.Deployment))
+	// A router can forget a CA.
+	if live.Routers == nil {
+		markWithdrawals(deployment, references, facts, recordsOf(live.Deployment))
+	}
 	if binding != nil && binding.Data != nil {
 		bindCredentials(binding.Data, references, facts)
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 )
 
 const (
@@ -16,12 +18,12 @@ const (
 	portStartSysctl       = "net.ipv4.ip_unprivileged_port_start"
 )
 
-func (b *builder) podSecurityContext() *corev1.PodSecurityContext {
-	context := cmp.Or(b.spec.PodTemplate.SecurityContext.DeepCopy(), &corev1.PodSecurityContext{})
+func (b *builder) podSecurityContext(given cachev1alpha1.PodTemplate) *corev1.PodSecurityContext {
+	context := cmp.Or(given.SecurityContext.DeepCopy(), &corev1.PodSecurityContext{})
 	context.RunAsNonRoot = cmp.Or(context.RunAsNonRoot, new(true))
 	context.SeccompProfile = cmp.Or(context.SeccompProfile, &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault})
 	if !b.env.AssignsUIDs {
-		b.setIDs(context)
+		setIDs(context)
 	}
 	setsPortStart := slices.ContainsFunc(context.Sysctls, func(s corev1.Sysctl) bool { return s.Name == portStartSysctl })
 	lowestPort := min(b.settings.Port, cmp.Or(b.plaintextPort(), b.settings.Port))
@@ -31,8 +33,8 @@ func (b *builder) podSecurityContext() *corev1.PodSecurityContext {
 	return context
 }
 
-func (b *builder) containerSecurityContext() *corev1.SecurityContext {
-	context := cmp.Or(b.spec.PodTemplate.ContainerSecurityContext.DeepCopy(), &corev1.SecurityContext{})
+func containerSecurityContext(given cachev1alpha1.PodTemplate) *corev1.SecurityContext {
+	context := cmp.Or(given.ContainerSecurityContext.DeepCopy(), &corev1.SecurityContext{})
 	context.AllowPrivilegeEscalation = cmp.Or(context.AllowPrivilegeEscalation, new(false))
 	context.ReadOnlyRootFilesystem = cmp.Or(context.ReadOnlyRootFilesystem, new(true))
 	context.Capabilities = cmp.Or(context.Capabilities, &corev1.Capabilities{})
@@ -48,9 +50,13 @@ func assignsNoUID(name string, namespace *corev1.Namespace) bool {
 		namespace != nil && slices.Contains([]string{"0", "1"}, namespace.Labels["openshift.io/run-level"])
 }
 
-func (b *builder) setIDs(context *corev1.PodSecurityContext) {
+func setIDs(context *corev1.PodSecurityContext) {
 	context.RunAsUser = cmp.Or(context.RunAsUser, new(memcacheID))
 	context.RunAsGroup = cmp.Or(context.RunAsGroup, new(memcacheID))
+}
+
+func (b *builder) setServerIDs(context *corev1.PodSecurityContext) {
+	setIDs(context)
 	if b.spec.Extstore != nil && !b.extstoreOnNodeDisk() {
 		context.FSGroup = cmp.Or(context.FSGroup, new(memcacheID))
 	}

@@ -13,9 +13,12 @@ func ServiceName(owner *cachev1alpha1.Memcached) string {
 	return serviceName(owner.Name, "")
 }
 
-// service lists the ready pods in DNS. It is headless: clients shard by key, and one balanced
+// service, without routers, lists the ready pods in DNS. It is headless: clients shard by key, and one balanced
 // address would scatter their keys.
 func (b *builder) service() *corev1.Service {
+	if b.isRouted() {
+		return b.routerService()
+	}
 	service := &corev1.Service{
 		ObjectMeta: b.objectMeta(ServiceName(b.owner), b.spec.Service),
 		Spec: corev1.ServiceSpec{

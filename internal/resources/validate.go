@@ -24,6 +24,7 @@ func (b *builder) validate() field.ErrorList {
 		b.validateSettings(),
 		b.validateAgent(),
 		b.validateExtstore(),
+		b.validateRouter(),
 	)
 	// Maps are walked in random order, and a message that changes would be a write at rest.
 	slices.SortFunc(errs, func(a, b *field.Error) int { return cmp.Compare(a.Error(), b.Error()) })
@@ -60,9 +61,23 @@ func (b *builder) validateAgent() field.ErrorList {
 		errs = append(errs, field.Forbidden(specPath.Child("extraArgs"), "the agent needs the text protocol: remove -B binary"))
 	}
 	for path, port := range map[string]int32{"containerPort": b.settings.Port, "tls.plaintextPort": b.plaintextPort()} {
-		if port == metricsPort && b.spec.Metrics.Enabled || port == contract.ControlPort && b.spec.Handover.Enabled {
+		if port == metricsPort && b.spec.Metrics.Enabled || port == contract.ControlPort && HasKeys(b.owner) {
 			errs = append(errs, invalid(specPath.Child(path), strconv.Itoa(int(port)), "is a port of the agent: choose another")...)
 		}
 	}
 	return errs
+}
+
+func (b *builder) validateRouter() field.ErrorList {
+	if !b.isRouted() {
+		return nil
+	}
+	router, path := b.spec.Router, specPath.Child("router")
+	_, memoryErrs := b.routerMemory()
+	return slices.Concat(
+		validateMetadata(router.PodTemplate.Metadata, path.Child("podTemplate")),
+		validateMetadata(router.Service.Metadata, path.Child("service")),
+		metavalidation.ValidateLabels(router.PodTemplate.NodeSelector, path.Child("podTemplate", "nodeSelector")),
+		memoryErrs,
+	)
 }

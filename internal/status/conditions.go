@@ -34,6 +34,9 @@ type Observation struct {
 	// Deployment is nil where the cache has none.
 	Deployment *appsv1.Deployment
 	Pods       []corev1.Pod
+	// Routers is nil where the cache has no Deployment of them.
+	Routers    *appsv1.Deployment
+	RouterPods []corev1.Pod
 	// Faults are the operator's own: what keeps it from applying the spec, pairing pods, or letting the resource go.
 	Faults []Fault
 	// MemoryNeed is that of pods which do not record theirs, or nil.
@@ -42,8 +45,8 @@ type Observation struct {
 	HeldBack bool
 	// MemberWait is what a member that is vacant or moving waits for.
 	MemberWait string
-	// Update is what the pods will take when they are next replaced.
-	Update resources.Update
+	// Update and RouterUpdate are what each tier will take when they are next replaced.
+	Update, RouterUpdate resources.Update
 }
 
 // Update sets the counts and conditions of a resource's status. It returns how long they will
@@ -73,13 +76,17 @@ func Update(cache *cachev1alpha1.Memcached, seen Observation) time.Duration {
 	}
 
 	available, availability := availability(seen.Deployment, status.ReadyReplicas)
+	routers := routersOf(cache, seen)
+	if status.Router = routers.counts; routers.unavailable != nil {
+		available, availability = false, *routers.unavailable
+	}
 	pause := pauseOf(seen)
-	motion := motionOf(seen.Deployment, status)
+	motion := cmp.Or(motionOf(seen.Deployment, status.Replicas, status.ReadyReplicas), routers.motion)
 	if seen.MemberWait != "" {
 		motion = &Cause{cmp.Or(motion, &Cause{Reason: cachev1alpha1.ReasonMovingMembers}).Reason, seen.MemberWait}
 	}
 	fault, meanwhile, holdsFor := weigh(slices.Concat(
-		seen.Faults, podFaults(cache, pods, seen), deploymentFaults(seen.Deployment), slowPodFaults(pods, seen)), seen.Now)
+		seen.Faults, podFaults(cache, pods, seen), deploymentFaults(seen.Deployment), slowPodFaults(pods, seen), routers.faults), seen.Now)
 	motion = cmp.Or(meanwhile, motion)
 	if rejected := rejectedPodFault(seen); fault == nil && motion != nil && rejected != nil {
 		fault, holdsFor = rejected, rejectionMemory
@@ -93,7 +100,7 @@ func Update(cache *cachev1alpha1.Memcached, seen Observation) time.Duration {
 	unready := cmp.Or(fault, pause, motion)
 	set(cachev1alpha1.ConditionReady, unready == nil && available, *cmp.Or(unready, &availability))
 
-	if update := updateOf(seen.Update); update != nil {
+	if update := cmp.Or(updateOf(seen.Update, "spec.podTemplate"), updateOf(seen.RouterUpdate, "spec.router.podTemplate")); update != nil {
 		set(cachev1alpha1.ConditionUpdateAvailable, true, *update)
 	} else {
 		meta.RemoveStatusCondition(&status.Conditions, cachev1alpha1.ConditionUpdateAvailable)
@@ -101,7 +108,7 @@ func Update(cache *cachev1alpha1.Memcached, seen Observation) time.Duration {
 	return holdsFor
 }
 
-func updateOf(update resources.Update) *Cause {
+func updateOf(update resources.Update, field string) *Cause {
 	reason, waiting := cachev1alpha1.ReasonNewPodRevision, update.Images
 	if len(waiting) > 0 {
 		reason = cachev1alpha1.ReasonNewDefaultImage
@@ -112,7 +119,7 @@ func updateOf(update resources.Update) *Cause {
 	if len(waiting) == 0 {
 		return nil
 	}
-	return &Cause{reason, fmt.Sprintf("The next rollout takes %s. To start one, change an annotation in spec.podTemplate", strings.Join(waiting, " and "))}
+	return &Cause{reason, fmt.Sprintf("The next rollout takes %s. To start one, change an annotation in %s", strings.Join(waiting, " and "), field)}
 }
 
 // livePods returns the pods that are neither ending nor ended, sorted by name.

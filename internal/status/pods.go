@@ -51,7 +51,10 @@ func schedulingFaults(cache *cachev1alpha1.Memcached, pod *corev1.Pod, pods int)
 		return nil
 	}
 	fix := "Add room, or lower spec.memory or spec.size"
-	if pods > int(resources.Size(cache)) {
+	switch {
+	case cache.Spec.Router != nil:
+		fix = "Add room for it: a rollout takes one pod more than spec.size or spec.router.replicas"
+	case pods > int(resources.Size(cache)):
 		fix = "It is the extra pod of a rollout: add room for one pod, or set spec.rollout.surge to false"
 		if cache.Spec.Handover.Enabled {
 			fix += " and turn spec.handover off"
@@ -69,7 +72,7 @@ func memoryFaults(pod *corev1.Pod, need *resource.Quantity) []Fault {
 	}
 	for _, container := range pod.Spec.Containers {
 		limit, limited := container.Resources.Limits[corev1.ResourceMemory]
-		if container.Name == cachev1alpha1.ContainerName && limited && need != nil && limit.Cmp(*need) < 0 {
+		if resources.IsMainContainer(container.Name) && limited && need != nil && limit.Cmp(*need) < 0 {
 			return []Fault{lasting(cachev1alpha1.ReasonMemoryLimitLowered, fmt.Sprintf(
 				"Pod %s needs %s of memory, but its limit was lowered to %s from outside, so it will be killed as it fills: "+
 					"stop what lowers it, such as a VerticalPodAutoscaler or a webhook, and replace the pod", pod.Name, need, &limit))}
@@ -102,6 +105,8 @@ func containerFaults(pod *corev1.Pod, container corev1.ContainerStatus) []Fault 
 	switch exit := cmp.Or(container.State.Terminated, container.LastTerminationState.Terminated); {
 	case exit == nil || exit.ExitCode == 0 && container.RestartCount == 0:
 		return nil
+	case exit.Reason == "OOMKilled" && container.Name == cachev1alpha1.RouterContainerName:
+		return []Fault{lasting(cachev1alpha1.ReasonOutOfMemory, subject+"ran out of memory (OOMKilled): raise spec.router.resources.limits.memory")}
 	case exit.Reason == "OOMKilled":
 		return []Fault{lasting(cachev1alpha1.ReasonOutOfMemory,
 			subject+"ran out of memory (OOMKilled): raise spec.resources.limits.memory, or lower spec.memory")}
@@ -162,7 +167,8 @@ func slowPodFaults(pods []*corev1.Pod, seen Observation) (faults []Fault) {
 	return faults
 }
 
-// isSpare is true of a pod that has no memcached in it until it gets a member, though it may be ready.
+// isSpare is true of a pod that serves nobody until it gets a member, though it may be ready.
 func isSpare(pod *corev1.Pod) bool {
-	return pod.Annotations[cachev1alpha1.HandoverAnnotation] != "" && pod.Labels[cachev1alpha1.MemberLabel] == ""
+	waitsForMember := pod.Annotations[cachev1alpha1.HandoverAnnotation] != "" || pod.Annotations[cachev1alpha1.ControlAnnotation] != ""
+	return waitsForMember && pod.Labels[cachev1alpha1.MemberLabel] == ""
 }

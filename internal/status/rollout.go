@@ -34,7 +34,7 @@ func availability(deployment *appsv1.Deployment, ready int32) (bool, Cause) {
 }
 
 // motionOf returns what the pods still have to do to match the Deployment, or nil.
-func motionOf(deployment *appsv1.Deployment, counted *cachev1alpha1.MemcachedStatus) *Cause {
+func motionOf(deployment *appsv1.Deployment, pods, ready int32) *Cause {
 	if deployment == nil {
 		return nil
 	}
@@ -45,11 +45,11 @@ func motionOf(deployment *appsv1.Deployment, counted *cachev1alpha1.MemcachedSta
 	case rollout.UpdatedReplicas < rollout.Replicas:
 		return &Cause{cachev1alpha1.ReasonRollingOut,
 			fmt.Sprintf("%d old pods are still to be replaced", rollout.Replicas-rollout.UpdatedReplicas)}
-	case counted.Replicas != size || rollout.Replicas != size:
-		return &Cause{cachev1alpha1.ReasonScaling, fmt.Sprintf("Going from %d pods to %d", counted.Replicas, size)}
-	case counted.ReadyReplicas < size || rollout.AvailableReplicas < size:
+	case pods != size || rollout.Replicas != size:
+		return &Cause{cachev1alpha1.ReasonScaling, fmt.Sprintf("Going from %d pods to %d", pods, size)}
+	case ready < size || rollout.AvailableReplicas < size:
 		return &Cause{cachev1alpha1.ReasonWaitingForPods,
-			fmt.Sprintf("%d of %d pods are available", min(counted.ReadyReplicas, rollout.AvailableReplicas), size)}
+			fmt.Sprintf("%d of %d pods are available", min(ready, rollout.AvailableReplicas), size)}
 	}
 	return nil
 }

@@ -55,8 +55,11 @@ func answersOn(conn net.Conn) error {
 
 var _ = Describe("A lost node", Serial, Label("nodes"), func() {
 	var caches []*cachev1alpha1.Memcached
+	// routed has a router and a member on each node.
+	var routed *cachev1alpha1.Memcached
 
 	BeforeEach(func() {
+		routed = CreateCache(NewNamespace(), "{size: 3, router: {replicas: 3}}")
 		caches = []*cachev1alpha1.Memcached{
 			CreateCache(NewNamespace(), "{size: 3, stableAddresses: true, handover: {enabled: true}}"),
 			CreateCache(NewNamespace(), "{size: 3, stableAddresses: true}"),
@@ -67,6 +70,7 @@ var _ = Describe("A lost node", Serial, Label("nodes"), func() {
 				plain.Fill(address, "kept", 10, 10)
 			}
 		}
+		Eventually(Live(routed)).Should(BeReady())
 	})
 
 	It("costs only its own members, which are served again in time, even if it held the leader", func() {
@@ -79,6 +83,10 @@ var _ = Describe("A lost node", Serial, Label("nodes"), func() {
 			index, _ := memberOn(cache, node)
 			lost = append(lost, servers(cache, plain)[index])
 		}
+
+		memberOn(routed, node)
+		Expect(routersOf(routed)).To(ContainElement(HaveField("Spec.NodeName", node)))
+		load := overwrite(routed)
 
 		crashNode(node)
 		crashed := time.Now()
@@ -98,6 +106,8 @@ var _ = Describe("A lost node", Serial, Label("nodes"), func() {
 				Expect(plain.Count(address, "kept", 0, 10, 10) == 0).To(Equal(slices.Contains(lost, address)))
 			}
 		}
+		Eventually(Live(routed)).Should(BeReady())
+		expectNothingStale(load)
 	})
 
 	It("has its replaced pod stopped within 5 s of coming back", func(ctx context.Context) {
@@ -112,8 +122,10 @@ var _ = Describe("A lost node", Serial, Label("nodes"), func() {
 		defer open.Close()
 		Expect(answersOn(open)).To(Succeed())
 
+		load := overwrite(routed)
+
 		cutNode(node)
-		for _, cache := range caches {
+		for _, cache := range append(caches, routed) {
 			Eventually(Live(cache)).Should(BeDegraded("NodeLost"))
 		}
 		for _, cache := range caches {
@@ -121,6 +133,8 @@ var _ = Describe("A lost node", Serial, Label("nodes"), func() {
 		}
 		Eventually(answers).WithArguments(address).Should(Succeed())
 		store(plain.Client(address), "later")
+		// The router that is cut off misses this move.
+		change(routed, "size: 2")
 
 		// cutNode's own undo would also wait for the kubelet.
 		healed, refused := time.Now(), MatchError(ContainSubstring("connection refused"))
@@ -133,6 +147,7 @@ var _ = Describe("A lost node", Serial, Label("nodes"), func() {
 		AddReportEntry("stopped by its kubelet, with no handover, after", time.Since(healed))
 		Eventually(IsGone(old)).Should(BeTrue())
 		expectStored(plain.Client(address), "later")
+		expectNothingStale(load)
 	})
 
 	It("is not what an outage of the control plane is taken for", func() {

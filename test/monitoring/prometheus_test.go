@@ -29,6 +29,7 @@ import (
 	. "github.com/example/memcached-operator/test/support/harness"
 	"github.com/example/memcached-operator/test/support/pki"
 	"github.com/example/memcached-operator/test/support/realmemcached"
+	"github.com/example/memcached-operator/test/support/routerpod"
 )
 
 func TestMonitoring(t *testing.T) {
@@ -38,7 +39,9 @@ func TestMonitoring(t *testing.T) {
 	RunSpecs(t, "Monitoring")
 }
 
-var _ = BeforeSuite(func() { agentpod.Program = agentpod.Build(false) })
+var _ = BeforeSuite(func() {
+	agentpod.Program, routerpod.Program = agentpod.Build(false), agentpod.BuildCommand("router", false)
+})
 
 func readFile(elements ...string) []byte {
 	GinkgoHelper()
@@ -47,9 +50,11 @@ func readFile(elements ...string) []byte {
 	return content
 }
 
-func alertRules() monitoringv1.PrometheusRuleSpec {
+const directSpec, routedSpec = "{size: 2, metrics: {enabled: true}}", "{size: 2, metrics: {enabled: true}, router: {}}"
+
+func alertRules(spec string) monitoringv1.PrometheusRuleSpec {
 	env := resources.Environment{AgentImage: "agent", Monitoring: resources.Monitoring{PrometheusRules: true}}
-	desired, err := resources.Build(Cache("shop", "cache", "{size: 2, metrics: {enabled: true}}"), env, resources.Live{})
+	desired, err := resources.Build(Cache("shop", "cache", spec), env, resources.Live{NewKey: agentpod.NewKey})
 	Expect(err).NotTo(HaveOccurred())
 	var rule resources.Object
 	Expect(desired.Objects).To(ContainElement(BeAssignableToTypeOf(&monitoringv1.PrometheusRule{}), &rule))
@@ -76,43 +81,52 @@ func dashboardQueries() map[string][]string {
 	return queries
 }
 
-var _ = Describe("The alerts", func() {
-	It("fire when they should, and only then", func() {
+var _ = DescribeTable("The alerts fire when they should, and only then",
+	func(spec, file string) {
 		dir := GinkgoT().TempDir()
-		rules, err := yaml.Marshal(alertRules())
+		rules, err := yaml.Marshal(alertRules(spec))
 		Expect(err).NotTo(HaveOccurred())
-		cases := readFile("test", "monitoring", "testdata", "alerts.yaml")
+		cases := readFile("test", "monitoring", "testdata", file)
 		Expect(os.WriteFile(filepath.Join(dir, "rules.yaml"), rules, 0o600)).To(Succeed())
 		Expect(os.WriteFile(filepath.Join(dir, "cases.yaml"), cases, 0o600)).To(Succeed())
 		Expect(Run("promtool", "test", "rules", filepath.Join(dir, "cases.yaml"))).To(ContainSubstring("SUCCESS"))
 
-		for _, rule := range alertRules().Groups[0].Rules {
+		cases = append(cases, readFile("test", "monitoring", "testdata", "alerts.yaml")...)
+		for _, rule := range alertRules(spec).Groups[0].Rules {
 			Expect(cases).To(ContainSubstring(rule.Alert), "a case for each")
 			Expect(readFile("docs", "monitoring.md")).To(ContainSubstring("### "+rule.Alert+"\n"), "a runbook entry for each")
 		}
-	})
-})
+	},
+	Entry("without routers", directSpec, "alerts.yaml"),
+	Entry("with routers", routedSpec, "router-alerts.yaml"),
+)
 
-var _ = Describe("A real Prometheus that scrapes a real cache", realmemcached.Linux, func() {
+var _ = Describe("A real Prometheus that scrapes real pods", realmemcached.Linux, func() {
 	It("has data for every query of the dashboard, and every metric of the alerts", func(ctx context.Context) {
 		authority, pod := pki.NewAuthority(), agentpod.New(realmemcached.Newest())
 		pod.Settings.MemoryMiB = 4
 		pod.Config.TLSDir = pod.Mount("tls", authority.Issue("cache").Secret())
 		access := realmemcached.Access{TLS: authority.ClientConfig("cache", nil)}
 		Eventually(access.Ping).WithArguments(pod.Start().Address()).Should(Succeed())
-		prometheus := startPrometheus(pod.At(pod.Config.MetricsPort))
+		routed := routerpod.NewCache()
+		router := routed.NewRouter()
+		router.Router.TLSDir = router.Mount("tls", authority.Issue("cache").Secret())
+		routed.Serve(routed.StartMembers(realmemcached.Newest(), 1), router)
+		prometheus := startPrometheus(pod.At(pod.Config.MetricsPort), router.At(router.Config.MetricsPort))
 
 		queries := slices.Concat(slices.Collect(maps.Values(dashboardQueries()))...)
-		Expect(len(queries)).To(BeNumerically(">=", 12))
-		for _, rule := range alertRules().Groups[0].Rules {
+		Expect(len(queries)).To(BeNumerically(">=", 18))
+		for _, rule := range slices.Concat(alertRules(directSpec).Groups[0].Rules, alertRules(routedSpec).Groups[0].Rules) {
 			queries = append(queries, regexp.MustCompile(`memcached_\w+\{[^}]*\}`).FindAllString(rule.Expr.StrVal, -1)...)
 		}
 
 		for _, query := range queries {
 			Eventually(func() (model.Value, error) {
 				// This overfills the cache, so there are hits, misses and evictions to see.
-				access.Fill(pod.Address(), "key", 5000, 1000)
-				access.Count(pod.Address(), "key", 0, 5000, 1000)
+				for _, address := range []string{pod.Address(), router.Address()} {
+					access.Fill(address, "key", 5000, 1000)
+					access.Count(address, "key", 0, 5000, 1000)
+				}
 				// NaN, as from a ratio of nothing, fails the comparison.
 				result, _, _, err := prometheus.Query(ctx, "("+query+") >= 0", time.Now())
 				return result, err
@@ -121,11 +135,11 @@ var _ = Describe("A real Prometheus that scrapes a real cache", realmemcached.Li
 	})
 })
 
-// startPrometheus scrapes a target with the labels that a ServiceMonitor would give it.
-func startPrometheus(target string) prometheusv1.API {
+// startPrometheus scrapes targets with the labels that a ServiceMonitor would give them.
+func startPrometheus(targets ...string) prometheusv1.API {
 	dir, address := GinkgoT().TempDir(), realmemcached.Address(realmemcached.FreePort())
 	config := fmt.Sprintf(`{global: {scrape_interval: 1s}, scrape_configs: [{job_name: cache, static_configs: [
-		{targets: [%q], labels: {namespace: shop, service: cache, pod: cache-0}}]}]}`, target)
+		{targets: ["%s"], labels: {namespace: shop, service: cache, pod: cache-0}}]}]}`, strings.Join(targets, `", "`))
 	Expect(os.WriteFile(filepath.Join(dir, "config.yaml"), []byte(config), 0o600)).To(Succeed())
 	session, err := gexec.Start(exec.CommandContext(context.Background(), "prometheus", "--config.file", filepath.Join(dir, "config.yaml"),
 		"--storage.tsdb.path", dir, "--web.listen-address", address), GinkgoWriter, GinkgoWriter)

@@ -1,0 +1,73 @@
+package v1alpha1
+
+import corev1 "k8s.io/api/core/v1"
+
+// Router puts routers in front of the members, so that clients use one address.
+type Router struct {
+	// Replicas is the number of routers. Left out, it is 2.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=64
+	// +optional
+	Replicas *int32 `json:"replicas,omitempty"`
+
+	// MaxConnections is the most connections that one router accepts. Left out, it is 10000.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=262144
+	// +optional
+	MaxConnections *int32 `json:"maxConnections,omitempty"`
+
+	// Resources are those of the router's container. A memory request or limit that is left out is derived.
+	// +kubebuilder:validation:XValidation:rule="!has(self.claims)",fieldPath=".claims",message="resource claims are not supported: remove them"
+	// +optional
+	Resources corev1.ResourceRequirements `json:"resources,omitzero"`
+
+	// PodTemplate sets the routers' metadata, scheduling and identity. Each field that is left out, but for
+	// labels and annotations, is that of spec.podTemplate.
+	// +optional
+	PodTemplate PodTemplate `json:"podTemplate,omitzero"`
+
+	// Service sets how the routers' Service is reached.
+	// +optional
+	Service RouterService `json:"service,omitzero"`
+}
+
+// RouterService is the Service that clients connect to. Its metadata is added to that of spec.service.
+// +kubebuilder:validation:XValidation:rule="has(self.type) && self.type != 'ClusterIP' || !has(self.nodePort) && !has(self.externalTrafficPolicy)",fieldPath=".type",message="must be NodePort or LoadBalancer for nodePort and externalTrafficPolicy: set it, or remove those"
+// +kubebuilder:validation:XValidation:rule="has(self.type) && self.type == 'LoadBalancer' || !has(self.loadBalancerClass) && !has(self.loadBalancerSourceRanges)",fieldPath=".type",message="must be LoadBalancer for loadBalancerClass and loadBalancerSourceRanges: set it, or remove those"
+type RouterService struct {
+	Metadata `json:",inline"`
+
+	// Type is ClusterIP, NodePort or LoadBalancer. Left out, it is ClusterIP.
+	// +kubebuilder:validation:Enum=ClusterIP;NodePort;LoadBalancer
+	// +optional
+	Type corev1.ServiceType `json:"type,omitempty"`
+
+	// NodePort is the cache port's number on each node. Left out, Kubernetes picks one.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=65535
+	// +optional
+	NodePort int32 `json:"nodePort,omitempty"`
+
+	// ExternalTrafficPolicy is Cluster or Local, as on any Service.
+	// +kubebuilder:validation:Enum=Cluster;Local
+	// +optional
+	ExternalTrafficPolicy corev1.ServiceExternalTrafficPolicy `json:"externalTrafficPolicy,omitempty"`
+
+	// LoadBalancerClass picks a load balancer other than the cluster's default.
+	// +optional
+	LoadBalancerClass *string `json:"loadBalancerClass,omitempty"`
+
+	// LoadBalancerSourceRanges are the CIDRs that the load balancer admits.
+	// +listType=atomic
+	// +optional
+	LoadBalancerSourceRanges []string `json:"loadBalancerSourceRanges,omitempty"`
+}
+
+// RouterStatus counts the routers.
+type RouterStatus struct {
+	// Replicas is the number of routers, leaving out those that are ending.
+	Replicas int32 `json:"replicas"`
+
+	// ReadyReplicas is the number of those that are ready.
+	ReadyReplicas int32 `json:"readyReplicas"`
+}

@@ -1,0 +1,71 @@
+package controller_test
+
+import (
+	"context"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	. "github.com/example/memcached-operator/test/support/harness"
+)
+
+var _ = Describe("A routed cache", func() {
+	var cache *cachev1alpha1.Memcached
+	var running *runningOperator
+	var routers *appsv1.Deployment
+
+	BeforeEach(func() {
+		namespace := namespaceWithSecrets()
+		running = startOperator(namespace)
+		cache = applied(namespace, "{size: 3, router: {}}")
+		routers = Get(&appsv1.Deployment{ObjectMeta: Named(namespace, "cache-router")})
+	})
+
+	It("has one address, and routers that no change to the members replaces", func() {
+		host := "cache." + cache.Namespace + ".svc.cluster.local"
+		Expect(Get(cache).Status.Endpoints).To(ConsistOf(host + ":11211"))
+		Expect(Get(SecretNamed(cache.Namespace, "cache-binding")).Data).To(And(
+			HaveKeyWithValue("host", BeEquivalentTo(host)), HaveKeyWithValue("port", BeEquivalentTo("11211"))))
+		change(cache, "{size: 5, image: other, memory: 1Gi, maxItemSize: 8Mi, threads: 2, maxConnections: 99, extraArgs: [-v], "+
+			"extstore: {size: 1Gi}, resources: {requests: {cpu: 1}}, podTemplate: {annotations: {a: b}}, router: {replicas: 4}}")
+		Expect(Get(routers).Spec).To(And(HaveField("Template", routers.Spec.Template), HaveField("Replicas", HaveValue(BeEquivalentTo(4)))))
+		running.expectRest()
+	})
+
+	It("goes to a load balancer with every feature, and back to what it was", func() {
+		Eventually(Live(&corev1.ConfigMap{ObjectMeta: Named(cache.Namespace, "cache-table")})).Should(HaveField("Data", HaveKey("table")))
+		running.expectRest()
+		before := snapshot(cache.Namespace)
+		change(cache, `{tls: {secretName: server, clientCASecretName: clients, plaintextPort: 11212}, auth: {secretName: login}, metrics: {enabled: true},
+			networkPolicy: {allowFrom: [{podSelector: {}}]}, podTemplate: {nodeSelector: {a: b}},
+			router: {maxConnections: 99, podTemplate: {labels: {c: d}}, service: {type: LoadBalancer, externalTrafficPolicy: Local, loadBalancerSourceRanges: [192.0.2.0/24]}}}`)
+		Expect(Get(ServiceOf(cache)).Spec).To(And(HaveField("Type", corev1.ServiceTypeLoadBalancer), HaveField("Ports", Not(ContainElement(HaveField("Name", "metrics"))))))
+		Expect(Get(routers).Spec.Template.Spec.NodeSelector).To(HaveKey("a"))
+		Expect(Get(DeploymentOf(cache)).Spec.Template.Spec.Volumes).NotTo(ContainElement(HaveField("Name", BeElementOf("tls", "auth", "client-ca"))))
+		Expect(Get(&networkingv1.NetworkPolicy{ObjectMeta: Named(cache.Namespace, "cache")}).Spec.Ingress).To(
+			HaveEach(HaveField("From", ConsistOf(HaveField("PodSelector", routers.Spec.Selector)))))
+		Expect(Get(&networkingv1.NetworkPolicy{ObjectMeta: Named(cache.Namespace, "cache-router")}).Spec.PodSelector).To(Equal(*routers.Spec.Selector))
+		running.expectRest()
+
+		change(cache, "{tls: null, auth: null, metrics: null, networkPolicy: null, podTemplate: null, router: {maxConnections: null, podTemplate: null, service: null}}")
+		expectSnapshot(cache.Namespace, before)
+	})
+
+	It("cannot lose its router, and a limit that is too small for one is named", func(ctx context.Context) {
+		Expect(TryPatchSpec(ctx, cache, "router: null")).To(MatchError(ContainSubstring("cannot be added or removed")))
+		PatchSpec(cache, "router: {resources: {limits: {memory: 64Mi}}}")
+		Eventually(Live(cache)).Should(BeDegraded("InvalidSpec", "spec.router.resources.limits.memory", "raise it to"))
+	})
+})
+
+var _ = DescribeTable("A router is checked at admission", expectNotAdmitted,
+	Entry(nil, "{router: {}, stableAddresses: true}", "spec.router", "remove those"),
+	Entry(nil, "{router: {}, rollout: {surge: false}}", "spec.router", "spec.rollout.surge"),
+	Entry(nil, "{router: {replicas: 0}}", "spec.router.replicas"),
+	Entry(nil, "{router: {service: {nodePort: 30000}}}", "spec.router.service.type", "NodePort"),
+	Entry(nil, "{router: {service: {type: NodePort, loadBalancerClass: a}}}", "spec.router.service.type", "LoadBalancer"),
+)

@@ -1,0 +1,302 @@
+package members
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/podstate"
+)
+
+// tableKey is the table's key in its ConfigMap.
+const tableKey = "table"
+
+// routing is a routed cache's State, with its table read and its pods sorted out.
+type routing struct {
+	State
+	// table has epoch 0 where none is stored.
+	table contract.Table
+	// servers and routers leave out the pods of an earlier cache of this name.
+	servers, routers []*corev1.Pod
+}
+
+func (s State) routing() routing {
+	r := routing{State: s}
+	if s.Table == nil || json.Unmarshal([]byte(s.Table.Data[tableKey]), &r.table) != nil || r.table.Check() != nil {
+		r.table = contract.Table{}
+	}
+	for _, pod := range slices.SortedFunc(slices.Values(s.Pods), newestFirst) {
+		switch {
+		case s.Origin.isLeftover(pod):
+		case isRouter(pod):
+			r.routers = append(r.routers, pod)
+		default:
+			r.servers = append(r.servers, pod)
+		}
+	}
+	return r
+}
+
+func isRouter(pod *corev1.Pod) bool {
+	return pod.Labels[cachev1alpha1.ComponentLabel] == cachev1alpha1.RouterComponent
+}
+
+// planRouted plans by these rules:
+//
+//  1. A router is enlisted before it gets a table. From then on the table waits for it, until it has stopped or is lost.
+//  2. A pod that has stopped or is lost leaves the table at once, and its member is vacant.
+//  3. When the table differs from the pods that there should be, spares are claimed and a move begins. It
+//     goes on to its next phase when every pod has taken up the last, and ends when the old homes are clear.
+//  4. A pod's gate opens when it is a member. When the table is settled and whole, one spare's gate opens,
+//     and the Deployment ends an old pod.
+//  5. A pod that has left the table is deleted, once no router uses it. It never returns with its items.
+func planRouted(state State) (plan Plan) {
+	r := state.routing()
+	for index, pod := range r.table.Members {
+		member := cachev1alpha1.Member{Index: int32(index)} //nolint:gosec // The size is 256 at most.
+		if server := r.server(pod.UID); server != nil {
+			member.Pod = server.Name
+		}
+		plan.Members = append(plan.Members, member)
+	}
+	if state.Table == nil {
+		plan.wait("The cache has no table")
+		return plan
+	}
+	r.planPods(&plan)
+	r.planTable(&plan)
+
+	spares := r.spares()
+	if plan.Waiting == "" && len(spares) > 0 && !slices.ContainsFunc(spares, isGateOpen) {
+		plan.propose(&Step{Action: OpenGate, Pod: spares[0], Why: "the table is settled, so the rollout may go on"})
+	}
+	return plan
+}
+
+func (r routing) planPods(plan *Plan) {
+	for _, pod := range r.Pods {
+		if !podstate.IsLive(pod) {
+			if left := waitFor(pod, r.Now); left > 0 {
+				plan.recheckIn(left)
+			}
+			continue
+		}
+		member := slices.IndexFunc(r.table.Members, func(entry contract.Pod) bool { return entry.UID == string(pod.UID) })
+		switch {
+		case r.Origin.isLeftover(pod):
+			plan.propose(&Step{Action: Delete, Pod: pod, Why: "it is an earlier cache's"})
+		case r.Reports[pod.UID].Terminating:
+			plan.propose(&Step{Action: Delete, Pod: pod, Why: "its node is ending it"})
+		case isRouter(pod):
+			if TakesControl(pod) && pod.Annotations[cachev1alpha1.OriginAnnotation] != r.Origin.record(pod) {
+				plan.propose(&Step{Action: Enlist, Pod: pod, Origin: r.Origin, Why: "it is about to get a table"})
+			}
+		case r.hasLeft(pod) && r.routersEpoch() == r.table.Epoch:
+			plan.propose(&Step{Action: Delete, Pod: pod, Why: "it has left the table"})
+		case member >= 0 && !r.isClaimedFor(pod, member):
+			plan.propose(&Step{Action: Claim, Pod: pod, Member: member, Origin: r.Origin, Epoch: r.table.Epoch - 1, Why: "its labels were changed"})
+		case member >= 0 && !isGateOpen(pod):
+			plan.propose(&Step{Action: OpenGate, Pod: pod, Member: member, Why: "it is a member"})
+		}
+	}
+}
+
+func (r routing) planTable(plan *Plan) {
+	save := func(table contract.Table, why string) {
+		table.Epoch = r.table.Epoch + 1
+		if r.table.Epoch == 0 {
+			// Pods may have a table that was lost, and take up only a later one.
+			table.Epoch = r.Now.UnixMilli()
+		}
+		plan.wait("The routers are taking up a new table")
+		plan.propose(&Step{Action: SaveTable, ConfigMap: r.Table, Table: &table, Why: why})
+	}
+	current := r.table
+	current.Members, current.Next = r.stillThere(current.Members), r.stillThere(current.Next)
+	switch laggard := r.laggard(); {
+	case r.table.Epoch == 0:
+		save(contract.Table{Phase: contract.Settled}, "")
+	case !slices.Equal(current.Members, r.table.Members) || !slices.Equal(current.Next, r.table.Next):
+		save(current, "A member's pod has stopped, is lost or has a new address, so its items are gone")
+	case laggard != nil:
+		plan.wait("%s", r.describeWait(laggard, "take up the table"))
+	case current.Phase == contract.Announce:
+		current.Phase = contract.Move
+		save(current, "")
+	case current.Phase == contract.Move:
+		if holder := r.uncleared(); holder != nil {
+			plan.wait("%s", r.describeWait(holder, "drop the keys that leave it"))
+			return
+		}
+		save(contract.Table{Phase: contract.Settled, Members: current.Next}, describeMove(current))
+	default:
+		if next, claimed := r.planNext(plan); claimed && !slices.Equal(next, current.Members) {
+			save(contract.Table{Phase: contract.Announce, Members: current.Members, Next: next}, "")
+		}
+	}
+}
+
+// planNext returns the members that there should be, as far as there are pods for them, and whether all
+// of those are claimed.
+func (r routing) planNext(plan *Plan) (next []contract.Pod, claimed bool) {
+	spares := r.spares()
+	// The Deployment has counted on a spare whose gate is open, so that one goes first.
+	slices.SortStableFunc(spares, func(a, b *corev1.Pod) int { return cmp.Compare(rank(!isGateOpen(a)), rank(!isGateOpen(b))) })
+	next = slices.Clone(r.table.Members[:min(r.Size, len(r.table.Members))])
+	for index := range r.Size {
+		if index < len(next) {
+			if pod := r.server(next[index].UID); pod != nil && podstate.IsLive(pod) {
+				continue
+			}
+		}
+		if len(spares) == 0 {
+			plan.wait("%s", r.describeVacancy(index))
+			continue
+		}
+		// A spare that is claimed already keeps its member where it can.
+		at := max(0, slices.IndexFunc(spares, func(spare *corev1.Pod) bool { return r.isClaimedFor(spare, index) }))
+		spare := spares[at]
+		if spares = slices.Delete(spares, at, at+1); !r.isClaimedFor(spare, index) || claimedAt(spare) != r.table.Epoch {
+			plan.wait("Member %d is taking pod %s", index, spare.Name)
+			plan.propose(&Step{Action: Claim, Pod: spare, Member: index, Origin: r.Origin, Epoch: r.table.Epoch, Why: "the member needs a pod"})
+			return nil, false
+		}
+		if index == len(next) {
+			next = append(next, contract.Pod{})
+		}
+		next[index] = contract.Pod{UID: string(spare.UID), IP: spare.Status.PodIP}
+	}
+	return next, true
+}
+
+func rank(later bool) int {
+	if later {
+		return 1
+	}
+	return 0
+}
+
+// claimedAt is the epoch of the table that a pod was claimed under, or 0. It may join the next table and no
+// later one, so a pod that has left can never be taken for one that has yet to join.
+func claimedAt(pod *corev1.Pod) int64 {
+	epoch, _ := strconv.ParseInt(pod.Annotations[cachev1alpha1.EpochAnnotation], 10, 64)
+	return epoch
+}
+
+func (r routing) hasLeft(server *corev1.Pod) bool {
+	return claimedAt(server) != 0 && claimedAt(server) < r.table.Epoch && !r.table.Has(string(server.UID))
+}
+
+// spares have never been in a table, and answer the operator.
+func (r routing) spares() []*corev1.Pod {
+	return slices.DeleteFunc(slices.Clone(r.servers), func(pod *corev1.Pod) bool {
+		_, answers := r.Reports[pod.UID]
+		return !answers || !r.isUnused(pod) || !hasStarted(pod)
+	})
+}
+
+func (r routing) isUnused(server *corev1.Pod) bool {
+	return podstate.IsLive(server) && !r.hasLeft(server) && !r.table.Has(string(server.UID))
+}
+
+// server returns nil for a pod that will answer no router again.
+func (r routing) server(uid string) *corev1.Pod {
+	return first(r.servers, func(pod *corev1.Pod) bool { return string(pod.UID) == uid && r.mayRun(pod) })
+}
+
+func (r routing) mayRun(pod *corev1.Pod) bool {
+	return podstate.IsLive(pod) || waitFor(pod, r.Now) > 0
+}
+
+// stillThere vacates the entries of pods that are gone. A pod whose node was rebooted has a new address.
+func (r routing) stillThere(entries []contract.Pod) []contract.Pod {
+	entries = slices.Clone(entries)
+	for i, entry := range entries {
+		if pod := r.server(entry.UID); pod == nil {
+			entries[i] = contract.Pod{}
+		} else {
+			entries[i].IP = cmp.Or(pod.Status.PodIP, entry.IP)
+		}
+	}
+	return entries
+}
+
+func isEnlisted(router *corev1.Pod) bool {
+	return router.Annotations[cachev1alpha1.OriginAnnotation] != ""
+}
+
+// routersEpoch is the latest that every router which may be serving has taken up.
+func (r routing) routersEpoch() int64 {
+	epoch := r.table.Epoch
+	for _, router := range r.routers {
+		if isEnlisted(router) && r.mayRun(router) {
+			epoch = min(epoch, r.Reports[router.UID].Epoch)
+		}
+	}
+	return epoch
+}
+
+// laggard is a pod that must take up the table before the next, and has not.
+func (r routing) laggard() *corev1.Pod {
+	return first(slices.Concat(r.routers, r.servers), func(pod *corev1.Pod) bool {
+		follows := isRouter(pod) && isEnlisted(pod) || r.table.Has(string(pod.UID))
+		return follows && r.mayRun(pod) && r.Reports[pod.UID].Epoch < r.table.Epoch
+	})
+}
+
+func (r routing) uncleared() *corev1.Pod {
+	for _, entry := range r.table.Members {
+		if pod := r.server(entry.UID); pod != nil && r.Reports[pod.UID].Cleared < r.table.Epoch {
+			return pod
+		}
+	}
+	return nil
+}
+
+// orders give a pod that has left the table that news only once no router uses it, since it may then end.
+func (r routing) orders(pod *corev1.Pod) (orders contract.Orders) {
+	if r.table.Epoch == 0 || r.Origin.isLeftover(pod) {
+		return orders
+	}
+	orders.RoutersEpoch = r.routersEpoch()
+	if isRouter(pod) && isEnlisted(pod) || r.table.Has(string(pod.UID)) || r.hasLeft(pod) && orders.RoutersEpoch == r.table.Epoch {
+		orders.Table = &r.table
+	}
+	return orders
+}
+
+func (r routing) describeWait(pod *corev1.Pod, what string) string {
+	if _, answers := r.Reports[pod.UID]; answers {
+		return fmt.Sprintf("Waiting for pod %s to %s", pod.Name, what)
+	}
+	return fmt.Sprintf("Waiting for pod %s to answer the operator. If it runs, allow the operator's pods to its port %d", pod.Name, contract.ControlPort)
+}
+
+func (r routing) describeVacancy(index int) string {
+	if silent := first(r.servers, func(pod *corev1.Pod) bool {
+		_, answers := r.Reports[pod.UID]
+		return !answers && r.isUnused(pod) && hasStarted(pod)
+	}); silent != nil {
+		return r.describeWait(silent, "")
+	}
+	return fmt.Sprintf("Member %d is waiting for a new pod to start", index)
+}
+
+func describeMove(table contract.Table) string {
+	if len(table.Next) != len(table.Members) {
+		return fmt.Sprintf("The cache went from %d members to %d, and dropped the keys that changed their home", len(table.Members), len(table.Next))
+	}
+	var replaced []int
+	for index, pod := range table.Next {
+		if pod != table.Members[index] {
+			replaced = append(replaced, index)
+		}
+	}
+	return fmt.Sprintf("Members %v have new pods, which start empty", replaced)
+}

@@ -1,0 +1,267 @@
+package members_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/members"
+	"github.com/example/memcached-operator/test/support/property"
+)
+
+// routedSimulation runs the planner of a routed cache, with an operator that remembers nothing. Pods
+// take up their orders late, and in any order.
+type routedSimulation struct {
+	servers, routers cluster
+	stored           *corev1.ConfigMap
+	// held is the table that each pod has taken up.
+	held    map[types.UID]contract.Table
+	reports map[types.UID]contract.Report
+	// stage counts the phases that each epoch's table has been through.
+	stage map[int64]int
+	// left has the pods that have left the table, and indexOf the member of each that was in it.
+	left    map[string]bool
+	indexOf map[string]int
+	writes  int
+}
+
+func newRoutedSimulation(random *rand.Rand, size int) *routedSimulation {
+	tier := func(size, version int, current template) cluster {
+		return cluster{random: random, now: time.Unix(1, 0), version: version, size: size, surge: true, current: current, silent: map[types.UID]bool{}}
+	}
+	return &routedSimulation{
+		servers: tier(size, 0, template{"first", true, true, false}), routers: tier(2, 1e9, template{"routers", false, true, false}),
+		stored: &corev1.ConfigMap{}, held: map[types.UID]contract.Table{}, reports: map[types.UID]contract.Report{},
+		stage: map[int64]int{}, left: map[string]bool{}, indexOf: map[string]int{},
+	}
+}
+
+func (s *routedSimulation) state() members.State {
+	return members.State{
+		Now: s.servers.now, Origin: members.Origin{Memcached: "memcached", Deployment: "deployment"}, Size: s.servers.size,
+		Routed: true, Table: s.stored, Pods: slices.Concat(s.servers.pods, s.routers.pods), Reports: s.reports,
+	}
+}
+
+func (s *routedSimulation) table() (table contract.Table) {
+	_ = json.Unmarshal([]byte(s.stored.Data["table"]), &table)
+	return table
+}
+
+func (s *routedSimulation) tierOf(pod *corev1.Pod) *cluster {
+	if s.routers.pod(pod.UID) != nil {
+		return &s.routers
+	}
+	return &s.servers
+}
+
+func (s *routedSimulation) operator() {
+	step := members.Next(s.state()).Step
+	if step == nil {
+		return
+	}
+	s.writes++
+	switch step.Action {
+	case members.SaveTable:
+		before := s.table()
+		s.stored = s.stored.DeepCopy()
+		step.ConfigMap = s.stored
+		Expect(step.Change(metav1.Time{})).To(Succeed())
+		s.checkNewTable(before, s.table())
+	case members.Delete:
+		s.tierOf(step.Pod).terminate(step.Pod)
+	default:
+		s.tierOf(step.Pod).update(step.Pod, func(pod *corev1.Pod) {
+			step.Pod = pod
+			Expect(step.Change(metav1.NewTime(s.servers.now))).To(Succeed())
+		})
+	}
+}
+
+func (s *routedSimulation) checkNewTable(before, after contract.Table) {
+	Expect(after.Check()).To(Succeed())
+	if s.stage[after.Epoch] = s.stage[before.Epoch]; after.Phase != before.Phase {
+		s.stage[after.Epoch]++
+	}
+	for _, entries := range [][]contract.Pod{after.Members, after.Next} {
+		for index, pod := range entries {
+			if known, was := s.indexOf[pod.UID]; !pod.Vacant() && (s.left[pod.UID] || was && known != index) {
+				Fail(fmt.Sprintf("pod %s returned to the table, or changed its member: %+v", pod.UID, after))
+			}
+			s.indexOf[pod.UID] = index
+		}
+	}
+	for _, pod := range slices.Concat(before.Members, before.Next) {
+		s.left[pod.UID] = !after.Has(pod.UID)
+	}
+	if before.Phase == contract.Move && after.Phase == contract.Settled {
+		for _, old := range before.Members {
+			if pod := s.servers.pod(types.UID(old.UID)); pod != nil && s.servers.mayServe(pod) {
+				Expect(s.reports[pod.UID].Cleared).To(Equal(before.Epoch), "a move ended while an old home had keys that leave it")
+			}
+		}
+	}
+}
+
+// follow has one pod that can be reached take up its orders.
+func (s *routedSimulation) follow() {
+	pods := slices.Concat(s.servers.pods, s.routers.pods)
+	if len(pods) == 0 {
+		return
+	}
+	pod := property.Pick(s.servers.random, pods...)
+	if !isRunning(pod) || s.tierOf(pod).silent[pod.UID] {
+		delete(s.reports, pod.UID)
+		return
+	}
+	orders, report := s.state().Orders()[pod.UID], s.reports[pod.UID]
+	if orders.Table != nil && orders.Table.Epoch > report.Epoch {
+		s.held[pod.UID], report.Epoch = *orders.Table, orders.Table.Epoch
+	} else if held := s.held[pod.UID]; held.Phase == contract.Move && orders.RoutersEpoch >= held.Epoch {
+		report.Cleared = held.Epoch
+	}
+	s.reports[pod.UID] = report
+}
+
+// checkRouters fails if two routers are more than a phase apart, or one uses a member that may have ended.
+func (s *routedSimulation) checkRouters() {
+	latest := s.stage[s.table().Epoch]
+	for _, router := range s.routers.pods {
+		held, serves := s.held[router.UID]
+		if !serves || !s.routers.mayServe(router) {
+			continue
+		}
+		if latest-s.stage[held.Epoch] > 1 {
+			Fail(fmt.Sprintf("router %s has %+v, while the table is %+v", router.Name, held, s.table()))
+		}
+		for uid, theirs := range s.held {
+			if pod := s.servers.pod(uid); pod != nil && s.servers.mayServe(pod) && held.Has(string(uid)) && !theirs.Has(string(uid)) {
+				Fail(fmt.Sprintf("pod %s was told that it has left, while router %s uses it", uid, router.Name))
+			}
+		}
+	}
+}
+
+// kubelet ends no member that is still in its table, as the agent serves on until then.
+func (s *routedSimulation) kubelet() {
+	for _, pod := range s.servers.pods {
+		if pod.DeletionTimestamp != nil && s.held[pod.UID].Has(string(pod.UID)) && s.servers.mayServe(pod) && !s.servers.silent[pod.UID] {
+			s.servers.silent[pod.UID] = true
+			defer delete(s.servers.silent, pod.UID)
+		}
+	}
+	s.servers.kubelet()
+}
+
+func (s *routedSimulation) tick() {
+	s.servers.now = s.servers.now.Add(20 * time.Millisecond)
+	s.routers.now = s.servers.now
+	property.Pick(s.servers.random,
+		s.servers.deploymentController, s.servers.replicaSetController, s.kubelet,
+		s.routers.deploymentController, s.routers.replicaSetController, s.routers.kubelet,
+		s.operator, s.operator, s.follow, s.follow, s.follow, s.follow,
+	)()
+	s.checkRouters()
+}
+
+func (s *routedSimulation) disturb() {
+	random := s.servers.random
+	tier := property.Pick(random, &s.servers, &s.servers, &s.routers)
+	onPod := func(act func(*corev1.Pod)) func() {
+		return func() {
+			if len(tier.pods) > 0 {
+				act(property.Pick(random, tier.pods...))
+			}
+		}
+	}
+	property.Pick(random,
+		func() { s.servers.current.name = "rollout" + s.servers.nextVersion() },
+		func() { s.routers.current.name = "routers" + s.routers.nextVersion() },
+		func() { s.servers.size = random.IntN(6) },
+		func() { s.servers.size = random.IntN(6) },
+		func() { s.routers.size = 1 + random.IntN(3) },
+		onPod(tier.terminate), onPod(tier.terminate), onPod(tier.remove), onPod(tier.loseNode),
+	)()
+}
+
+func (s *routedSimulation) settle() {
+	GinkgoHelper()
+	// Longer than a grace period.
+	const quietTicks = 2000
+	for quiet, ticks := 0, 0; quiet < quietTicks; quiet, ticks = quiet+1, ticks+1 {
+		if ticks > 100_000 {
+			Fail("the cache never settled")
+		}
+		before := s.servers.version + s.routers.version + s.writes
+		if s.tick(); s.servers.version+s.routers.version+s.writes != before {
+			quiet = 0
+		}
+	}
+	Expect(members.Next(s.state())).To(And(HaveField("Step", BeNil()), HaveField("Waiting", "")))
+	table := s.table()
+	Expect(table).To(And(HaveField("Phase", contract.Settled), HaveField("Members", HaveLen(s.servers.size))))
+	Expect(s.servers.active(nil)).To(HaveLen(s.servers.size))
+	for _, pod := range s.servers.active(nil) {
+		Expect(table.Has(string(pod.UID)) && isReady(pod) && pod.GenerateName == s.servers.current.name).To(BeTrue(), pod.Name)
+	}
+	for _, router := range s.routers.active(nil) {
+		Expect(s.held[router.UID]).To(Equal(table))
+	}
+}
+
+var _ = Describe("A routed cache's table", func() {
+	It("holds its invariants through any disturbance, and then settles and stops writing", func() {
+		property.Check(30, func(random *rand.Rand) {
+			s := newRoutedSimulation(random, 1+random.IntN(4))
+			for range 15 {
+				for range random.IntN(300) {
+					s.tick()
+				}
+				s.disturb()
+			}
+			s.settle()
+		})
+	})
+
+	It("keeps the lower members' pods when it grows and shrinks", func() {
+		property.Check(3, func(random *rand.Rand) {
+			s := newRoutedSimulation(random, 3)
+			s.settle()
+			before := s.table().Members
+			for _, s.servers.size = range []int{5, 2} {
+				s.settle()
+				Expect(s.table().Members[:2]).To(Equal(before[:2]))
+			}
+		})
+	})
+
+	It("starts again with new pods and a later epoch when it is lost, since nobody knows which keys they hold", func() {
+		s := newRoutedSimulation(rand.New(rand.NewPCG(1, 0)), 2)
+		s.settle()
+		before := s.table()
+		s.stored = &corev1.ConfigMap{}
+		s.stage[0] = s.stage[before.Epoch]
+		s.settle()
+		Expect(s.table().Epoch).To(BeNumerically(">", before.Epoch))
+		Expect(s.table().Members).NotTo(ContainElement(BeElementOf(before.Members)))
+	})
+
+	It("names a router that the operator cannot reach, and the port", func() {
+		s := newRoutedSimulation(rand.New(rand.NewPCG(1, 0)), 1)
+		s.settle()
+		router := s.routers.pods[0]
+		Expect(router.Labels).To(HaveKeyWithValue(cachev1alpha1.ComponentLabel, cachev1alpha1.RouterComponent))
+		delete(s.reports, router.UID)
+		Expect(members.Next(s.state()).Waiting).To(And(ContainSubstring(router.Name), ContainSubstring("port 9151")))
+	})
+})

@@ -1,0 +1,208 @@
+//go:build e2e && linux
+
+package e2e_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"syscall"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/contract"
+	. "github.com/example/memcached-operator/test/support/harness"
+	"github.com/example/memcached-operator/test/support/history"
+	"github.com/example/memcached-operator/test/support/pki"
+	"github.com/example/memcached-operator/test/support/realmemcached"
+)
+
+func routersOf(cache *cachev1alpha1.Memcached) (routers []*corev1.Pod) {
+	GinkgoHelper()
+	var pods corev1.PodList
+	Expect(API.List(context.Background(), &pods, client.InNamespace(cache.Namespace),
+		client.MatchingLabels{cachev1alpha1.ComponentLabel: cachev1alpha1.RouterComponent})).To(Succeed())
+	for i := range pods.Items {
+		if pods.Items[i].DeletionTimestamp == nil {
+			routers = append(routers, &pods.Items[i])
+		}
+	}
+	return routers
+}
+
+func tableOf(cache *cachev1alpha1.Memcached) (table contract.Table) {
+	GinkgoHelper()
+	Expect(json.Unmarshal([]byte(Get(&corev1.ConfigMap{ObjectMeta: Named(cache.Namespace, "cache-table")}).Data["table"]), &table)).To(Succeed())
+	return table
+}
+
+// overwrite has clients use the cache's address, and each router's own, as a connection that stays open does.
+func overwrite(cache *cachev1alpha1.Memcached) *history.Overwrites {
+	GinkgoHelper()
+	addresses := servers(cache, plain)
+	for _, router := range routersOf(cache) {
+		addresses = append(addresses, addressOf(router))
+	}
+	load := history.StartOverwrites(plain, addresses...)
+	awaitHits(load)
+	return load
+}
+
+func awaitHits(load *history.Overwrites) {
+	GinkgoHelper()
+	Eventually(load.Tally).Should(HaveField("Hits", BeNumerically(">", load.Tally().Hits+300)))
+}
+
+func expectNothingStale(load *history.Overwrites) history.Tally {
+	GinkgoHelper()
+	awaitHits(load)
+	tally := load.Stop()
+	AddReportEntry("clients", fmt.Sprintf("%d writes acknowledged, %d hits, %d requests failed", tally.Acknowledged, tally.Hits, tally.Failed))
+	Expect(tally.Stale).To(BeEmpty())
+	return tally
+}
+
+func restartsOf(pod *corev1.Pod) int32 {
+	return Get(pod).Status.ContainerStatuses[0].RestartCount
+}
+
+var _ = Describe("A routed cache", Label("router"), func() {
+	It("is one memcached through changes of size, version and settings, which fail no request and replace no router", func() {
+		cache := ready(NewNamespace(), "{size: 2, router: {}, networkPolicy: {}, image: "+oldImage+"}")
+		address, routers := servers(cache, plain)[0], routersOf(cache)
+		Expect(cache.Status).To(And(HaveField("Endpoints", ConsistOf(address)), HaveField("Router.ReadyReplicas", int32(2))))
+		plain.Fill(address, "spread", 3000, 10)
+		load := overwrite(cache)
+
+		change(cache, "size: 3")
+		Expect(plain.Count(address, "spread", 0, 3000, 10)).To(BeNumerically("~", 2000, 150), "the third member takes a third of the keys")
+		change(cache, "size: 2")
+		pods := podsOf(cache)
+		PatchSpec(cache, "{image: null, extstore: {size: 512Mi}, maxItemSize: 2Mi}")
+		awaitReplaced(cache, pods...)
+		evicted := podOfMember(cache, 0)
+		evict(evicted)
+		awaitReplaced(cache, evicted)
+
+		Expect(expectNothingStale(load).Failed).To(BeZero())
+		change(cache, "router: {replicas: 3}")
+		Expect(routersOf(cache)).To(And(HaveLen(3), ContainElements(HaveField("UID", routers[0].UID), HaveField("UID", routers[1].UID))))
+	})
+
+	It("gives no replaced value when a member is killed or hangs, or the routers are replaced", func() {
+		cache := ready(NewNamespace(), "{size: 2, router: {service: {type: NodePort}}}")
+		service := Get(ServiceOf(cache))
+		Eventually(plain.Ping).WithArguments(fmt.Sprint(routersOf(cache)[0].Status.HostIP, ":", service.Spec.Ports[0].NodePort)).Should(Succeed())
+		load := overwrite(cache)
+
+		hung := processIn(podOfMember(cache, 0), "memcached")
+		signal(hung, syscall.SIGSTOP)
+		Eventually(load.Tally).Should(HaveField("Failed", BeNumerically(">", 100)))
+		awaitHits(load)
+		signal(hung, syscall.SIGCONT)
+		awaitHits(load)
+
+		killed := podOfMember(cache, 1)
+		signal(processIn(killed, "memcached"), syscall.SIGKILL)
+		Eventually(restartsOf).WithArguments(killed).ShouldNot(BeZero())
+		Eventually(Live(cache)).Should(BeReady())
+
+		routers := routersOf(cache)
+		change(cache, "router: {maxConnections: 5000}")
+		Expect(routersOf(cache)).NotTo(ContainElement(HaveField("UID", routers[0].UID)))
+		expectNothingStale(load)
+	})
+
+	It("admits no stranger to a router or a member, with a login and client certificates", func() {
+		secrets := secure(NewNamespace())
+		cache := ready(secrets.namespace, "{size: 2, router: {}, metrics: {enabled: true}, "+securedSpec+"}")
+		access := secrets.access()
+		address := servers(cache, access)[0]
+		store(access.Client(address), "key")
+		Expect(metricsOf(routersOf(cache)[0])).To(ContainSubstring("memcached_router_"))
+		Expect(metricsOf(podOfMember(cache, 0))).To(ContainSubstring("memcached_up 1"))
+
+		for name, refused := range map[string]realmemcached.Access{
+			"plaintext":             {Login: access.Login},
+			"no certificate":        secrets.as(nil, access.Login),
+			"a foreign certificate": secrets.as(pki.NewAuthority().Issue(), access.Login),
+			"a wrong password":      secrets.as(secrets.clients.Issue(), "app wrong"),
+			"no login":              secrets.as(secrets.clients.Issue(), ""),
+		} {
+			Expect(refused.Ping(address)).NotTo(Succeed(), name)
+		}
+		trusting := secrets.access()
+		trusting.TLS.InsecureSkipVerify = true
+		for _, member := range podsOf(cache) {
+			for _, refused := range []realmemcached.Access{plain, {TLS: trusting.TLS}, trusting} {
+				Expect(refused.Ping(addressOf(member))).NotTo(Succeed())
+			}
+		}
+
+		By("taking new Secrets with no restart, a removed CA too")
+		routers, next := routersOf(cache), pki.NewAuthority()
+		SetSecret(secrets.namespace, "clients", pki.Bundle(next))
+		SetSecret(secrets.namespace, "login", pki.Login("app", "second"))
+		change(cache, "service: {labels: {poke: a}}")
+		for _, router := range routers {
+			Eventually(secrets.as(next.Issue(), "app second").Ping).WithArguments(addressOf(router)).Should(Succeed())
+			Eventually(access.Ping).WithArguments(addressOf(router)).ShouldNot(Succeed())
+		}
+		expectStored(secrets.as(next.Issue(), "app second").Client(address), "key")
+	})
+
+	It("gives no replaced value when a router and the operator are killed in each phase", Serial, func() {
+		cache := ready(NewNamespace(), "{size: 2, router: {replicas: 3}}")
+		load, routers, member := overwrite(cache), routersOf(cache), processIn(podOfMember(cache, 0), "agent")
+		// A pod that is frozen takes up no table, which holds the move in the next phase that it enters.
+		freeze := func(router *corev1.Pod) int {
+			pid := processIn(router, "router")
+			signal(pid, syscall.SIGSTOP)
+			return pid
+		}
+		holdsIn := func(phase contract.Phase) {
+			GinkgoHelper()
+			Eventually(tableOf).WithArguments(cache).Should(HaveField("Phase", phase))
+			Consistently(tableOf, "1s").WithArguments(cache).Should(HaveField("Phase", phase))
+			operatorKiller()()
+		}
+
+		frozen := freeze(routers[0])
+		PatchSpec(cache, "size: 3")
+		holdsIn(contract.Announce)
+		// The next leader must hear the member's answer before it falls silent.
+		Eventually(Live(cache)).Should(HaveCondition("Ready", "False", HaveField("Message", ContainSubstring(routers[0].Name+" to answer"))))
+		signal(member, syscall.SIGSTOP)
+		signal(frozen, syscall.SIGKILL)
+
+		holdsIn(contract.Move)
+		signal(processIn(routers[1], "router"), syscall.SIGKILL)
+		Eventually(restartsOf).WithArguments(routers[1]).ShouldNot(BeZero())
+		Eventually(Live(cache)).Should(HaveCondition("Ready", "False", HaveField("Message", ContainSubstring(podOfMember(cache, 0).Name))))
+		frozen = freeze(routers[2])
+		signal(member, syscall.SIGCONT)
+
+		holdsIn(contract.Settled)
+		signal(frozen, syscall.SIGKILL)
+		Eventually(Live(cache)).Should(And(BeReady(), HaveField("Status.Members", HaveLen(3))))
+		expectNothingStale(load)
+
+		By("serving with no operator, also from a router whose container restarts")
+		address := addressOf(routers[0])
+		store(plain.Client(address), "kept")
+		stopOperator()
+		restarts := restartsOf(routers[0])
+		signal(processIn(routers[0], "router"), syscall.SIGKILL)
+		Eventually(restartsOf).WithArguments(routers[0]).Should(BeNumerically(">", restarts))
+		Eventually(plain.Ask).WithArguments(address, "mg kept").Should(Equal("HD"))
+	})
+})
+
+var _ = It("The check for replaced values fails clients that scatter their keys", func() {
+	pods := podsOf(ready(NewNamespace(), "size: 2"))
+	Eventually(history.StartOverwrites(plain, addressOf(pods[0]), addressOf(pods[1])).Tally).Should(HaveField("Stale", Not(BeEmpty())))
+})

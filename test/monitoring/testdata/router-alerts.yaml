@@ -1,0 +1,64 @@
+# promtool's cases for the alerts of a routed cache named shop/cache, with 2 routers.
+rule_files: [rules.yaml]
+evaluation_interval: 1m
+tests:
+- name: a router is replaced by one that never gets a table
+  interval: 1m
+  input_series:
+  - {series: 'memcached_router_table_epoch{namespace="shop",service="cache",pod="a"}', values: 7x20}
+  - {series: 'memcached_router_table_epoch{namespace="shop",service="cache",pod="b"}', values: 7x9 stale}
+  - {series: 'memcached_router_table_epoch{namespace="shop",service="cache",pod="c"}', values: _x10 0x10}
+  alert_rule_test:
+  - {eval_time: 9m, alertname: MemcachedRouterDown, exp_alerts: []}
+  - eval_time: 17m
+    alertname: MemcachedRouterDown
+    exp_alerts:
+    - exp_labels: {severity: critical, namespace: shop, service: cache}
+      exp_annotations:
+        summary: Only 1 of 2 routers serve.
+        runbook_url: https://github.com/example/memcached-operator/blob/main/docs/monitoring.md#memcachedrouterdown
+
+- name: one member fails a tenth of its requests, and one a thousandth
+  interval: 1m
+  input_series:
+  - {series: 'memcached_router_requests_total{namespace="shop",service="cache",pod="a",member="0",kind="read"}', values: 0+1000x20}
+  - {series: 'memcached_router_errors_total{namespace="shop",service="cache",pod="a",member="0"}', values: 0+100x20}
+  - {series: 'memcached_router_requests_total{namespace="shop",service="cache",pod="a",member="1",kind="read"}', values: 0+1000x20}
+  - {series: 'memcached_router_errors_total{namespace="shop",service="cache",pod="a",member="1"}', values: 0+1x20}
+  alert_rule_test:
+  - eval_time: 15m
+    alertname: MemcachedRouterErrors
+    exp_alerts:
+    - exp_labels: {severity: warning, namespace: shop, service: cache, member: "0"}
+      exp_annotations:
+        summary: Member 0 leaves 10% of its requests unanswered.
+        runbook_url: https://github.com/example/memcached-operator/blob/main/docs/monitoring.md#memcachedroutererrors
+
+- name: one router is nearly full
+  interval: 1m
+  input_series:
+  - {series: 'memcached_router_connections{namespace="shop",service="cache",pod="a"}', values: 90x10}
+  - {series: 'memcached_router_max_connections{namespace="shop",service="cache",pod="a"}', values: 100x10}
+  - {series: 'memcached_router_connections{namespace="shop",service="cache",pod="b"}', values: 50x10}
+  - {series: 'memcached_router_max_connections{namespace="shop",service="cache",pod="b"}', values: 100x10}
+  alert_rule_test:
+  - eval_time: 6m
+    alertname: MemcachedRouterConnectionsNearLimit
+    exp_alerts:
+    - exp_labels: {severity: warning, namespace: shop, service: cache, pod: a}
+      exp_annotations:
+        summary: a has 90% of its connections in use.
+        runbook_url: https://github.com/example/memcached-operator/blob/main/docs/monitoring.md#memcachedrouterconnectionsnearlimit
+
+- name: a router refuses a Secret
+  interval: 1m
+  input_series:
+  - {series: 'memcached_router_secret_valid{namespace="shop",service="cache",pod="a",secret="auth"}', values: 0x10}
+  alert_rule_test:
+  - eval_time: 6m
+    alertname: MemcachedSecretRefused
+    exp_alerts:
+    - exp_labels: {severity: warning, namespace: shop, service: cache, secret: auth}
+      exp_annotations:
+        summary: The auth Secret cannot be used, so its last good version is.
+        runbook_url: https://github.com/example/memcached-operator/blob/main/docs/monitoring.md#memcachedsecretrefused
