@@ -76,6 +76,17 @@ metadata:
           "apiVersion": "cache.example.com/v1alpha1",
           "kind": "Memcached",
           "metadata": {
+            "name": "routed"
+          },
+          "spec": {
+            "router": {},
+            "size": 3
+          }
+        },
+        {
+          "apiVersion": "cache.example.com/v1alpha1",
+          "kind": "Memcached",
+          "metadata": {
             "name": "stable"
           },
           "spec": {
@@ -362,6 +373,33 @@ spec:
         path: rollout.surge
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+      - description: Router, where present, gives the cache one address for any client.
+          It is set at creation.
+        displayName: Router
+        path: router
+      - description: MaxConnections is the most connections that one router accepts.
+          Left out, it is 10000.
+        displayName: Max Connections
+        path: router.maxConnections
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:number
+      - description: PodTemplate sets the routers' metadata, scheduling and identity.
+          Each field that is left out, but for labels and annotations, is that of
+          spec.podTemplate.
+        displayName: Pod Template
+        path: router.podTemplate
+      - description: Replicas is the number of routers. Left out, it is 2.
+        displayName: Replicas
+        path: router.replicas
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:number
+      - description: Resources are those of the router's container. A memory request
+          or limit that is left out is derived.
+        displayName: Resources
+        path: router.resources
+      - description: Service sets how the routers' Service is reached.
+        displayName: Service
+        path: router.service
       - description: Service holds labels and annotations for the cache's Services.
         displayName: Service
         path: service
@@ -392,8 +430,8 @@ spec:
         displayName: TLS
         path: tls
       - description: ClientCASecretName names a Secret whose ca.crt holds the CAs
-          that clients' certificates must come from. Removing a CA from it replaces
-          the pods.
+          that clients' certificates must come from. Without a router, removing a
+          CA from it replaces the pods.
         displayName: Client CA Secret Name
         path: tls.clientCASecretName
         x-descriptors:
@@ -412,7 +450,7 @@ spec:
         - urn:alm:descriptor:io.kubernetes:Secret
       statusDescriptors:
       - description: Binding names the Secret that tells an application how to connect,
-          with stableAddresses.
+          with stableAddresses or a router.
         displayName: Binding
         path: binding
         x-descriptors:
@@ -436,13 +474,14 @@ spec:
         x-descriptors:
         - urn:alm:descriptor:text
       - description: Endpoints are host:port addresses that outlive pods. With stableAddresses
-          there is one for each member, in order. Without, only a cache of size 1
-          has one.
+          there is one for each member, in order. With a router there is one. Otherwise
+          only a cache of size 1 has one.
         displayName: Endpoints
         path: endpoints
         x-descriptors:
         - urn:alm:descriptor:text
-      - description: Members tell which pod serves each of the endpoints, with stableAddresses.
+      - description: Members tell which pod serves each member, with stableAddresses
+          or a router.
         displayName: Members
         path: members
         x-descriptors:
@@ -466,6 +505,22 @@ spec:
       - description: Replicas is the number of pods, leaving out those that are ending.
         displayName: Replicas
         path: replicas
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: Router counts the routers of a cache that has them.
+        displayName: Router
+        path: router
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: ReadyReplicas is the number of those that are ready.
+        displayName: Ready Replicas
+        path: router.readyReplicas
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: Replicas is the number of routers, leaving out those that are
+          ending.
+        displayName: Replicas
+        path: router.replicas
         x-descriptors:
         - urn:alm:descriptor:text
       - description: Selector is the label selector of the pods, which an autoscaler
@@ -686,6 +741,7 @@ spec:
         - apiGroups:
           - ""
           resources:
+          - configmaps
           - endpoints
           - secrets
           - services

@@ -51,15 +51,16 @@ spec:
 
     | Field | Gives |
     |---|---|
+    | `router` | One address for any client, with SASL |
     | `stableAddresses` | A name and an IP for each member that outlive any pod, and a Service Binding Secret |
-    | `handover` | A cache that keeps its items through rollouts and node drains |
+    | `handover` | A cache that keeps its items through rollouts and node drains, for values that never change |
     | `tls`, `auth` | Certificates and passwords that rotate with no restart |
     | `metrics` | memcached_exporter's metrics, with a ServiceMonitor and alerts |
     | `networkPolicy`, `extstore` | A closed network; large values on disk |
 
     ## Upgrading and uninstalling
 
-    Neither restarts a cache. An upgrade waits while a cache's rollout is making progress.
+    Neither restarts a cache, but one with `stableAddresses` or `router` needs the operator to replace a pod. An upgrade waits while a cache's rollout is making progress.
     **Deleting the CRD, as `operator-sdk cleanup` does, deletes every cache.**
   installModes:
   - {type: OwnNamespace, supported: true}

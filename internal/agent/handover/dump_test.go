@@ -111,7 +111,7 @@ var _ = realmemcached.DescribeEach("A watch that is not read", func(program stri
 	})
 })
 
-var _ = DescribeTableSubtree("A dump", realmemcached.CrossVersion, func(dump string) {
+var _ = DescribeTableSubtree("A dump", bulky, realmemcached.CrossVersion, func(dump string) {
 	It("that is not read is cut off by a handover, which is warm", func(ctx context.Context) {
 		for _, program := range realmemcached.Programs()[1:] {
 			old, next := filledPair(program)
@@ -134,7 +134,7 @@ var _ = DescribeTableSubtree("A dump", realmemcached.CrossVersion, func(dump str
 	Entry(nil, "metadump all"), Entry(nil, "metadump hash"), Entry(nil, "mgdump all"), Entry(nil, "mgdump hash"),
 )
 
-var _ = Describe("A dump of a memcached before 1.6.26, which cannot be cut off,", realmemcached.CrossVersion, func() {
+var _ = Describe("A dump of a memcached before 1.6.26, which cannot be cut off,", bulky, realmemcached.CrossVersion, func() {
 	var (
 		old, next *agentpod.Pod
 		stream    *bufio.Reader

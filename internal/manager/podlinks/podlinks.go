@@ -11,9 +11,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/example/memcached-operator/internal/contract"
 )
@@ -132,7 +132,7 @@ func (l *Links) keepOpen(ctx context.Context, cache types.NamespacedName, uid ty
 			setReport(&report)
 		})
 		setReport(nil)
-		log.FromContext(ctx).V(1).Info("No control connection", "cache", cache, "uid", uid, "error", err)
+		logr.FromContextOrDiscard(ctx).V(1).Info("No control connection", "cache", cache, "uid", uid, "error", err)
 		select {
 		case <-ctx.Done():
 		case <-time.After(wait.Jitter(delay, 0.2)):
