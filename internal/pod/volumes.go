@@ -57,7 +57,7 @@ func ReadUID(podDir string) (string, error) {
 
 // ReplaceFile never lets a reader see part of the content.
 func ReplaceFile(path string, content []byte) error {
-	if err := os.WriteFile(path+".new", content, 0o600); err != nil { //nolint:gosec // The path is the program's own.
+	if err := os.WriteFile(path+".new", content, 0o600); err != nil {
 		return err
 	}
 	return os.Rename(path+".new", path)

@@ -48,6 +48,15 @@ func (s script) value() string {
 	return s.pick("", "5000", "7000", "word", "get a\r\nEND\r\n", "MN")
 }
 
+// fitting leaves a value too large only for a set. Whether memcached drops the old item when it refuses
+// any other write depends on the protocol and the release.
+func fitting(value string, isSet bool) string {
+	if isSet {
+		return value
+	}
+	return value[:min(len(value), 20_000)]
+}
+
 // some returns a random few of the words, each after a space.
 func (s script) some(words ...string) (chosen string) {
 	for _, i := range s.Perm(len(words)) {
@@ -60,14 +69,18 @@ func (s script) some(words ...string) (chosen string) {
 
 func (s script) text(key, token string) string {
 	value, noreply := s.value(), s.pick("", "", " noreply")
-	storage := fmt.Sprintf(" %s %s %s %d", key, s.pick("0", "4294967295"), s.ttl(), len(value))
+	flagsAndTTL := s.pick(" 0 ", " 4294967295 ") + s.ttl()
+	storage := func(verb, token string) string {
+		value := fitting(value, verb == "set")
+		return fmt.Sprintf("%s %s%s %d%s%s\r\n%s", verb, key, flagsAndTTL, len(value), token, noreply, value)
+	}
 	switch s.kind() {
 	case 0, 1:
 		return s.pick("get", "gets", "gat 1000", "gats 0") + " " + key + s.some(s.key(), s.key(), s.key(), " ")
 	case 2, 3, 4:
-		return s.pick("set", "set", "add", "replace", "append", "prepend") + storage + noreply + "\r\n" + value
+		return storage(s.pick("set", "set", "add", "replace", "append", "prepend"), "")
 	case 5:
-		return "cas" + storage + " " + s.pick(token, token, "0", "999999999") + noreply + "\r\n" + value
+		return storage("cas", " "+s.pick(token, token, "0", "999999999"))
 	case 6:
 		return s.pick("incr ", "decr ") + key + s.pick(" 1", " 50") + noreply
 	case 7:
@@ -89,7 +102,9 @@ func (s script) meta(key, token string) string {
 	case 0, 1, 2:
 		return "mg " + key + flags + s.some("v", "f", "s", "c", "u", "T1000", "N1000")
 	case 3, 4, 5:
-		return fmt.Sprintf("ms %s %d%s\r\n%s", key, len(value), flags+s.some("c", "F9", "T"+s.ttl(), compare, "M"+s.pick("S", "E", "A", "P", "R")), value)
+		flags += s.some("c", "F9", "T"+s.ttl(), compare, "M"+s.pick("S", "E", "A", "P", "R"))
+		value = fitting(value, !strings.Contains(flags, " M") && !strings.Contains(flags, " C"))
+		return fmt.Sprintf("ms %s %d%s\r\n%s", key, len(value), flags, value)
 	case 6:
 		// Whether an item that I made stale stays so through an ma depends on timing, so I is left out.
 		return "md " + key + flags + s.some(compare)
@@ -151,6 +166,7 @@ func (s script) packet(key string, token uint64) packet {
 	default:
 		p.Opcode, p.Extras = property.Pick[byte](s.Rand, 0x1c, 0x1d, 0x1e, 0x23, 0x24), number(4, 0, 1000)
 	}
+	p.Value = fitting(p.Value, p.Opcode == 0x01 && p.Token == 0)
 	return p
 }
 

@@ -86,7 +86,7 @@ func (c *client) advance() {
 	if cap(c.in.data)+cap(c.out.data) == 0 {
 		c.holdingSince = p.now
 	}
-	if _, err := c.send(&p.pool); err != nil {
+	if c.send(&p.pool) != nil {
 		// A client need not read its replies, and what it sent before it left still counts.
 		c.seenOff, c.hungUp = true, true
 		p.pool.release(&c.out)

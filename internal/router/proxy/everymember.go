@@ -43,10 +43,12 @@ func (c *call) askAll(members []*member, each step, done func()) {
 func (c *call) flushAll() {
 	var failure *wire.Reply
 	note := func(reply *wire.Reply) {
-		if reply.Outcome == wire.Failed {
+		switch reply.Outcome {
+		case wire.Failed:
 			failure = reply
-		} else if reply.Outcome == wire.Refused {
+		case wire.Refused:
 			failure = reply.Clone()
+		default:
 		}
 	}
 	c.askAll((&view{members: c.view.members}).pods(), note, func() {

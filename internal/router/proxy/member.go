@@ -94,7 +94,7 @@ func (m *member) flush() {
 	if m.due, m.joined = false, 0; !m.up() {
 		return
 	}
-	_, err := m.send(&m.proxy.pool)
+	err := m.send(&m.proxy.pool)
 	if interest := socket.Readable; err == nil {
 		if m.blocked() {
 			interest |= socket.Writable

@@ -33,14 +33,14 @@ func (s *stream) keep(pool *pool, input []byte, used int) {
 	}
 }
 
-// send writes what the socket takes, and returns how much that was.
-func (s *stream) send(pool *pool) (int, error) {
+// send writes what the socket takes.
+func (s *stream) send(pool *pool) error {
 	if !s.blocked() {
-		return 0, nil
+		return nil
 	}
 	count, err := s.socket.Write(s.out.bytes())
 	pool.consume(&s.out, count)
-	return count, err
+	return err
 }
 
 // blocked reports whether anything is still to go.

@@ -36,11 +36,15 @@ func (q *queue) open() (err error) {
 }
 
 func (q *queue) add(fd int, interest Events) error {
-	return unix.EpollCtl(q.epoll, unix.EPOLL_CTL_ADD, fd, &unix.EpollEvent{Events: uint32(interest), Fd: int32(fd)})
+	return q.control(unix.EPOLL_CTL_ADD, fd, interest)
 }
 
 func (q *queue) modify(fd int, interest Events) error {
-	return unix.EpollCtl(q.epoll, unix.EPOLL_CTL_MOD, fd, &unix.EpollEvent{Events: uint32(interest), Fd: int32(fd)})
+	return q.control(unix.EPOLL_CTL_MOD, fd, interest)
+}
+
+func (q *queue) control(operation, fd int, interest Events) error {
+	return unix.EpollCtl(q.epoll, operation, fd, &unix.EpollEvent{Events: uint32(interest), Fd: int32(fd)}) //nolint:gosec // A descriptor is a C int.
 }
 
 // Wait finds the sockets that have events. With block, it waits for one, or for a Post.

@@ -34,6 +34,7 @@ func (r *Request) answerStatus(status status) {
 	r.Verb, r.status, r.answer = Answered, status, status.String()
 }
 
+//nolint:gosec // The parsers have bounded each size.
 func (r *Request) appendHeader(out []byte, status status, extras, key, value int, token uint64) []byte {
 	out = binary.BigEndian.AppendUint16(append(out, replyMagic, r.opcode), uint16(key))
 	out = binary.BigEndian.AppendUint16(append(out, byte(extras), 0), uint16(status))

@@ -1,5 +1,7 @@
 package wire
 
+import "math"
+
 // memcached's own errors.
 const (
 	unknownCommand  = "ERROR"
@@ -202,5 +204,5 @@ func (r *Request) parseStorage(words [][]byte) {
 		return
 	}
 	r.number = int64(size)
-	r.args = appendInt(appendInt(appendUint(r.args, " ", uint64(uint32(flags))), " ", ttl), " ", r.number)
+	r.args = appendInt(appendInt(appendUint(r.args, " ", flags&math.MaxUint32), " ", ttl), " ", r.number)
 }

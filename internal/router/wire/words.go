@@ -51,12 +51,12 @@ func parseTTL(word []byte) (int64, bool) {
 		sign, word = -1, word[1:]
 	}
 	number, ok := parseUint(word)
-	return int64(int32(sign * int64(number))), ok && number <= math.MaxInt64
+	return int64(int32(sign * int64(number))), ok && number <= math.MaxInt64 //nolint:gosec // The overflow is memcached's.
 }
 
 func parseSize(word []byte) (int, bool) {
 	size, ok := parseUint(word)
-	return int(size), ok && size <= math.MaxInt32-2
+	return int(size), ok && size <= math.MaxInt32-2 //nolint:gosec // It is not ok where it overflows.
 }
 
 func appendInt(out []byte, prefix string, number int64) []byte {
