@@ -108,6 +108,21 @@ func CheckExtraArgs(args []string) *BadArg {
 	return err
 }
 
+// CheckBehindRouter returns the first argument that turns off something which routers or a move rely on.
+func CheckBehindRouter(args []string) *BadArg {
+	flags, _ := parseFlags(args)
+	for _, flag := range flags {
+		needed := map[rune]string{'C': "CAS", 'F': "flush_all", 'X': "dumping"}[flag.short]
+		if settings := strings.Split(flag.Value, ","); flag.short == 'o' && (slices.Contains(settings, "no_lru_crawler") || slices.Contains(settings, "no_modern")) {
+			needed = "the LRU crawler"
+		}
+		if needed != "" {
+			return &BadArg{flag.Index, "turns off " + needed + ", which spec.router needs: remove it"}
+		}
+	}
+	return nil
+}
+
 // SpeaksText reports whether the extra arguments leave the text protocol on.
 func (s Settings) SpeaksText() bool {
 	flags, _ := parseFlags(s.ExtraArgs)

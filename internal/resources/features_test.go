@@ -39,6 +39,8 @@ var _ = Describe("A cache's features", func() {
 
 	DescribeTable("are refused with the field and the fix", expectRefused,
 		Entry(nil, "{containerPort: 9150, metrics: {enabled: true}}", "spec.containerPort", "choose another"),
+		Entry(nil, "{router: {}, extraArgs: [-vX]}", "spec.extraArgs[0]", "dumping, which spec.router needs"),
+		Entry(nil, "{router: {}, extraArgs: [-v, -o, 'a,no_lru_crawler']}", "spec.extraArgs[1]", "the LRU crawler"),
 		Entry(nil, "{extraArgs: [-B, binary], metrics: {enabled: true}}", "spec.extraArgs", "remove -B binary"),
 		Entry(nil, "{memory: 1Gi, maxItemSize: 64Mi, extstore: {size: 1Gi}}", "spec.maxItemSize", "32Mi"),
 		Entry(nil, "{resources: {limits: {ephemeral-storage: 1Gi}}, extstore: {size: 2Gi}}", "ephemeral-storage", "raise it"),

@@ -73,11 +73,14 @@ func (b *builder) validateRouter() field.ErrorList {
 		return nil
 	}
 	router, path := b.spec.Router, specPath.Child("router")
-	_, memoryErrs := b.routerMemory()
+	_, errs := b.routerMemory()
+	if err := memcached.CheckBehindRouter(b.spec.ExtraArgs); err != nil {
+		errs = append(errs, invalid(specPath.Child("extraArgs").Index(err.Index), b.spec.ExtraArgs[err.Index], "%s", err.Reason)...)
+	}
 	return slices.Concat(
 		validateMetadata(router.PodTemplate.Metadata, path.Child("podTemplate")),
 		validateMetadata(router.Service.Metadata, path.Child("service")),
 		metavalidation.ValidateLabels(router.PodTemplate.NodeSelector, path.Child("podTemplate", "nodeSelector")),
-		memoryErrs,
+		errs,
 	)
 }
