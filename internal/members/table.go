@@ -2,10 +2,9 @@ package members
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -14,38 +13,11 @@ import (
 	"github.com/example/memcached-operator/internal/podstate"
 )
 
-// tableKey is the table's key in its ConfigMap.
-const tableKey = "table"
-
-// routing is a routed cache's State, with its table read and its pods sorted out.
-type routing struct {
-	State
-	// table has epoch 0 where none is stored.
-	table contract.Table
-	// servers and routers leave out the pods of an earlier cache of this name.
-	servers, routers []*corev1.Pod
-}
-
-func (s State) routing() routing {
-	r := routing{State: s}
-	if s.Table == nil || json.Unmarshal([]byte(s.Table.Data[tableKey]), &r.table) != nil || r.table.Check() != nil {
-		r.table = contract.Table{}
-	}
-	for _, pod := range slices.SortedFunc(slices.Values(s.Pods), newestFirst) {
-		switch {
-		case s.Origin.isLeftover(pod):
-		case isRouter(pod):
-			r.routers = append(r.routers, pod)
-		default:
-			r.servers = append(r.servers, pod)
-		}
-	}
-	return r
-}
-
-func isRouter(pod *corev1.Pod) bool {
-	return pod.Labels[cachev1alpha1.ComponentLabel] == cachev1alpha1.RouterComponent
-}
+const (
+	// A pod that holds up a move is deleted after so long on a silent node, or so many restarts.
+	stuckAfter        = time.Minute
+	crashLoopRestarts = 2
+)
 
 // planRouted plans by these rules:
 //
@@ -112,7 +84,7 @@ func (r routing) planTable(plan *Plan) {
 		table.Epoch = r.table.Epoch + 1
 		if r.table.Epoch == 0 {
 			// Pods may have a table that was lost, and take up only a later one.
-			table.Epoch = r.Now.UnixMilli()
+			table.Epoch = max(r.Now.UnixMilli(), r.highestEpoch+1)
 		}
 		plan.wait("The routers are taking up a new table")
 		plan.propose(&Step{Action: SaveTable, ConfigMap: r.Table, Table: &table, Why: why})
@@ -122,10 +94,14 @@ func (r routing) planTable(plan *Plan) {
 	switch laggard := r.laggard(); {
 	case r.table.Epoch == 0:
 		save(contract.Table{Phase: contract.Settled}, "")
+	case current.Phase == contract.Announce && countVacant(current.Next) > countVacant(r.table.Next):
+		// Nothing has been stored at a new home yet.
+		save(contract.Table{Phase: contract.Settled, Members: current.Members}, "A move was called off, since one of its new pods is gone")
 	case !slices.Equal(current.Members, r.table.Members) || !slices.Equal(current.Next, r.table.Next):
 		save(current, "A member's pod has stopped, is lost or has a new address, so its items are gone")
 	case laggard != nil:
 		plan.wait("%s", r.describeWait(laggard, "take up the table"))
+		r.planStuck(plan, laggard)
 	case current.Phase == contract.Announce:
 		current.Phase = contract.Move
 		save(current, "")
@@ -139,6 +115,30 @@ func (r routing) planTable(plan *Plan) {
 		if next, claimed := r.planNext(plan); claimed && !slices.Equal(next, current.Members) {
 			save(contract.Table{Phase: contract.Announce, Members: current.Members, Next: next}, "")
 		}
+	}
+}
+
+func countVacant(entries []contract.Pod) int {
+	return len(slices.DeleteFunc(slices.Clone(entries), func(entry contract.Pod) bool { return !entry.Vacant() }))
+}
+
+// planStuck deletes a pod that holds up a move and will not answer: it is in a crash loop, or tolerates
+// its lost node for good. Even the rollout that would fix it needs a move.
+func (r routing) planStuck(plan *Plan, laggard *corev1.Pod) {
+	isChangeDue := r.table.Phase != contract.Settled || len(r.table.Members) > r.Size || len(r.spares()) > 0
+	if !isChangeDue || !podstate.IsLive(laggard) {
+		return
+	}
+	container := cacheContainer(laggard)
+	isStuck := container.State.Waiting != nil && container.RestartCount >= crashLoopRestarts
+	if since, silent := podstate.NodeSilentSince(laggard); silent {
+		left := since.Add(stuckAfter).Sub(r.Now)
+		if isStuck = left <= 0; !isStuck {
+			plan.recheckIn(left)
+		}
+	}
+	if isStuck {
+		plan.propose(&Step{Action: Delete, Pod: laggard, Why: "it holds up a move"})
 	}
 }
 
@@ -180,95 +180,6 @@ func rank(later bool) int {
 		return 1
 	}
 	return 0
-}
-
-// claimedAt is the epoch of the table that a pod was claimed under, or 0. It may join the next table and no
-// later one, so a pod that has left can never be taken for one that has yet to join.
-func claimedAt(pod *corev1.Pod) int64 {
-	epoch, _ := strconv.ParseInt(pod.Annotations[cachev1alpha1.EpochAnnotation], 10, 64)
-	return epoch
-}
-
-func (r routing) hasLeft(server *corev1.Pod) bool {
-	return claimedAt(server) != 0 && claimedAt(server) < r.table.Epoch && !r.table.Has(string(server.UID))
-}
-
-// spares have never been in a table, and answer the operator.
-func (r routing) spares() []*corev1.Pod {
-	return slices.DeleteFunc(slices.Clone(r.servers), func(pod *corev1.Pod) bool {
-		_, answers := r.Reports[pod.UID]
-		return !answers || !r.isUnused(pod) || !hasStarted(pod)
-	})
-}
-
-func (r routing) isUnused(server *corev1.Pod) bool {
-	return podstate.IsLive(server) && !r.hasLeft(server) && !r.table.Has(string(server.UID))
-}
-
-// server returns nil for a pod that will answer no router again.
-func (r routing) server(uid string) *corev1.Pod {
-	return first(r.servers, func(pod *corev1.Pod) bool { return string(pod.UID) == uid && r.mayRun(pod) })
-}
-
-func (r routing) mayRun(pod *corev1.Pod) bool {
-	return podstate.IsLive(pod) || waitFor(pod, r.Now) > 0
-}
-
-// stillThere vacates the entries of pods that are gone. A pod whose node was rebooted has a new address.
-func (r routing) stillThere(entries []contract.Pod) []contract.Pod {
-	entries = slices.Clone(entries)
-	for i, entry := range entries {
-		if pod := r.server(entry.UID); pod == nil {
-			entries[i] = contract.Pod{}
-		} else {
-			entries[i].IP = cmp.Or(pod.Status.PodIP, entry.IP)
-		}
-	}
-	return entries
-}
-
-func isEnlisted(router *corev1.Pod) bool {
-	return router.Annotations[cachev1alpha1.OriginAnnotation] != ""
-}
-
-// routersEpoch is the latest that every router which may be serving has taken up.
-func (r routing) routersEpoch() int64 {
-	epoch := r.table.Epoch
-	for _, router := range r.routers {
-		if isEnlisted(router) && r.mayRun(router) {
-			epoch = min(epoch, r.Reports[router.UID].Epoch)
-		}
-	}
-	return epoch
-}
-
-// laggard is a pod that must take up the table before the next, and has not.
-func (r routing) laggard() *corev1.Pod {
-	return first(slices.Concat(r.routers, r.servers), func(pod *corev1.Pod) bool {
-		follows := isRouter(pod) && isEnlisted(pod) || r.table.Has(string(pod.UID))
-		return follows && r.mayRun(pod) && r.Reports[pod.UID].Epoch < r.table.Epoch
-	})
-}
-
-func (r routing) uncleared() *corev1.Pod {
-	for _, entry := range r.table.Members {
-		if pod := r.server(entry.UID); pod != nil && r.Reports[pod.UID].Cleared < r.table.Epoch {
-			return pod
-		}
-	}
-	return nil
-}
-
-// orders give a pod that has left the table that news only once no router uses it, since it may then end.
-func (r routing) orders(pod *corev1.Pod) (orders contract.Orders) {
-	if r.table.Epoch == 0 || r.Origin.isLeftover(pod) {
-		return orders
-	}
-	orders.RoutersEpoch = r.routersEpoch()
-	if isRouter(pod) && isEnlisted(pod) || r.table.Has(string(pod.UID)) || r.hasLeft(pod) && orders.RoutersEpoch == r.table.Epoch {
-		orders.Table = &r.table
-	}
-	return orders
 }
 
 func (r routing) describeWait(pod *corev1.Pod, what string) string {

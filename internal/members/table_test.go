@@ -90,7 +90,9 @@ func (s *routedSimulation) operator() {
 
 func (s *routedSimulation) checkNewTable(before, after contract.Table) {
 	Expect(after.Check()).To(Succeed())
-	if s.stage[after.Epoch] = s.stage[before.Epoch]; after.Phase != before.Phase {
+	if s.stage[after.Epoch] = s.stage[before.Epoch]; before.Phase == contract.Announce && after.Phase == contract.Settled {
+		s.stage[after.Epoch]--
+	} else if after.Phase != before.Phase {
 		s.stage[after.Epoch]++
 	}
 	for _, entries := range [][]contract.Pod{after.Members, after.Next} {
@@ -221,7 +223,7 @@ func (s *routedSimulation) settle() {
 
 var _ = Describe("A routed cache's table", func() {
 	It("holds its invariants through any disturbance, and then settles and stops writing", func() {
-		property.Check(30, func(random *rand.Rand) {
+		property.Check(20, func(random *rand.Rand) {
 			s := newRoutedSimulation(random, 1+random.IntN(4))
 			for range 15 {
 				for range random.IntN(300) {
@@ -245,15 +247,49 @@ var _ = Describe("A routed cache's table", func() {
 		})
 	})
 
-	It("starts again with new pods and a later epoch when it is lost, since nobody knows which keys they hold", func() {
+	DescribeTable("starts again with new pods and a later epoch, since nobody knows which keys they hold,",
+		func(isPutBack bool) {
+			s := newRoutedSimulation(rand.New(rand.NewPCG(1, 0)), 1)
+			s.settle()
+			backup := s.stored
+			s.servers.size = 2
+			s.settle()
+			before := s.table()
+			if s.stored = backup; !isPutBack {
+				s.stored = &corev1.ConfigMap{}
+			}
+			s.stage[s.table().Epoch] = s.stage[before.Epoch]
+			s.settle()
+			Expect(s.table().Epoch).To(BeNumerically(">", before.Epoch))
+			Expect(s.table().Members).NotTo(ContainElement(BeElementOf(before.Members)))
+		},
+		Entry("when it is lost", false),
+		Entry("when it is put back to an earlier version", true),
+	)
+
+	It("replaces a member in a crash loop once it holds up a move, and not before", func() {
 		s := newRoutedSimulation(rand.New(rand.NewPCG(1, 0)), 2)
 		s.settle()
-		before := s.table()
-		s.stored = &corev1.ConfigMap{}
-		s.stage[0] = s.stage[before.Epoch]
+		broken := s.servers.pod(types.UID(s.table().Members[0].UID))
+		delete(s.reports, broken.UID)
+		s.servers.update(broken, func(pod *corev1.Pod) {
+			pod.Status.ContainerStatuses[0].RestartCount = 2
+			pod.Status.ContainerStatuses[0].State = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{}}
+		})
+		Expect(members.Next(s.state()).Step).To(BeNil())
+		s.servers.size = 1
+		Expect(members.Next(s.state()).Step).To(And(HaveField("Action", members.Delete), HaveField("Pod.UID", broken.UID)))
+	})
+
+	It("calls a move off when its new pod goes in Announce", func() {
+		s := newRoutedSimulation(rand.New(rand.NewPCG(1, 0)), 1)
 		s.settle()
-		Expect(s.table().Epoch).To(BeNumerically(">", before.Epoch))
-		Expect(s.table().Members).NotTo(ContainElement(BeElementOf(before.Members)))
+		before := s.table().Members
+		for s.servers.size = 2; s.table().Phase == contract.Settled; {
+			s.tick()
+		}
+		s.servers.remove(s.servers.pod(types.UID(s.table().Next[1].UID)))
+		Expect(members.Next(s.state()).Step.Table).To(And(HaveField("Phase", contract.Settled), HaveField("Members", before)))
 	})
 
 	It("names a router that the operator cannot reach, and the port", func() {

@@ -142,7 +142,10 @@ func (b *builder) routerPodTemplate() cachev1alpha1.PodTemplate {
 	own.Tolerations = orElse(own.Tolerations, members.Tolerations)
 	own.TopologySpreadConstraints = orElse(own.TopologySpreadConstraints, members.TopologySpreadConstraints)
 	own.ImagePullSecrets = orElse(own.ImagePullSecrets, members.ImagePullSecrets)
-	own.Affinity = cmp.Or(own.Affinity, members.Affinity)
+	if own.Affinity == nil && members.Affinity != nil {
+		// The members' anti-affinity may select the routers too, and the two tiers would then repel each other.
+		own.Affinity = &corev1.Affinity{NodeAffinity: members.Affinity.NodeAffinity, PodAffinity: members.Affinity.PodAffinity}
+	}
 	own.SchedulerName = cmp.Or(own.SchedulerName, members.SchedulerName)
 	own.PriorityClassName = cmp.Or(own.PriorityClassName, members.PriorityClassName)
 	own.ServiceAccountName = cmp.Or(own.ServiceAccountName, members.ServiceAccountName)

@@ -68,9 +68,10 @@ func (c *call) route() {
 	if c.new = c.old; c.view.phase == contract.Settled {
 		return
 	}
-	// A vacant home holds nothing, and so shadows nothing.
+	// A vacant home holds nothing, and so shadows nothing. In Announce it still acts as one that is down:
+	// a router that has yet to hear of the new home could not delete there after a failed write.
 	var index int
-	if c.new, index = home(c.view.next, c.hash); c.old == nil {
+	if c.new, index = home(c.view.next, c.hash); c.old == nil && c.view.phase == contract.Move {
 		c.old, c.index = c.new, index
 	}
 }
