@@ -33,35 +33,39 @@ if [[ $packages == *./internal/router* && $(uname) == Linux ]]; then
   have memccapable || PATH=$PATH:$(unpacked libmemcached-tools)/usr/bin
 fi
 
-# The handover's specs mostly wait, so several processes share them. They only drive agents, which the suite
-# builds with the race detector itself.
-handover=./internal/agent/handover
-# The planner has no goroutine, and the race detector makes its simulation ten times as slow.
-planner=./internal/members
+# The race detector is for the manager's goroutines, and the agent's suites build their agents with it. For
+# the rest it would multiply the time, so they get it only when soaking.
+raced='^\./internal/(controller|manager/election)$'
+[[ -z ${SOAK-} ]] || raced='^\./internal/(controller|manager/.*|router.*|contract|pod)$'
+# The specs of these mostly wait, so several processes share them.
+shared='^\./internal/(controller|agent/handover)$'
 
-go_test() { go test -count 1 -timeout "${TIMEOUT:-25m}" "$@" -ginkgo.label-filter "$labels" ${FOCUS:+-v -ginkgo.focus "$FOCUS"}; }
+options=(--timeout "${TIMEOUT:-25m}" --label-filter "$labels" --silence-skips --keep-going ${FOCUS:+-v --focus "$FOCUS"})
+ginkgo=$(go tool -n ginkgo)
 
 # Background jobs ignore an interrupt, so it is passed on.
-pids=
+pids='' status=0 others=''
 trap 'kill $pids' INT
-if grep -qxF $handover <<<"$packages"; then
-  ginkgo=$(go tool -n ginkgo)
-  "$ginkgo" --procs "${PROCS:-4}" --timeout "${TIMEOUT:-25m}" --label-filter "$labels" --silence-skips \
-    ${FOCUS:+-v --focus "$FOCUS"} $handover &
+for package in $packages; do
+  if [[ $package =~ $raced && $package =~ $shared ]]; then
+    CGO_ENABLED=1 "$ginkgo" "${options[@]}" --race --procs "${PROCS:-3}" "$package" &
+  elif [[ $package =~ $raced ]]; then
+    CGO_ENABLED=1 "$ginkgo" "${options[@]}" --race "$package" &
+  elif [[ $package =~ $shared ]]; then
+    "$ginkgo" "${options[@]}" --procs "${PROCS:-3}" "$package" &
+  else
+    others+=" $package"
+    continue
+  fi
   pids+=" $!"
-fi
-if grep -qxF $planner <<<"$packages"; then
-  go_test $planner &
-  pids+=" $!"
-fi
-status=0
-if others=$(grep -vxF -e $handover -e $planner -e '' <<<"$packages"); then
+done
+if [[ -n $others ]]; then
   # shellcheck disable=SC2086 # a list
-  CGO_ENABLED=1 go_test -race -p 4 $others || status=1
+  go test -count 1 -timeout "${TIMEOUT:-25m}" -p 3 $others -ginkgo.label-filter "$labels" ${FOCUS:+-v -ginkgo.focus "$FOCUS"} || status=1
 fi
 if [[ -n $plain_packages && -z ${FOCUS-} ]]; then
   # shellcheck disable=SC2086 # a list
-  CGO_ENABLED=1 go test -count 1 -timeout "${TIMEOUT:-25m}" -race $plain_packages || status=1
+  go test -count 1 -timeout "${TIMEOUT:-25m}" $plain_packages || status=1
 fi
 for pid in $pids; do wait "$pid" || status=1; done
 exit $status

@@ -2464,7 +2464,7 @@ spec:
                   podTemplate:
                     description: |-
                       PodTemplate sets the routers' metadata, scheduling and identity. Each field that is left out, but for
-                      labels and annotations, is that of spec.podTemplate.
+                      labels, annotations and pod anti-affinity, is that of spec.podTemplate.
                     properties:
                       affinity:
                         description: Affinity of the pods. Unless it has a podAntiAffinity,

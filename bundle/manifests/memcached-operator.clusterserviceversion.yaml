@@ -384,8 +384,8 @@ spec:
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:number
       - description: PodTemplate sets the routers' metadata, scheduling and identity.
-          Each field that is left out, but for labels and annotations, is that of
-          spec.podTemplate.
+          Each field that is left out, but for labels, annotations and pod anti-affinity,
+          is that of spec.podTemplate.
         displayName: Pod Template
         path: router.podTemplate
       - description: Replicas is the number of routers. Left out, it is 2.
@@ -554,15 +554,16 @@ spec:
 
     | Field | Gives |
     |---|---|
+    | `router` | One address for any client, with SASL |
     | `stableAddresses` | A name and an IP for each member that outlive any pod, and a Service Binding Secret |
-    | `handover` | A cache that keeps its items through rollouts and node drains |
+    | `handover` | A cache that keeps its items through rollouts and node drains, for values that never change |
     | `tls`, `auth` | Certificates and passwords that rotate with no restart |
     | `metrics` | memcached_exporter's metrics, with a ServiceMonitor and alerts |
     | `networkPolicy`, `extstore` | A closed network; large values on disk |
 
     ## Upgrading and uninstalling
 
-    Neither restarts a cache. An upgrade waits while a cache's rollout is making progress.
+    Neither restarts a cache, but one with `stableAddresses` or `router` needs the operator to replace a pod. An upgrade waits while a cache's rollout is making progress.
     **Deleting the CRD, as `operator-sdk cleanup` does, deletes every cache.**
   displayName: Memcached
   icon:

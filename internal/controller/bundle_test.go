@@ -75,7 +75,7 @@ var _ = Describe("The bundle", func() {
 	It("has validation rules that compile on its minKubeVersion", func() {
 		// An API server takes new rules only if the release before it could evaluate them.
 		previous := version.MustParse(bundle.CSV.Spec.MinKubeVersion).SubtractMinor(1)
-		environment, err := celenvironment.MustBaseEnvSet(previous).NewExpressionsEnv().Extend(cel.Variable("self", cel.DynType))
+		environment, err := celenvironment.MustBaseEnvSet(previous).NewExpressionsEnv().Extend(cel.Variable("self", cel.DynType), cel.Variable("oldSelf", cel.DynType))
 		Expect(err).NotTo(HaveOccurred())
 		Expect(celRules(*schema)).To(HaveEach(WithTransform(func(rule string) error {
 			_, issues := environment.Compile(rule)

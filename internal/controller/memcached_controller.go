@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/labels"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -138,6 +139,14 @@ func (o syncOutcome) isApplied() bool {
 	return o.err == nil && !o.HeldBack
 }
 
+// memberServices are as the sync left them. Until one has succeeded, there may be more than the spec has.
+func (o syncOutcome) memberServices() []*corev1.Service {
+	if o.isApplied() {
+		return slices.Clone(o.Members)
+	}
+	return slices.Concat(o.services, o.Members)
+}
+
 func (o syncOutcome) holdsFor() (duration time.Duration) {
 	if o.Secrets != nil {
 		duration = secretPoll
@@ -173,7 +182,7 @@ func (r *MemcachedReconciler) buildAndSync(ctx context.Context, objects *owned.S
 // writeStatus returns how long the status will hold if nothing changes, or zero for ever.
 func (r *MemcachedReconciler) writeStatus(ctx context.Context, objects *owned.Set, cache *cachev1alpha1.Memcached, synced syncOutcome, failed *failure) (time.Duration, error) {
 	stored := cache.Status.DeepCopy()
-	pairing := members.Next(r.memberState(cache, synced.Deployment, synced.table, slices.Concat(synced.Pods, synced.RouterPods), slices.Concat(synced.services, synced.Members)))
+	pairing := members.Next(r.memberState(cache, synced.Deployment, synced.table, slices.Concat(synced.Pods, synced.RouterPods), synced.memberServices()))
 	seen := status.Observation{
 		Now:          time.Now(),
 		Deployment:   synced.Deployment,

@@ -69,7 +69,7 @@ var coreWatches = []watch{
 	{&policyv1.PodDisruptionBudget{}, specOrOwnFieldsChanged, nil},
 	{&corev1.Pod{}, podChanged, nil},
 	{&discoveryv1.EndpointSlice{}, specOrOwnFieldsChanged, newList[discoveryv1.EndpointSliceList]},
-	{&resources.LegacyEndpoints{}, anythingChanged, newList[corev1.EndpointsList]}, //nolint:staticcheck // kube-dns needs it.
+	{&resources.LegacyEndpoints{}, anythingChanged, newList[corev1.EndpointsList]},
 	{&corev1.Service{}, anythingChanged, newList[corev1.ServiceList]},
 	{&corev1.ConfigMap{}, anythingChanged, nil},
 	{&corev1.Secret{}, anythingChanged, newList[corev1.SecretList]},

@@ -31,7 +31,7 @@ const (
 func planRouted(state State) (plan Plan) {
 	r := state.routing()
 	for index, pod := range r.table.Members {
-		member := cachev1alpha1.Member{Index: int32(index)} //nolint:gosec // The size is 256 at most.
+		member := cachev1alpha1.Member{Index: int32(index)}
 		if server := r.server(pod.UID); server != nil {
 			member.Pod = server.Name
 		}

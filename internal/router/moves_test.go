@@ -31,6 +31,15 @@ func stagger(phase contract.Phase, between func()) {
 }
 
 var _ = Describe("A move", func() {
+	It("stores nothing for a vacant member in Announce, which a router that is still Settled could not delete", func() {
+		cache.Serve([]*routerpod.Pod{nil}, router)
+		cache.Next = cache.StartMembers(newest, 1)
+		cache.Publish(contract.Announce)
+		Expect(connect(router.Address()).say(set("a", "1"), "get a")).To(Equal([]string{unavailable, "END"}))
+		cache.Publish(contract.Move)
+		Expect(connect(router.Address()).say(set("a", "1"), "get a")).To(Equal(append([]string{"STORED"}, hit("a", "1")...)))
+	})
+
 	It("never gives a replaced value and fails no request, with two routers a phase apart", func() {
 		cache.Serve(cache.StartMembers(newest, 2), router, cache.NewRouter())
 		var turn atomic.Uint32

@@ -59,8 +59,6 @@ func inParallel(count int, do func(i int) error) {
 func newFleet(ctx context.Context, s scenario) *fleet {
 	f := &fleet{scenario: s, resource: &unstructured.Unstructured{}}
 	f.server = NewAPIServer(cmp.Or(os.Getenv("CRDS"), Path("config", "crd", "bases")))
-	// A server with many objects is slow to stop.
-	f.server.ControlPlaneStopTimeout = 2 * time.Minute
 	config, err := f.server.Start()
 	Expect(err).NotTo(HaveOccurred())
 	f.stop = sync.OnceFunc(func() { Expect(f.server.Stop()).To(Succeed()) })

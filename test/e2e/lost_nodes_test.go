@@ -103,7 +103,11 @@ var _ = Describe("A lost node", Serial, Label("nodes"), func() {
 		for _, cache := range caches {
 			Eventually(Live(cache)).Should(BeReady())
 			for _, address := range servers(cache, plain) {
-				Expect(plain.Count(address, "kept", 0, 10, 10) == 0).To(Equal(slices.Contains(lost, address)))
+				kept := 10
+				if slices.Contains(lost, address) {
+					kept = 0
+				}
+				Expect(plain.Count(address, "kept", 0, 10, 10)).To(Equal(kept))
 			}
 		}
 		Eventually(Live(routed)).Should(BeReady())

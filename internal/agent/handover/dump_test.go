@@ -17,6 +17,7 @@ import (
 
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/test/support/agentpod"
+	"github.com/example/memcached-operator/test/support/property"
 	"github.com/example/memcached-operator/test/support/realmemcached"
 )
 
@@ -111,9 +112,17 @@ var _ = realmemcached.DescribeEach("A watch that is not read", func(program stri
 	})
 })
 
+// cuttingOff are the releases whose dumps can be cut off: the default, and when soaking an earlier one too.
+func cuttingOff() []string {
+	if property.Soaking() {
+		return []string{middle, newest}
+	}
+	return []string{newest}
+}
+
 var _ = DescribeTableSubtree("A dump", bulky, realmemcached.CrossVersion, func(dump string) {
 	It("that is not read is cut off by a handover, which is warm", func(ctx context.Context) {
-		for _, program := range realmemcached.Programs()[1:] {
+		for _, program := range cuttingOff() {
 			old, next := filledPair(program)
 			stream := stallDump(ctx, old, dump)
 			expectWarmByFile(old, next)
@@ -123,7 +132,7 @@ var _ = DescribeTableSubtree("A dump", bulky, realmemcached.CrossVersion, func(d
 	})
 
 	It("that is read slowly is cut off by a handover, which is warm", func(ctx context.Context) {
-		for _, program := range realmemcached.Programs()[1:] {
+		for _, program := range cuttingOff() {
 			old, next := filledPair(program)
 			go readSlowly(stallDump(ctx, old, dump))
 			expectWarmByFile(old, next)

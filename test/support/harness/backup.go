@@ -22,7 +22,7 @@ import (
 func ObjectsOf(cache *cachev1alpha1.Memcached) (objects []client.Object) {
 	GinkgoHelper()
 	for _, list := range []client.ObjectList{
-		&corev1.SecretList{}, &corev1.ConfigMapList{}, &corev1.EndpointsList{}, &corev1.ServiceList{}, //nolint:staticcheck // The operator writes Endpoints too.
+		&corev1.SecretList{}, &corev1.ConfigMapList{}, &corev1.EndpointsList{}, &corev1.ServiceList{},
 		&appsv1.DeploymentList{}, &policyv1.PodDisruptionBudgetList{}, &discoveryv1.EndpointSliceList{}, &networkingv1.NetworkPolicyList{},
 	} {
 		Expect(API.List(context.Background(), list, client.InNamespace(cache.Namespace), client.MatchingLabels{cachev1alpha1.CacheLabel: cache.Name})).To(Succeed())

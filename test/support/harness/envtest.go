@@ -2,6 +2,7 @@ package harness
 
 import (
 	"os"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -16,6 +17,9 @@ func NewAPIServer(crds string) *envtest.Environment {
 		CRDDirectoryPaths:     []string{crds},
 		ErrorIfCRDPathMissing: true,
 		UseExistingCluster:    new(false),
+		// The suites share the machine.
+		ControlPlaneStartTimeout: 2 * time.Minute,
+		ControlPlaneStopTimeout:  2 * time.Minute,
 	}
 	environment.ControlPlane.GetAPIServer().Configure().
 		Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement").

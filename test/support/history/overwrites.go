@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -96,14 +97,12 @@ func (o *Overwrites) run(ctx context.Context, writer int) {
 func (o *Overwrites) write(key int, value int64, reply string, acknowledgements ...string) {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	for _, word := range acknowledgements {
-		if reply == word {
-			o.floors[key].Store(value)
-			o.tally.Acknowledged++
-			return
-		}
+	if slices.Contains(acknowledgements, reply) {
+		o.floors[key].Store(value)
+		o.tally.Acknowledged++
+	} else {
+		o.tally.Failed++
 	}
-	o.tally.Failed++
 }
 
 func (o *Overwrites) read(key int, floor int64, reply, address string) {
