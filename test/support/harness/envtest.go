@@ -7,12 +7,14 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
 // NewAPIServer returns a real API server with the CRDs of a directory, and no controller or kubelet.
 func NewAPIServer(crds string) *envtest.Environment {
 	GinkgoHelper()
 	Expect(os.Getenv("KUBEBUILDER_ASSETS")).NotTo(BeEmpty(), "KUBEBUILDER_ASSETS is not set: run the tests with make test")
+	log.SetLogger(GinkgoLogr)
 	environment := &envtest.Environment{
 		CRDDirectoryPaths:     []string{crds},
 		ErrorIfCRDPathMissing: true,

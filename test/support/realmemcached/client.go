@@ -118,10 +118,24 @@ func Value(key string, size int) string {
 	return strings.Repeat(key+";", size/(len(key)+1)+1)[:size]
 }
 
+// dialUnanswered tells, and reports, a dial that timed out. That is worth one more try: a node remembers an unanswered
+// connection to a pod that is gone for two minutes, and sends a later one from the same source port there too.
+func dialUnanswered(err error) bool {
+	failed, isNetwork := errors.AsType[*net.OpError](err)
+	_, timedOut := errors.AsType[*memcache.ConnectTimeoutError](err)
+	if timedOut = timedOut || isNetwork && failed.Op == "dial" && failed.Timeout(); timedOut {
+		AddReportEntry("an unanswered dial", err.Error())
+	}
+	return timedOut
+}
+
 // Fill stores count items as fast as memcached takes them, under keys made of prefix and a number.
 func (a Access) Fill(address, prefix string, count, size int) {
 	GinkgoHelper()
 	conn, err := a.Dial(context.Background(), "tcp", address)
+	if dialUnanswered(err) {
+		conn, err = a.Dial(context.Background(), "tcp", address)
+	}
 	Expect(err).NotTo(HaveOccurred())
 	defer conn.Close()
 	writer := bufio.NewWriterSize(conn, 1<<20)
@@ -143,6 +157,9 @@ func (a Access) Count(address, prefix string, first, end, size int) int {
 			keys = append(keys, fmt.Sprint(prefix, i))
 		}
 		items, err := client.GetMulti(keys)
+		if dialUnanswered(err) {
+			items, err = client.GetMulti(keys)
+		}
 		Expect(err).NotTo(HaveOccurred())
 		for key, item := range items {
 			if string(item.Value) != Value(key, size) {
