@@ -139,6 +139,8 @@ var _ = Describe("A lost node", Serial, Label("nodes"), func() {
 		store(plain.Client(address), "later")
 		// The router that is cut off misses this move.
 		change(routed, "size: 2")
+		// The clients pause for the heal: docs/router.md has the router that comes back outside the promise until it has dialled again.
+		expectNothingStale(load)
 
 		// cutNode's own undo would also wait for the kubelet.
 		healed, refused := time.Now(), MatchError(ContainSubstring("connection refused"))
@@ -151,7 +153,7 @@ var _ = Describe("A lost node", Serial, Label("nodes"), func() {
 		AddReportEntry("stopped by its kubelet, with no handover, after", time.Since(healed))
 		Eventually(IsGone(old)).Should(BeTrue())
 		expectStored(plain.Client(address), "later")
-		expectNothingStale(load)
+		expectNothingStale(overwrite(routed))
 	})
 
 	It("is not what an outage of the control plane is taken for", func() {
