@@ -79,16 +79,6 @@ type Metrics struct {
 	Labels map[string]string `json:"labels,omitempty"`
 }
 
-// Member is one of a cache's lasting addresses.
-type Member struct {
-	// Index is the member's place in the endpoints.
-	Index int32 `json:"index"`
-
-	// Pod is the pod that serves it. It is absent while the member is vacant.
-	// +optional
-	Pod string `json:"pod,omitempty"`
-}
-
 // Binding names a Secret that follows the Service Binding specification.
 type Binding struct {
 	// Name is the Secret's name.

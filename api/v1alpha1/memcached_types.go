@@ -109,7 +109,7 @@ type MemcachedSpec struct {
 	// +optional
 	Resources corev1.ResourceRequirements `json:"resources,omitzero"`
 
-	// PodTemplate sets the pods' metadata, scheduling and identity.
+	// PodTemplate sets the pods' metadata, scheduling, identity, environment and sidecars.
 	// +optional
 	PodTemplate PodTemplate `json:"podTemplate,omitzero"`
 
@@ -207,7 +207,7 @@ type MemcachedStatus struct {
 	// +optional
 	Endpoints []string `json:"endpoints,omitempty"`
 
-	// Members tell which pod serves each member, with stableAddresses or a router.
+	// Members tell which pod serves each member, where, and how it stands, with stableAddresses or a router.
 	// +listType=map
 	// +listMapKey=index
 	// +optional

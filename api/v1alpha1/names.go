@@ -23,6 +23,9 @@ const (
 	// MemoryNeedAnnotation is the least memory limit in which a pod's settings are safe, from pod revision 2.
 	MemoryNeedAnnotation = "cache.example.com/memory-need"
 
+	// RestartedAnnotation is what `kubectl memcached restart` changes in a podTemplate.
+	RestartedAnnotation = "cache.example.com/restarted-at"
+
 	// ContainerName is the container of a pod that runs memcached.
 	ContainerName = "memcached"
 	// RouterContainerName is the container of a router's pod.
@@ -48,6 +51,9 @@ const (
 
 	// GivenUpAnnotation marks a pod whose member went on without it, so that its items are out of date.
 	GivenUpAnnotation = "cache.example.com/given-up"
+
+	// StoppedAnnotation marks a terminating pod whose memcached has stopped, which its sidecars keep its status from showing.
+	StoppedAnnotation = "cache.example.com/stopped"
 
 	// EpochAnnotation, behind routers, is the epoch of the table under which a pod was claimed.
 	EpochAnnotation = "cache.example.com/epoch"

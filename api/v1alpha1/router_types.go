@@ -22,7 +22,7 @@ type Router struct {
 	Resources corev1.ResourceRequirements `json:"resources,omitzero"`
 
 	// PodTemplate sets the routers' metadata, scheduling and identity. Each field that is left out, but for
-	// labels, annotations and pod anti-affinity, is that of spec.podTemplate.
+	// labels, annotations, pod anti-affinity, env, sidecars and volumes, is that of spec.podTemplate.
 	// +optional
 	PodTemplate PodTemplate `json:"podTemplate,omitzero"`
 

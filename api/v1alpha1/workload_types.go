@@ -77,6 +77,28 @@ type PodTemplate struct {
 	// ContainerSecurityContext is the security context of the containers, merged with the defaults in the same way.
 	// +optional
 	ContainerSecurityContext *corev1.SecurityContext `json:"containerSecurityContext,omitempty"`
+
+	// Env are environment variables of the container that runs memcached, or the router.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	Env []corev1.EnvVar `json:"env,omitempty"`
+
+	// Sidecars are further containers, written as in a pod. They start before the main container and end after it.
+	// What their security context leaves out meets the restricted Pod Security level, with a read-only root.
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	Sidecars []corev1.Container `json:"sidecars,omitempty"`
+
+	// Volumes are for the sidecars to mount, written as in a pod.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	Volumes []corev1.Volume `json:"volumes,omitempty"`
 }
 
 // Rollout sets how pods are replaced: always one at a time.

@@ -560,7 +560,8 @@ spec:
                   current, and members are still paired with pods.
                 type: boolean
               podTemplate:
-                description: PodTemplate sets the pods' metadata, scheduling and identity.
+                description: PodTemplate sets the pods' metadata, scheduling, identity,
+                  environment and sidecars.
                 properties:
                   affinity:
                     description: Affinity of the pods. Unless it has a podAntiAffinity,
@@ -1813,6 +1814,109 @@ spec:
                             type: string
                         type: object
                     type: object
+                  env:
+                    description: Env are environment variables of the container that
+                      runs memcached, or the router.
+                    items:
+                      properties:
+                        name:
+                          maxLength: 1024
+                          type: string
+                        value:
+                          maxLength: 16384
+                          type: string
+                        valueFrom:
+                          properties:
+                            configMapKeyRef:
+                              properties:
+                                key:
+                                  maxLength: 1024
+                                  type: string
+                                name:
+                                  default: ""
+                                  maxLength: 1024
+                                  type: string
+                                optional:
+                                  type: boolean
+                              required:
+                              - key
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            fieldRef:
+                              properties:
+                                apiVersion:
+                                  maxLength: 1024
+                                  type: string
+                                fieldPath:
+                                  maxLength: 1024
+                                  type: string
+                              required:
+                              - fieldPath
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            fileKeyRef:
+                              properties:
+                                key:
+                                  maxLength: 1024
+                                  type: string
+                                optional:
+                                  default: false
+                                  type: boolean
+                                path:
+                                  maxLength: 1024
+                                  type: string
+                                volumeName:
+                                  maxLength: 1024
+                                  type: string
+                              required:
+                              - key
+                              - path
+                              - volumeName
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            resourceFieldRef:
+                              properties:
+                                containerName:
+                                  maxLength: 1024
+                                  type: string
+                                divisor:
+                                  anyOf:
+                                  - type: integer
+                                  - type: string
+                                  maxLength: 32
+                                  pattern: ^\+?([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                                  x-kubernetes-int-or-string: true
+                                resource:
+                                  maxLength: 1024
+                                  type: string
+                              required:
+                              - resource
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            secretKeyRef:
+                              properties:
+                                key:
+                                  maxLength: 1024
+                                  type: string
+                                name:
+                                  default: ""
+                                  maxLength: 1024
+                                  type: string
+                                optional:
+                                  type: boolean
+                              required:
+                              - key
+                              type: object
+                              x-kubernetes-map-type: atomic
+                          type: object
+                      required:
+                      - name
+                      type: object
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
                   imagePullSecrets:
                     description: ImagePullSecrets name the credentials for pulling
                       the pods' images.
@@ -2119,6 +2223,961 @@ spec:
                       Its token is never mounted.
                     maxLength: 253
                     type: string
+                  sidecars:
+                    description: |-
+                      Sidecars are further containers, written as in a pod. They start before the main container and end after it.
+                      What their security context leaves out meets the restricted Pod Security level, with a read-only root.
+                    items:
+                      properties:
+                        args:
+                          items:
+                            maxLength: 16384
+                            type: string
+                          maxItems: 256
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        command:
+                          items:
+                            maxLength: 16384
+                            type: string
+                          maxItems: 256
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        env:
+                          items:
+                            properties:
+                              name:
+                                maxLength: 1024
+                                type: string
+                              value:
+                                maxLength: 16384
+                                type: string
+                              valueFrom:
+                                properties:
+                                  configMapKeyRef:
+                                    properties:
+                                      key:
+                                        maxLength: 1024
+                                        type: string
+                                      name:
+                                        default: ""
+                                        maxLength: 1024
+                                        type: string
+                                      optional:
+                                        type: boolean
+                                    required:
+                                    - key
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  fieldRef:
+                                    properties:
+                                      apiVersion:
+                                        maxLength: 1024
+                                        type: string
+                                      fieldPath:
+                                        maxLength: 1024
+                                        type: string
+                                    required:
+                                    - fieldPath
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  fileKeyRef:
+                                    properties:
+                                      key:
+                                        maxLength: 1024
+                                        type: string
+                                      optional:
+                                        default: false
+                                        type: boolean
+                                      path:
+                                        maxLength: 1024
+                                        type: string
+                                      volumeName:
+                                        maxLength: 1024
+                                        type: string
+                                    required:
+                                    - key
+                                    - path
+                                    - volumeName
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  resourceFieldRef:
+                                    properties:
+                                      containerName:
+                                        maxLength: 1024
+                                        type: string
+                                      divisor:
+                                        anyOf:
+                                        - type: integer
+                                        - type: string
+                                        maxLength: 32
+                                        pattern: ^\+?([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                                        x-kubernetes-int-or-string: true
+                                      resource:
+                                        maxLength: 1024
+                                        type: string
+                                    required:
+                                    - resource
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  secretKeyRef:
+                                    properties:
+                                      key:
+                                        maxLength: 1024
+                                        type: string
+                                      name:
+                                        default: ""
+                                        maxLength: 1024
+                                        type: string
+                                      optional:
+                                        type: boolean
+                                    required:
+                                    - key
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                type: object
+                            required:
+                            - name
+                            type: object
+                          maxItems: 256
+                          type: array
+                          x-kubernetes-list-map-keys:
+                          - name
+                          x-kubernetes-list-type: map
+                        envFrom:
+                          items:
+                            properties:
+                              configMapRef:
+                                properties:
+                                  name:
+                                    default: ""
+                                    maxLength: 1024
+                                    type: string
+                                  optional:
+                                    type: boolean
+                                type: object
+                                x-kubernetes-map-type: atomic
+                              prefix:
+                                maxLength: 1024
+                                type: string
+                              secretRef:
+                                properties:
+                                  name:
+                                    default: ""
+                                    maxLength: 1024
+                                    type: string
+                                  optional:
+                                    type: boolean
+                                type: object
+                                x-kubernetes-map-type: atomic
+                            type: object
+                          maxItems: 256
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        image:
+                          maxLength: 1024
+                          type: string
+                        imagePullPolicy:
+                          maxLength: 1024
+                          type: string
+                        lifecycle:
+                          properties:
+                            postStart:
+                              properties:
+                                exec:
+                                  properties:
+                                    command:
+                                      items:
+                                        maxLength: 16384
+                                        type: string
+                                      maxItems: 256
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                  type: object
+                                httpGet:
+                                  properties:
+                                    host:
+                                      maxLength: 1024
+                                      type: string
+                                    httpHeaders:
+                                      items:
+                                        properties:
+                                          name:
+                                            maxLength: 1024
+                                            type: string
+                                          value:
+                                            maxLength: 16384
+                                            type: string
+                                        required:
+                                        - name
+                                        - value
+                                        type: object
+                                      maxItems: 256
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    path:
+                                      maxLength: 1024
+                                      type: string
+                                    port:
+                                      anyOf:
+                                      - type: integer
+                                      - type: string
+                                      maxLength: 32
+                                      maximum: 2147483647
+                                      minimum: -2147483648
+                                      x-kubernetes-int-or-string: true
+                                    protocol:
+                                      maxLength: 1024
+                                      type: string
+                                    scheme:
+                                      maxLength: 1024
+                                      type: string
+                                  required:
+                                  - port
+                                  type: object
+                                sleep:
+                                  properties:
+                                    seconds:
+                                      format: int64
+                                      type: integer
+                                  required:
+                                  - seconds
+                                  type: object
+                                tcpSocket:
+                                  properties:
+                                    host:
+                                      maxLength: 1024
+                                      type: string
+                                    port:
+                                      anyOf:
+                                      - type: integer
+                                      - type: string
+                                      maxLength: 32
+                                      maximum: 2147483647
+                                      minimum: -2147483648
+                                      x-kubernetes-int-or-string: true
+                                  required:
+                                  - port
+                                  type: object
+                              type: object
+                            preStop:
+                              properties:
+                                exec:
+                                  properties:
+                                    command:
+                                      items:
+                                        maxLength: 16384
+                                        type: string
+                                      maxItems: 256
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                  type: object
+                                httpGet:
+                                  properties:
+                                    host:
+                                      maxLength: 1024
+                                      type: string
+                                    httpHeaders:
+                                      items:
+                                        properties:
+                                          name:
+                                            maxLength: 1024
+                                            type: string
+                                          value:
+                                            maxLength: 16384
+                                            type: string
+                                        required:
+                                        - name
+                                        - value
+                                        type: object
+                                      maxItems: 256
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    path:
+                                      maxLength: 1024
+                                      type: string
+                                    port:
+                                      anyOf:
+                                      - type: integer
+                                      - type: string
+                                      maxLength: 32
+                                      maximum: 2147483647
+                                      minimum: -2147483648
+                                      x-kubernetes-int-or-string: true
+                                    protocol:
+                                      maxLength: 1024
+                                      type: string
+                                    scheme:
+                                      maxLength: 1024
+                                      type: string
+                                  required:
+                                  - port
+                                  type: object
+                                sleep:
+                                  properties:
+                                    seconds:
+                                      format: int64
+                                      type: integer
+                                  required:
+                                  - seconds
+                                  type: object
+                                tcpSocket:
+                                  properties:
+                                    host:
+                                      maxLength: 1024
+                                      type: string
+                                    port:
+                                      anyOf:
+                                      - type: integer
+                                      - type: string
+                                      maxLength: 32
+                                      maximum: 2147483647
+                                      minimum: -2147483648
+                                      x-kubernetes-int-or-string: true
+                                  required:
+                                  - port
+                                  type: object
+                              type: object
+                            stopSignal:
+                              maxLength: 1024
+                              type: string
+                          type: object
+                        livenessProbe:
+                          properties:
+                            exec:
+                              properties:
+                                command:
+                                  items:
+                                    maxLength: 16384
+                                    type: string
+                                  maxItems: 256
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              type: object
+                            failureThreshold:
+                              format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
+                              type: integer
+                            grpc:
+                              properties:
+                                mode:
+                                  maxLength: 1024
+                                  type: string
+                                port:
+                                  format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  type: integer
+                                service:
+                                  default: ""
+                                  maxLength: 1024
+                                  type: string
+                              required:
+                              - port
+                              type: object
+                            httpGet:
+                              properties:
+                                host:
+                                  maxLength: 1024
+                                  type: string
+                                httpHeaders:
+                                  items:
+                                    properties:
+                                      name:
+                                        maxLength: 1024
+                                        type: string
+                                      value:
+                                        maxLength: 16384
+                                        type: string
+                                    required:
+                                    - name
+                                    - value
+                                    type: object
+                                  maxItems: 256
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                path:
+                                  maxLength: 1024
+                                  type: string
+                                port:
+                                  anyOf:
+                                  - type: integer
+                                  - type: string
+                                  maxLength: 32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  x-kubernetes-int-or-string: true
+                                protocol:
+                                  maxLength: 1024
+                                  type: string
+                                scheme:
+                                  maxLength: 1024
+                                  type: string
+                              required:
+                              - port
+                              type: object
+                            initialDelaySeconds:
+                              format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
+                              type: integer
+                            periodSeconds:
+                              format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
+                              type: integer
+                            successThreshold:
+                              format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
+                              type: integer
+                            tcpSocket:
+                              properties:
+                                host:
+                                  maxLength: 1024
+                                  type: string
+                                port:
+                                  anyOf:
+                                  - type: integer
+                                  - type: string
+                                  maxLength: 32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  x-kubernetes-int-or-string: true
+                              required:
+                              - port
+                              type: object
+                            terminationGracePeriodSeconds:
+                              format: int64
+                              type: integer
+                            timeoutSeconds:
+                              format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
+                              type: integer
+                          type: object
+                        name:
+                          maxLength: 1024
+                          type: string
+                        ports:
+                          items:
+                            properties:
+                              containerPort:
+                                format: int32
+                                maximum: 2147483647
+                                minimum: -2147483648
+                                type: integer
+                              hostIP:
+                                maxLength: 1024
+                                type: string
+                              hostPort:
+                                format: int32
+                                maximum: 2147483647
+                                minimum: -2147483648
+                                type: integer
+                              name:
+                                maxLength: 1024
+                                type: string
+                              protocol:
+                                default: TCP
+                                maxLength: 1024
+                                type: string
+                            required:
+                            - containerPort
+                            type: object
+                          maxItems: 256
+                          type: array
+                          x-kubernetes-list-map-keys:
+                          - containerPort
+                          - protocol
+                          x-kubernetes-list-type: map
+                        readinessProbe:
+                          properties:
+                            exec:
+                              properties:
+                                command:
+                                  items:
+                                    maxLength: 16384
+                                    type: string
+                                  maxItems: 256
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              type: object
+                            failureThreshold:
+                              format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
+                              type: integer
+                            grpc:
+                              properties:
+                                mode:
+                                  maxLength: 1024
+                                  type: string
+                                port:
+                                  format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  type: integer
+                                service:
+                                  default: ""
+                                  maxLength: 1024
+                                  type: string
+                              required:
+                              - port
+                              type: object
+                            httpGet:
+                              properties:
+                                host:
+                                  maxLength: 1024
+                                  type: string
+                                httpHeaders:
+                                  items:
+                                    properties:
+                                      name:
+                                        maxLength: 1024
+                                        type: string
+                                      value:
+                                        maxLength: 16384
+                                        type: string
+                                    required:
+                                    - name
+                                    - value
+                                    type: object
+                                  maxItems: 256
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                path:
+                                  maxLength: 1024
+                                  type: string
+                                port:
+                                  anyOf:
+                                  - type: integer
+                                  - type: string
+                                  maxLength: 32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  x-kubernetes-int-or-string: true
+                                protocol:
+                                  maxLength: 1024
+                                  type: string
+                                scheme:
+                                  maxLength: 1024
+                                  type: string
+                              required:
+                              - port
+                              type: object
+                            initialDelaySeconds:
+                              format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
+                              type: integer
+                            periodSeconds:
+                              format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
+                              type: integer
+                            successThreshold:
+                              format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
+                              type: integer
+                            tcpSocket:
+                              properties:
+                                host:
+                                  maxLength: 1024
+                                  type: string
+                                port:
+                                  anyOf:
+                                  - type: integer
+                                  - type: string
+                                  maxLength: 32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  x-kubernetes-int-or-string: true
+                              required:
+                              - port
+                              type: object
+                            terminationGracePeriodSeconds:
+                              format: int64
+                              type: integer
+                            timeoutSeconds:
+                              format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
+                              type: integer
+                          type: object
+                        resizePolicy:
+                          items:
+                            properties:
+                              resourceName:
+                                maxLength: 1024
+                                type: string
+                              restartPolicy:
+                                maxLength: 1024
+                                type: string
+                            required:
+                            - resourceName
+                            - restartPolicy
+                            type: object
+                          maxItems: 256
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        resources:
+                          properties:
+                            claims:
+                              items:
+                                properties:
+                                  name:
+                                    maxLength: 1024
+                                    type: string
+                                  request:
+                                    maxLength: 1024
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-map-keys:
+                              - name
+                              x-kubernetes-list-type: map
+                            limits:
+                              additionalProperties:
+                                anyOf:
+                                - type: integer
+                                - type: string
+                                maxLength: 32
+                                pattern: ^\+?([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                                x-kubernetes-int-or-string: true
+                              maxProperties: 64
+                              type: object
+                            requests:
+                              additionalProperties:
+                                anyOf:
+                                - type: integer
+                                - type: string
+                                maxLength: 32
+                                pattern: ^\+?([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                                x-kubernetes-int-or-string: true
+                              maxProperties: 64
+                              type: object
+                          type: object
+                        restartPolicy:
+                          maxLength: 1024
+                          type: string
+                        restartPolicyRules:
+                          items:
+                            properties:
+                              action:
+                                maxLength: 1024
+                                type: string
+                              exitCodes:
+                                properties:
+                                  operator:
+                                    maxLength: 1024
+                                    type: string
+                                  values:
+                                    items:
+                                      format: int32
+                                      maximum: 2147483647
+                                      minimum: -2147483648
+                                      type: integer
+                                    maxItems: 256
+                                    type: array
+                                    x-kubernetes-list-type: set
+                                required:
+                                - operator
+                                type: object
+                            required:
+                            - action
+                            type: object
+                          maxItems: 256
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        securityContext:
+                          properties:
+                            allowPrivilegeEscalation:
+                              type: boolean
+                            appArmorProfile:
+                              properties:
+                                localhostProfile:
+                                  maxLength: 1024
+                                  type: string
+                                type:
+                                  maxLength: 1024
+                                  type: string
+                              required:
+                              - type
+                              type: object
+                            capabilities:
+                              properties:
+                                add:
+                                  items:
+                                    maxLength: 1024
+                                    type: string
+                                  maxItems: 256
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                drop:
+                                  items:
+                                    maxLength: 1024
+                                    type: string
+                                  maxItems: 256
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              type: object
+                            privileged:
+                              type: boolean
+                            procMount:
+                              maxLength: 1024
+                              type: string
+                            readOnlyRootFilesystem:
+                              type: boolean
+                            runAsGroup:
+                              format: int64
+                              type: integer
+                            runAsNonRoot:
+                              type: boolean
+                            runAsUser:
+                              format: int64
+                              type: integer
+                            seLinuxOptions:
+                              properties:
+                                level:
+                                  maxLength: 1024
+                                  type: string
+                                role:
+                                  maxLength: 1024
+                                  type: string
+                                type:
+                                  maxLength: 1024
+                                  type: string
+                                user:
+                                  maxLength: 1024
+                                  type: string
+                              type: object
+                            seccompProfile:
+                              properties:
+                                localhostProfile:
+                                  maxLength: 1024
+                                  type: string
+                                type:
+                                  maxLength: 1024
+                                  type: string
+                              required:
+                              - type
+                              type: object
+                            windowsOptions:
+                              properties:
+                                gmsaCredentialSpec:
+                                  maxLength: 1024
+                                  type: string
+                                gmsaCredentialSpecName:
+                                  maxLength: 1024
+                                  type: string
+                                hostProcess:
+                                  type: boolean
+                                runAsUserName:
+                                  maxLength: 1024
+                                  type: string
+                              type: object
+                          type: object
+                        startupProbe:
+                          properties:
+                            exec:
+                              properties:
+                                command:
+                                  items:
+                                    maxLength: 16384
+                                    type: string
+                                  maxItems: 256
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              type: object
+                            failureThreshold:
+                              format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
+                              type: integer
+                            grpc:
+                              properties:
+                                mode:
+                                  maxLength: 1024
+                                  type: string
+                                port:
+                                  format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  type: integer
+                                service:
+                                  default: ""
+                                  maxLength: 1024
+                                  type: string
+                              required:
+                              - port
+                              type: object
+                            httpGet:
+                              properties:
+                                host:
+                                  maxLength: 1024
+                                  type: string
+                                httpHeaders:
+                                  items:
+                                    properties:
+                                      name:
+                                        maxLength: 1024
+                                        type: string
+                                      value:
+                                        maxLength: 16384
+                                        type: string
+                                    required:
+                                    - name
+                                    - value
+                                    type: object
+                                  maxItems: 256
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                path:
+                                  maxLength: 1024
+                                  type: string
+                                port:
+                                  anyOf:
+                                  - type: integer
+                                  - type: string
+                                  maxLength: 32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  x-kubernetes-int-or-string: true
+                                protocol:
+                                  maxLength: 1024
+                                  type: string
+                                scheme:
+                                  maxLength: 1024
+                                  type: string
+                              required:
+                              - port
+                              type: object
+                            initialDelaySeconds:
+                              format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
+                              type: integer
+                            periodSeconds:
+                              format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
+                              type: integer
+                            successThreshold:
+                              format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
+                              type: integer
+                            tcpSocket:
+                              properties:
+                                host:
+                                  maxLength: 1024
+                                  type: string
+                                port:
+                                  anyOf:
+                                  - type: integer
+                                  - type: string
+                                  maxLength: 32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  x-kubernetes-int-or-string: true
+                              required:
+                              - port
+                              type: object
+                            terminationGracePeriodSeconds:
+                              format: int64
+                              type: integer
+                            timeoutSeconds:
+                              format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
+                              type: integer
+                          type: object
+                        stdin:
+                          type: boolean
+                        stdinOnce:
+                          type: boolean
+                        terminationMessagePath:
+                          maxLength: 1024
+                          type: string
+                        terminationMessagePolicy:
+                          maxLength: 1024
+                          type: string
+                        tty:
+                          type: boolean
+                        volumeDevices:
+                          items:
+                            properties:
+                              devicePath:
+                                maxLength: 1024
+                                type: string
+                              name:
+                                maxLength: 1024
+                                type: string
+                            required:
+                            - devicePath
+                            - name
+                            type: object
+                          maxItems: 256
+                          type: array
+                          x-kubernetes-list-map-keys:
+                          - devicePath
+                          x-kubernetes-list-type: map
+                        volumeMounts:
+                          items:
+                            properties:
+                              bindMountOptions:
+                                items:
+                                  maxLength: 1024
+                                  type: string
+                                maxItems: 256
+                                type: array
+                                x-kubernetes-list-type: set
+                              mountPath:
+                                maxLength: 1024
+                                type: string
+                              mountPropagation:
+                                maxLength: 1024
+                                type: string
+                              name:
+                                maxLength: 1024
+                                type: string
+                              readOnly:
+                                type: boolean
+                              recursiveReadOnly:
+                                maxLength: 1024
+                                type: string
+                              subPath:
+                                maxLength: 1024
+                                type: string
+                              subPathExpr:
+                                maxLength: 1024
+                                type: string
+                            required:
+                            - mountPath
+                            - name
+                            type: object
+                          maxItems: 256
+                          type: array
+                          x-kubernetes-list-map-keys:
+                          - mountPath
+                          x-kubernetes-list-type: map
+                        workingDir:
+                          maxLength: 1024
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
                   tolerations:
                     description: Tolerations of the pods.
                     items:
@@ -2363,6 +3422,1057 @@ spec:
                     - topologyKey
                     - whenUnsatisfiable
                     x-kubernetes-list-type: map
+                  volumes:
+                    description: Volumes are for the sidecars to mount, written as
+                      in a pod.
+                    items:
+                      properties:
+                        awsElasticBlockStore:
+                          properties:
+                            fsType:
+                              maxLength: 1024
+                              type: string
+                            partition:
+                              format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
+                              type: integer
+                            readOnly:
+                              type: boolean
+                            volumeID:
+                              maxLength: 1024
+                              type: string
+                          required:
+                          - volumeID
+                          type: object
+                        azureDisk:
+                          properties:
+                            cachingMode:
+                              maxLength: 1024
+                              type: string
+                            diskName:
+                              maxLength: 1024
+                              type: string
+                            diskURI:
+                              maxLength: 1024
+                              type: string
+                            fsType:
+                              default: ext4
+                              maxLength: 1024
+                              type: string
+                            kind:
+                              maxLength: 1024
+                              type: string
+                            readOnly:
+                              default: false
+                              type: boolean
+                          required:
+                          - diskName
+                          - diskURI
+                          type: object
+                        azureFile:
+                          properties:
+                            readOnly:
+                              type: boolean
+                            secretName:
+                              maxLength: 1024
+                              type: string
+                            shareName:
+                              maxLength: 1024
+                              type: string
+                          required:
+                          - secretName
+                          - shareName
+                          type: object
+                        cephfs:
+                          properties:
+                            monitors:
+                              items:
+                                maxLength: 1024
+                                type: string
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            path:
+                              maxLength: 1024
+                              type: string
+                            readOnly:
+                              type: boolean
+                            secretFile:
+                              maxLength: 1024
+                              type: string
+                            secretRef:
+                              properties:
+                                name:
+                                  default: ""
+                                  maxLength: 1024
+                                  type: string
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            user:
+                              maxLength: 1024
+                              type: string
+                          required:
+                          - monitors
+                          type: object
+                        cinder:
+                          properties:
+                            fsType:
+                              maxLength: 1024
+                              type: string
+                            readOnly:
+                              type: boolean
+                            secretRef:
+                              properties:
+                                name:
+                                  default: ""
+                                  maxLength: 1024
+                                  type: string
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            volumeID:
+                              maxLength: 1024
+                              type: string
+                          required:
+                          - volumeID
+                          type: object
+                        configMap:
+                          properties:
+                            defaultMode:
+                              format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
+                              type: integer
+                            defaultUser:
+                              format: int64
+                              type: integer
+                            items:
+                              items:
+                                properties:
+                                  key:
+                                    maxLength: 1024
+                                    type: string
+                                  mode:
+                                    format: int32
+                                    maximum: 2147483647
+                                    minimum: -2147483648
+                                    type: integer
+                                  path:
+                                    maxLength: 1024
+                                    type: string
+                                  user:
+                                    format: int64
+                                    type: integer
+                                required:
+                                - key
+                                - path
+                                type: object
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            name:
+                              default: ""
+                              maxLength: 1024
+                              type: string
+                            optional:
+                              type: boolean
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        csi:
+                          properties:
+                            driver:
+                              maxLength: 1024
+                              type: string
+                            fsType:
+                              maxLength: 1024
+                              type: string
+                            nodePublishSecretRef:
+                              properties:
+                                name:
+                                  default: ""
+                                  maxLength: 1024
+                                  type: string
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            readOnly:
+                              type: boolean
+                            volumeAttributes:
+                              additionalProperties:
+                                maxLength: 16384
+                                type: string
+                              maxProperties: 64
+                              type: object
+                          required:
+                          - driver
+                          type: object
+                        downwardAPI:
+                          properties:
+                            defaultMode:
+                              format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
+                              type: integer
+                            defaultUser:
+                              format: int64
+                              type: integer
+                            items:
+                              items:
+                                properties:
+                                  fieldRef:
+                                    properties:
+                                      apiVersion:
+                                        maxLength: 1024
+                                        type: string
+                                      fieldPath:
+                                        maxLength: 1024
+                                        type: string
+                                    required:
+                                    - fieldPath
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  mode:
+                                    format: int32
+                                    maximum: 2147483647
+                                    minimum: -2147483648
+                                    type: integer
+                                  path:
+                                    maxLength: 1024
+                                    type: string
+                                  resourceFieldRef:
+                                    properties:
+                                      containerName:
+                                        maxLength: 1024
+                                        type: string
+                                      divisor:
+                                        anyOf:
+                                        - type: integer
+                                        - type: string
+                                        maxLength: 32
+                                        pattern: ^\+?([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                                        x-kubernetes-int-or-string: true
+                                      resource:
+                                        maxLength: 1024
+                                        type: string
+                                    required:
+                                    - resource
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  user:
+                                    format: int64
+                                    type: integer
+                                required:
+                                - path
+                                type: object
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          type: object
+                        emptyDir:
+                          properties:
+                            medium:
+                              maxLength: 1024
+                              type: string
+                            mode:
+                              format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
+                              type: integer
+                            sizeLimit:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              maxLength: 32
+                              pattern: ^\+?([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                              x-kubernetes-int-or-string: true
+                          type: object
+                        ephemeral:
+                          properties:
+                            volumeClaimTemplate:
+                              properties:
+                                metadata:
+                                  type: object
+                                spec:
+                                  properties:
+                                    accessModes:
+                                      items:
+                                        maxLength: 1024
+                                        type: string
+                                      maxItems: 256
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    dataSource:
+                                      properties:
+                                        apiGroup:
+                                          maxLength: 1024
+                                          type: string
+                                        kind:
+                                          maxLength: 1024
+                                          type: string
+                                        name:
+                                          maxLength: 1024
+                                          type: string
+                                      required:
+                                      - kind
+                                      - name
+                                      type: object
+                                      x-kubernetes-map-type: atomic
+                                    dataSourceRef:
+                                      properties:
+                                        apiGroup:
+                                          maxLength: 1024
+                                          type: string
+                                        kind:
+                                          maxLength: 1024
+                                          type: string
+                                        name:
+                                          maxLength: 1024
+                                          type: string
+                                        namespace:
+                                          maxLength: 1024
+                                          type: string
+                                      required:
+                                      - kind
+                                      - name
+                                      type: object
+                                    resources:
+                                      properties:
+                                        limits:
+                                          additionalProperties:
+                                            anyOf:
+                                            - type: integer
+                                            - type: string
+                                            maxLength: 32
+                                            pattern: ^\+?([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                                            x-kubernetes-int-or-string: true
+                                          maxProperties: 64
+                                          type: object
+                                        requests:
+                                          additionalProperties:
+                                            anyOf:
+                                            - type: integer
+                                            - type: string
+                                            maxLength: 32
+                                            pattern: ^\+?([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                                            x-kubernetes-int-or-string: true
+                                          maxProperties: 64
+                                          type: object
+                                      type: object
+                                    selector:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                maxLength: 1024
+                                                type: string
+                                              operator:
+                                                maxLength: 1024
+                                                type: string
+                                              values:
+                                                items:
+                                                  maxLength: 1024
+                                                  type: string
+                                                maxItems: 256
+                                                type: array
+                                                x-kubernetes-list-type: atomic
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          maxItems: 256
+                                          type: array
+                                          x-kubernetes-list-type: atomic
+                                        matchLabels:
+                                          additionalProperties:
+                                            maxLength: 16384
+                                            type: string
+                                          maxProperties: 64
+                                          type: object
+                                      type: object
+                                      x-kubernetes-map-type: atomic
+                                    storageClassName:
+                                      maxLength: 1024
+                                      type: string
+                                    volumeAttributesClassName:
+                                      maxLength: 1024
+                                      type: string
+                                    volumeMode:
+                                      maxLength: 1024
+                                      type: string
+                                    volumeName:
+                                      maxLength: 1024
+                                      type: string
+                                  type: object
+                              required:
+                              - spec
+                              type: object
+                          type: object
+                        fc:
+                          properties:
+                            fsType:
+                              maxLength: 1024
+                              type: string
+                            lun:
+                              format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
+                              type: integer
+                            readOnly:
+                              type: boolean
+                            targetWWNs:
+                              items:
+                                maxLength: 1024
+                                type: string
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            wwids:
+                              items:
+                                maxLength: 1024
+                                type: string
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          type: object
+                        flexVolume:
+                          properties:
+                            driver:
+                              maxLength: 1024
+                              type: string
+                            fsType:
+                              maxLength: 1024
+                              type: string
+                            options:
+                              additionalProperties:
+                                maxLength: 16384
+                                type: string
+                              maxProperties: 64
+                              type: object
+                            readOnly:
+                              type: boolean
+                            secretRef:
+                              properties:
+                                name:
+                                  default: ""
+                                  maxLength: 1024
+                                  type: string
+                              type: object
+                              x-kubernetes-map-type: atomic
+                          required:
+                          - driver
+                          type: object
+                        flocker:
+                          properties:
+                            datasetName:
+                              maxLength: 1024
+                              type: string
+                            datasetUUID:
+                              maxLength: 1024
+                              type: string
+                          type: object
+                        gcePersistentDisk:
+                          properties:
+                            fsType:
+                              maxLength: 1024
+                              type: string
+                            partition:
+                              format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
+                              type: integer
+                            pdName:
+                              maxLength: 1024
+                              type: string
+                            readOnly:
+                              type: boolean
+                          required:
+                          - pdName
+                          type: object
+                        gitRepo:
+                          properties:
+                            directory:
+                              maxLength: 1024
+                              type: string
+                            repository:
+                              maxLength: 1024
+                              type: string
+                            revision:
+                              maxLength: 1024
+                              type: string
+                          required:
+                          - repository
+                          type: object
+                        glusterfs:
+                          properties:
+                            endpoints:
+                              maxLength: 1024
+                              type: string
+                            path:
+                              maxLength: 1024
+                              type: string
+                            readOnly:
+                              type: boolean
+                          required:
+                          - endpoints
+                          - path
+                          type: object
+                        hostPath:
+                          properties:
+                            path:
+                              maxLength: 1024
+                              type: string
+                            type:
+                              maxLength: 1024
+                              type: string
+                          required:
+                          - path
+                          type: object
+                        image:
+                          properties:
+                            pullPolicy:
+                              maxLength: 1024
+                              type: string
+                            reference:
+                              maxLength: 1024
+                              type: string
+                          type: object
+                        iscsi:
+                          properties:
+                            chapAuthDiscovery:
+                              type: boolean
+                            chapAuthSession:
+                              type: boolean
+                            fsType:
+                              maxLength: 1024
+                              type: string
+                            initiatorName:
+                              maxLength: 1024
+                              type: string
+                            iqn:
+                              maxLength: 1024
+                              type: string
+                            iscsiInterface:
+                              default: default
+                              maxLength: 1024
+                              type: string
+                            lun:
+                              format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
+                              type: integer
+                            portals:
+                              items:
+                                maxLength: 1024
+                                type: string
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            readOnly:
+                              type: boolean
+                            secretRef:
+                              properties:
+                                name:
+                                  default: ""
+                                  maxLength: 1024
+                                  type: string
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            targetPortal:
+                              maxLength: 1024
+                              type: string
+                          required:
+                          - iqn
+                          - lun
+                          - targetPortal
+                          type: object
+                        name:
+                          maxLength: 1024
+                          type: string
+                        nfs:
+                          properties:
+                            path:
+                              maxLength: 1024
+                              type: string
+                            readOnly:
+                              type: boolean
+                            server:
+                              maxLength: 1024
+                              type: string
+                          required:
+                          - path
+                          - server
+                          type: object
+                        persistentVolumeClaim:
+                          properties:
+                            claimName:
+                              maxLength: 1024
+                              type: string
+                            readOnly:
+                              type: boolean
+                          required:
+                          - claimName
+                          type: object
+                        photonPersistentDisk:
+                          properties:
+                            fsType:
+                              maxLength: 1024
+                              type: string
+                            pdID:
+                              maxLength: 1024
+                              type: string
+                          required:
+                          - pdID
+                          type: object
+                        portworxVolume:
+                          properties:
+                            fsType:
+                              maxLength: 1024
+                              type: string
+                            readOnly:
+                              type: boolean
+                            volumeID:
+                              maxLength: 1024
+                              type: string
+                          required:
+                          - volumeID
+                          type: object
+                        projected:
+                          properties:
+                            defaultMode:
+                              format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
+                              type: integer
+                            defaultUser:
+                              format: int64
+                              type: integer
+                            sources:
+                              items:
+                                properties:
+                                  clusterTrustBundle:
+                                    properties:
+                                      labelSelector:
+                                        properties:
+                                          matchExpressions:
+                                            items:
+                                              properties:
+                                                key:
+                                                  maxLength: 1024
+                                                  type: string
+                                                operator:
+                                                  maxLength: 1024
+                                                  type: string
+                                                values:
+                                                  items:
+                                                    maxLength: 1024
+                                                    type: string
+                                                  maxItems: 256
+                                                  type: array
+                                                  x-kubernetes-list-type: atomic
+                                              required:
+                                              - key
+                                              - operator
+                                              type: object
+                                            maxItems: 256
+                                            type: array
+                                            x-kubernetes-list-type: atomic
+                                          matchLabels:
+                                            additionalProperties:
+                                              maxLength: 16384
+                                              type: string
+                                            maxProperties: 64
+                                            type: object
+                                        type: object
+                                        x-kubernetes-map-type: atomic
+                                      name:
+                                        maxLength: 1024
+                                        type: string
+                                      optional:
+                                        type: boolean
+                                      path:
+                                        maxLength: 1024
+                                        type: string
+                                      signerName:
+                                        maxLength: 1024
+                                        type: string
+                                      user:
+                                        format: int64
+                                        type: integer
+                                    required:
+                                    - path
+                                    type: object
+                                  configMap:
+                                    properties:
+                                      items:
+                                        items:
+                                          properties:
+                                            key:
+                                              maxLength: 1024
+                                              type: string
+                                            mode:
+                                              format: int32
+                                              maximum: 2147483647
+                                              minimum: -2147483648
+                                              type: integer
+                                            path:
+                                              maxLength: 1024
+                                              type: string
+                                            user:
+                                              format: int64
+                                              type: integer
+                                          required:
+                                          - key
+                                          - path
+                                          type: object
+                                        maxItems: 256
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                      name:
+                                        default: ""
+                                        maxLength: 1024
+                                        type: string
+                                      optional:
+                                        type: boolean
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  downwardAPI:
+                                    properties:
+                                      items:
+                                        items:
+                                          properties:
+                                            fieldRef:
+                                              properties:
+                                                apiVersion:
+                                                  maxLength: 1024
+                                                  type: string
+                                                fieldPath:
+                                                  maxLength: 1024
+                                                  type: string
+                                              required:
+                                              - fieldPath
+                                              type: object
+                                              x-kubernetes-map-type: atomic
+                                            mode:
+                                              format: int32
+                                              maximum: 2147483647
+                                              minimum: -2147483648
+                                              type: integer
+                                            path:
+                                              maxLength: 1024
+                                              type: string
+                                            resourceFieldRef:
+                                              properties:
+                                                containerName:
+                                                  maxLength: 1024
+                                                  type: string
+                                                divisor:
+                                                  anyOf:
+                                                  - type: integer
+                                                  - type: string
+                                                  maxLength: 32
+                                                  pattern: ^\+?([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                                                  x-kubernetes-int-or-string: true
+                                                resource:
+                                                  maxLength: 1024
+                                                  type: string
+                                              required:
+                                              - resource
+                                              type: object
+                                              x-kubernetes-map-type: atomic
+                                            user:
+                                              format: int64
+                                              type: integer
+                                          required:
+                                          - path
+                                          type: object
+                                        maxItems: 256
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                    type: object
+                                  podCertificate:
+                                    properties:
+                                      certificateChainPath:
+                                        maxLength: 1024
+                                        type: string
+                                      credentialBundlePath:
+                                        maxLength: 1024
+                                        type: string
+                                      keyPath:
+                                        maxLength: 1024
+                                        type: string
+                                      keyType:
+                                        maxLength: 1024
+                                        type: string
+                                      maxExpirationSeconds:
+                                        format: int32
+                                        maximum: 2147483647
+                                        minimum: -2147483648
+                                        type: integer
+                                      signerName:
+                                        maxLength: 1024
+                                        type: string
+                                      user:
+                                        format: int64
+                                        type: integer
+                                      userAnnotations:
+                                        additionalProperties:
+                                          maxLength: 16384
+                                          type: string
+                                        maxProperties: 64
+                                        type: object
+                                    required:
+                                    - keyType
+                                    - signerName
+                                    type: object
+                                  secret:
+                                    properties:
+                                      items:
+                                        items:
+                                          properties:
+                                            key:
+                                              maxLength: 1024
+                                              type: string
+                                            mode:
+                                              format: int32
+                                              maximum: 2147483647
+                                              minimum: -2147483648
+                                              type: integer
+                                            path:
+                                              maxLength: 1024
+                                              type: string
+                                            user:
+                                              format: int64
+                                              type: integer
+                                          required:
+                                          - key
+                                          - path
+                                          type: object
+                                        maxItems: 256
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                      name:
+                                        default: ""
+                                        maxLength: 1024
+                                        type: string
+                                      optional:
+                                        type: boolean
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  serviceAccountToken:
+                                    properties:
+                                      audience:
+                                        maxLength: 1024
+                                        type: string
+                                      expirationSeconds:
+                                        format: int64
+                                        type: integer
+                                      path:
+                                        maxLength: 1024
+                                        type: string
+                                      user:
+                                        format: int64
+                                        type: integer
+                                    required:
+                                    - path
+                                    type: object
+                                type: object
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          type: object
+                        quobyte:
+                          properties:
+                            group:
+                              maxLength: 1024
+                              type: string
+                            readOnly:
+                              type: boolean
+                            registry:
+                              maxLength: 1024
+                              type: string
+                            tenant:
+                              maxLength: 1024
+                              type: string
+                            user:
+                              maxLength: 1024
+                              type: string
+                            volume:
+                              maxLength: 1024
+                              type: string
+                          required:
+                          - registry
+                          - volume
+                          type: object
+                        rbd:
+                          properties:
+                            fsType:
+                              maxLength: 1024
+                              type: string
+                            image:
+                              maxLength: 1024
+                              type: string
+                            keyring:
+                              default: /etc/ceph/keyring
+                              maxLength: 1024
+                              type: string
+                            monitors:
+                              items:
+                                maxLength: 1024
+                                type: string
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            pool:
+                              default: rbd
+                              maxLength: 1024
+                              type: string
+                            readOnly:
+                              type: boolean
+                            secretRef:
+                              properties:
+                                name:
+                                  default: ""
+                                  maxLength: 1024
+                                  type: string
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            user:
+                              default: admin
+                              maxLength: 1024
+                              type: string
+                          required:
+                          - image
+                          - monitors
+                          type: object
+                        scaleIO:
+                          properties:
+                            fsType:
+                              default: xfs
+                              maxLength: 1024
+                              type: string
+                            gateway:
+                              maxLength: 1024
+                              type: string
+                            protectionDomain:
+                              maxLength: 1024
+                              type: string
+                            readOnly:
+                              type: boolean
+                            secretRef:
+                              properties:
+                                name:
+                                  default: ""
+                                  maxLength: 1024
+                                  type: string
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            sslEnabled:
+                              type: boolean
+                            storageMode:
+                              default: ThinProvisioned
+                              maxLength: 1024
+                              type: string
+                            storagePool:
+                              maxLength: 1024
+                              type: string
+                            system:
+                              maxLength: 1024
+                              type: string
+                            volumeName:
+                              maxLength: 1024
+                              type: string
+                          required:
+                          - gateway
+                          - secretRef
+                          - system
+                          type: object
+                        secret:
+                          properties:
+                            defaultMode:
+                              format: int32
+                              maximum: 2147483647
+                              minimum: -2147483648
+                              type: integer
+                            defaultUser:
+                              format: int64
+                              type: integer
+                            items:
+                              items:
+                                properties:
+                                  key:
+                                    maxLength: 1024
+                                    type: string
+                                  mode:
+                                    format: int32
+                                    maximum: 2147483647
+                                    minimum: -2147483648
+                                    type: integer
+                                  path:
+                                    maxLength: 1024
+                                    type: string
+                                  user:
+                                    format: int64
+                                    type: integer
+                                required:
+                                - key
+                                - path
+                                type: object
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            optional:
+                              type: boolean
+                            secretName:
+                              maxLength: 1024
+                              type: string
+                          type: object
+                        storageos:
+                          properties:
+                            fsType:
+                              maxLength: 1024
+                              type: string
+                            readOnly:
+                              type: boolean
+                            secretRef:
+                              properties:
+                                name:
+                                  default: ""
+                                  maxLength: 1024
+                                  type: string
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            volumeName:
+                              maxLength: 1024
+                              type: string
+                            volumeNamespace:
+                              maxLength: 1024
+                              type: string
+                          type: object
+                        vsphereVolume:
+                          properties:
+                            fsType:
+                              maxLength: 1024
+                              type: string
+                            storagePolicyID:
+                              maxLength: 1024
+                              type: string
+                            storagePolicyName:
+                              maxLength: 1024
+                              type: string
+                            volumePath:
+                              maxLength: 1024
+                              type: string
+                          required:
+                          - volumePath
+                          type: object
+                      required:
+                      - name
+                      type: object
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
                 type: object
               resources:
                 description: Resources are those of the memcached container. A memory
@@ -2464,7 +4574,7 @@ spec:
                   podTemplate:
                     description: |-
                       PodTemplate sets the routers' metadata, scheduling and identity. Each field that is left out, but for
-                      labels, annotations and pod anti-affinity, is that of spec.podTemplate.
+                      labels, annotations, pod anti-affinity, env, sidecars and volumes, is that of spec.podTemplate.
                     properties:
                       affinity:
                         description: Affinity of the pods. Unless it has a podAntiAffinity,
@@ -3723,6 +5833,109 @@ spec:
                                 type: string
                             type: object
                         type: object
+                      env:
+                        description: Env are environment variables of the container
+                          that runs memcached, or the router.
+                        items:
+                          properties:
+                            name:
+                              maxLength: 1024
+                              type: string
+                            value:
+                              maxLength: 16384
+                              type: string
+                            valueFrom:
+                              properties:
+                                configMapKeyRef:
+                                  properties:
+                                    key:
+                                      maxLength: 1024
+                                      type: string
+                                    name:
+                                      default: ""
+                                      maxLength: 1024
+                                      type: string
+                                    optional:
+                                      type: boolean
+                                  required:
+                                  - key
+                                  type: object
+                                  x-kubernetes-map-type: atomic
+                                fieldRef:
+                                  properties:
+                                    apiVersion:
+                                      maxLength: 1024
+                                      type: string
+                                    fieldPath:
+                                      maxLength: 1024
+                                      type: string
+                                  required:
+                                  - fieldPath
+                                  type: object
+                                  x-kubernetes-map-type: atomic
+                                fileKeyRef:
+                                  properties:
+                                    key:
+                                      maxLength: 1024
+                                      type: string
+                                    optional:
+                                      default: false
+                                      type: boolean
+                                    path:
+                                      maxLength: 1024
+                                      type: string
+                                    volumeName:
+                                      maxLength: 1024
+                                      type: string
+                                  required:
+                                  - key
+                                  - path
+                                  - volumeName
+                                  type: object
+                                  x-kubernetes-map-type: atomic
+                                resourceFieldRef:
+                                  properties:
+                                    containerName:
+                                      maxLength: 1024
+                                      type: string
+                                    divisor:
+                                      anyOf:
+                                      - type: integer
+                                      - type: string
+                                      maxLength: 32
+                                      pattern: ^\+?([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                                      x-kubernetes-int-or-string: true
+                                    resource:
+                                      maxLength: 1024
+                                      type: string
+                                  required:
+                                  - resource
+                                  type: object
+                                  x-kubernetes-map-type: atomic
+                                secretKeyRef:
+                                  properties:
+                                    key:
+                                      maxLength: 1024
+                                      type: string
+                                    name:
+                                      default: ""
+                                      maxLength: 1024
+                                      type: string
+                                    optional:
+                                      type: boolean
+                                  required:
+                                  - key
+                                  type: object
+                                  x-kubernetes-map-type: atomic
+                              type: object
+                          required:
+                          - name
+                          type: object
+                        maxItems: 64
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
                       imagePullSecrets:
                         description: ImagePullSecrets name the credentials for pulling
                           the pods' images.
@@ -4031,6 +6244,961 @@ spec:
                           Its token is never mounted.
                         maxLength: 253
                         type: string
+                      sidecars:
+                        description: |-
+                          Sidecars are further containers, written as in a pod. They start before the main container and end after it.
+                          What their security context leaves out meets the restricted Pod Security level, with a read-only root.
+                        items:
+                          properties:
+                            args:
+                              items:
+                                maxLength: 16384
+                                type: string
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            command:
+                              items:
+                                maxLength: 16384
+                                type: string
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            env:
+                              items:
+                                properties:
+                                  name:
+                                    maxLength: 1024
+                                    type: string
+                                  value:
+                                    maxLength: 16384
+                                    type: string
+                                  valueFrom:
+                                    properties:
+                                      configMapKeyRef:
+                                        properties:
+                                          key:
+                                            maxLength: 1024
+                                            type: string
+                                          name:
+                                            default: ""
+                                            maxLength: 1024
+                                            type: string
+                                          optional:
+                                            type: boolean
+                                        required:
+                                        - key
+                                        type: object
+                                        x-kubernetes-map-type: atomic
+                                      fieldRef:
+                                        properties:
+                                          apiVersion:
+                                            maxLength: 1024
+                                            type: string
+                                          fieldPath:
+                                            maxLength: 1024
+                                            type: string
+                                        required:
+                                        - fieldPath
+                                        type: object
+                                        x-kubernetes-map-type: atomic
+                                      fileKeyRef:
+                                        properties:
+                                          key:
+                                            maxLength: 1024
+                                            type: string
+                                          optional:
+                                            default: false
+                                            type: boolean
+                                          path:
+                                            maxLength: 1024
+                                            type: string
+                                          volumeName:
+                                            maxLength: 1024
+                                            type: string
+                                        required:
+                                        - key
+                                        - path
+                                        - volumeName
+                                        type: object
+                                        x-kubernetes-map-type: atomic
+                                      resourceFieldRef:
+                                        properties:
+                                          containerName:
+                                            maxLength: 1024
+                                            type: string
+                                          divisor:
+                                            anyOf:
+                                            - type: integer
+                                            - type: string
+                                            maxLength: 32
+                                            pattern: ^\+?([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                                            x-kubernetes-int-or-string: true
+                                          resource:
+                                            maxLength: 1024
+                                            type: string
+                                        required:
+                                        - resource
+                                        type: object
+                                        x-kubernetes-map-type: atomic
+                                      secretKeyRef:
+                                        properties:
+                                          key:
+                                            maxLength: 1024
+                                            type: string
+                                          name:
+                                            default: ""
+                                            maxLength: 1024
+                                            type: string
+                                          optional:
+                                            type: boolean
+                                        required:
+                                        - key
+                                        type: object
+                                        x-kubernetes-map-type: atomic
+                                    type: object
+                                required:
+                                - name
+                                type: object
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-map-keys:
+                              - name
+                              x-kubernetes-list-type: map
+                            envFrom:
+                              items:
+                                properties:
+                                  configMapRef:
+                                    properties:
+                                      name:
+                                        default: ""
+                                        maxLength: 1024
+                                        type: string
+                                      optional:
+                                        type: boolean
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  prefix:
+                                    maxLength: 1024
+                                    type: string
+                                  secretRef:
+                                    properties:
+                                      name:
+                                        default: ""
+                                        maxLength: 1024
+                                        type: string
+                                      optional:
+                                        type: boolean
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                type: object
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            image:
+                              maxLength: 1024
+                              type: string
+                            imagePullPolicy:
+                              maxLength: 1024
+                              type: string
+                            lifecycle:
+                              properties:
+                                postStart:
+                                  properties:
+                                    exec:
+                                      properties:
+                                        command:
+                                          items:
+                                            maxLength: 16384
+                                            type: string
+                                          maxItems: 256
+                                          type: array
+                                          x-kubernetes-list-type: atomic
+                                      type: object
+                                    httpGet:
+                                      properties:
+                                        host:
+                                          maxLength: 1024
+                                          type: string
+                                        httpHeaders:
+                                          items:
+                                            properties:
+                                              name:
+                                                maxLength: 1024
+                                                type: string
+                                              value:
+                                                maxLength: 16384
+                                                type: string
+                                            required:
+                                            - name
+                                            - value
+                                            type: object
+                                          maxItems: 256
+                                          type: array
+                                          x-kubernetes-list-type: atomic
+                                        path:
+                                          maxLength: 1024
+                                          type: string
+                                        port:
+                                          anyOf:
+                                          - type: integer
+                                          - type: string
+                                          maxLength: 32
+                                          maximum: 2147483647
+                                          minimum: -2147483648
+                                          x-kubernetes-int-or-string: true
+                                        protocol:
+                                          maxLength: 1024
+                                          type: string
+                                        scheme:
+                                          maxLength: 1024
+                                          type: string
+                                      required:
+                                      - port
+                                      type: object
+                                    sleep:
+                                      properties:
+                                        seconds:
+                                          format: int64
+                                          type: integer
+                                      required:
+                                      - seconds
+                                      type: object
+                                    tcpSocket:
+                                      properties:
+                                        host:
+                                          maxLength: 1024
+                                          type: string
+                                        port:
+                                          anyOf:
+                                          - type: integer
+                                          - type: string
+                                          maxLength: 32
+                                          maximum: 2147483647
+                                          minimum: -2147483648
+                                          x-kubernetes-int-or-string: true
+                                      required:
+                                      - port
+                                      type: object
+                                  type: object
+                                preStop:
+                                  properties:
+                                    exec:
+                                      properties:
+                                        command:
+                                          items:
+                                            maxLength: 16384
+                                            type: string
+                                          maxItems: 256
+                                          type: array
+                                          x-kubernetes-list-type: atomic
+                                      type: object
+                                    httpGet:
+                                      properties:
+                                        host:
+                                          maxLength: 1024
+                                          type: string
+                                        httpHeaders:
+                                          items:
+                                            properties:
+                                              name:
+                                                maxLength: 1024
+                                                type: string
+                                              value:
+                                                maxLength: 16384
+                                                type: string
+                                            required:
+                                            - name
+                                            - value
+                                            type: object
+                                          maxItems: 256
+                                          type: array
+                                          x-kubernetes-list-type: atomic
+                                        path:
+                                          maxLength: 1024
+                                          type: string
+                                        port:
+                                          anyOf:
+                                          - type: integer
+                                          - type: string
+                                          maxLength: 32
+                                          maximum: 2147483647
+                                          minimum: -2147483648
+                                          x-kubernetes-int-or-string: true
+                                        protocol:
+                                          maxLength: 1024
+                                          type: string
+                                        scheme:
+                                          maxLength: 1024
+                                          type: string
+                                      required:
+                                      - port
+                                      type: object
+                                    sleep:
+                                      properties:
+                                        seconds:
+                                          format: int64
+                                          type: integer
+                                      required:
+                                      - seconds
+                                      type: object
+                                    tcpSocket:
+                                      properties:
+                                        host:
+                                          maxLength: 1024
+                                          type: string
+                                        port:
+                                          anyOf:
+                                          - type: integer
+                                          - type: string
+                                          maxLength: 32
+                                          maximum: 2147483647
+                                          minimum: -2147483648
+                                          x-kubernetes-int-or-string: true
+                                      required:
+                                      - port
+                                      type: object
+                                  type: object
+                                stopSignal:
+                                  maxLength: 1024
+                                  type: string
+                              type: object
+                            livenessProbe:
+                              properties:
+                                exec:
+                                  properties:
+                                    command:
+                                      items:
+                                        maxLength: 16384
+                                        type: string
+                                      maxItems: 256
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                  type: object
+                                failureThreshold:
+                                  format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  type: integer
+                                grpc:
+                                  properties:
+                                    mode:
+                                      maxLength: 1024
+                                      type: string
+                                    port:
+                                      format: int32
+                                      maximum: 2147483647
+                                      minimum: -2147483648
+                                      type: integer
+                                    service:
+                                      default: ""
+                                      maxLength: 1024
+                                      type: string
+                                  required:
+                                  - port
+                                  type: object
+                                httpGet:
+                                  properties:
+                                    host:
+                                      maxLength: 1024
+                                      type: string
+                                    httpHeaders:
+                                      items:
+                                        properties:
+                                          name:
+                                            maxLength: 1024
+                                            type: string
+                                          value:
+                                            maxLength: 16384
+                                            type: string
+                                        required:
+                                        - name
+                                        - value
+                                        type: object
+                                      maxItems: 256
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    path:
+                                      maxLength: 1024
+                                      type: string
+                                    port:
+                                      anyOf:
+                                      - type: integer
+                                      - type: string
+                                      maxLength: 32
+                                      maximum: 2147483647
+                                      minimum: -2147483648
+                                      x-kubernetes-int-or-string: true
+                                    protocol:
+                                      maxLength: 1024
+                                      type: string
+                                    scheme:
+                                      maxLength: 1024
+                                      type: string
+                                  required:
+                                  - port
+                                  type: object
+                                initialDelaySeconds:
+                                  format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  type: integer
+                                periodSeconds:
+                                  format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  type: integer
+                                successThreshold:
+                                  format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  type: integer
+                                tcpSocket:
+                                  properties:
+                                    host:
+                                      maxLength: 1024
+                                      type: string
+                                    port:
+                                      anyOf:
+                                      - type: integer
+                                      - type: string
+                                      maxLength: 32
+                                      maximum: 2147483647
+                                      minimum: -2147483648
+                                      x-kubernetes-int-or-string: true
+                                  required:
+                                  - port
+                                  type: object
+                                terminationGracePeriodSeconds:
+                                  format: int64
+                                  type: integer
+                                timeoutSeconds:
+                                  format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  type: integer
+                              type: object
+                            name:
+                              maxLength: 1024
+                              type: string
+                            ports:
+                              items:
+                                properties:
+                                  containerPort:
+                                    format: int32
+                                    maximum: 2147483647
+                                    minimum: -2147483648
+                                    type: integer
+                                  hostIP:
+                                    maxLength: 1024
+                                    type: string
+                                  hostPort:
+                                    format: int32
+                                    maximum: 2147483647
+                                    minimum: -2147483648
+                                    type: integer
+                                  name:
+                                    maxLength: 1024
+                                    type: string
+                                  protocol:
+                                    default: TCP
+                                    maxLength: 1024
+                                    type: string
+                                required:
+                                - containerPort
+                                type: object
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-map-keys:
+                              - containerPort
+                              - protocol
+                              x-kubernetes-list-type: map
+                            readinessProbe:
+                              properties:
+                                exec:
+                                  properties:
+                                    command:
+                                      items:
+                                        maxLength: 16384
+                                        type: string
+                                      maxItems: 256
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                  type: object
+                                failureThreshold:
+                                  format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  type: integer
+                                grpc:
+                                  properties:
+                                    mode:
+                                      maxLength: 1024
+                                      type: string
+                                    port:
+                                      format: int32
+                                      maximum: 2147483647
+                                      minimum: -2147483648
+                                      type: integer
+                                    service:
+                                      default: ""
+                                      maxLength: 1024
+                                      type: string
+                                  required:
+                                  - port
+                                  type: object
+                                httpGet:
+                                  properties:
+                                    host:
+                                      maxLength: 1024
+                                      type: string
+                                    httpHeaders:
+                                      items:
+                                        properties:
+                                          name:
+                                            maxLength: 1024
+                                            type: string
+                                          value:
+                                            maxLength: 16384
+                                            type: string
+                                        required:
+                                        - name
+                                        - value
+                                        type: object
+                                      maxItems: 256
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    path:
+                                      maxLength: 1024
+                                      type: string
+                                    port:
+                                      anyOf:
+                                      - type: integer
+                                      - type: string
+                                      maxLength: 32
+                                      maximum: 2147483647
+                                      minimum: -2147483648
+                                      x-kubernetes-int-or-string: true
+                                    protocol:
+                                      maxLength: 1024
+                                      type: string
+                                    scheme:
+                                      maxLength: 1024
+                                      type: string
+                                  required:
+                                  - port
+                                  type: object
+                                initialDelaySeconds:
+                                  format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  type: integer
+                                periodSeconds:
+                                  format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  type: integer
+                                successThreshold:
+                                  format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  type: integer
+                                tcpSocket:
+                                  properties:
+                                    host:
+                                      maxLength: 1024
+                                      type: string
+                                    port:
+                                      anyOf:
+                                      - type: integer
+                                      - type: string
+                                      maxLength: 32
+                                      maximum: 2147483647
+                                      minimum: -2147483648
+                                      x-kubernetes-int-or-string: true
+                                  required:
+                                  - port
+                                  type: object
+                                terminationGracePeriodSeconds:
+                                  format: int64
+                                  type: integer
+                                timeoutSeconds:
+                                  format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  type: integer
+                              type: object
+                            resizePolicy:
+                              items:
+                                properties:
+                                  resourceName:
+                                    maxLength: 1024
+                                    type: string
+                                  restartPolicy:
+                                    maxLength: 1024
+                                    type: string
+                                required:
+                                - resourceName
+                                - restartPolicy
+                                type: object
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            resources:
+                              properties:
+                                claims:
+                                  items:
+                                    properties:
+                                      name:
+                                        maxLength: 1024
+                                        type: string
+                                      request:
+                                        maxLength: 1024
+                                        type: string
+                                    required:
+                                    - name
+                                    type: object
+                                  maxItems: 256
+                                  type: array
+                                  x-kubernetes-list-map-keys:
+                                  - name
+                                  x-kubernetes-list-type: map
+                                limits:
+                                  additionalProperties:
+                                    anyOf:
+                                    - type: integer
+                                    - type: string
+                                    maxLength: 32
+                                    pattern: ^\+?([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                                    x-kubernetes-int-or-string: true
+                                  maxProperties: 64
+                                  type: object
+                                requests:
+                                  additionalProperties:
+                                    anyOf:
+                                    - type: integer
+                                    - type: string
+                                    maxLength: 32
+                                    pattern: ^\+?([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                                    x-kubernetes-int-or-string: true
+                                  maxProperties: 64
+                                  type: object
+                              type: object
+                            restartPolicy:
+                              maxLength: 1024
+                              type: string
+                            restartPolicyRules:
+                              items:
+                                properties:
+                                  action:
+                                    maxLength: 1024
+                                    type: string
+                                  exitCodes:
+                                    properties:
+                                      operator:
+                                        maxLength: 1024
+                                        type: string
+                                      values:
+                                        items:
+                                          format: int32
+                                          maximum: 2147483647
+                                          minimum: -2147483648
+                                          type: integer
+                                        maxItems: 256
+                                        type: array
+                                        x-kubernetes-list-type: set
+                                    required:
+                                    - operator
+                                    type: object
+                                required:
+                                - action
+                                type: object
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            securityContext:
+                              properties:
+                                allowPrivilegeEscalation:
+                                  type: boolean
+                                appArmorProfile:
+                                  properties:
+                                    localhostProfile:
+                                      maxLength: 1024
+                                      type: string
+                                    type:
+                                      maxLength: 1024
+                                      type: string
+                                  required:
+                                  - type
+                                  type: object
+                                capabilities:
+                                  properties:
+                                    add:
+                                      items:
+                                        maxLength: 1024
+                                        type: string
+                                      maxItems: 256
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    drop:
+                                      items:
+                                        maxLength: 1024
+                                        type: string
+                                      maxItems: 256
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                  type: object
+                                privileged:
+                                  type: boolean
+                                procMount:
+                                  maxLength: 1024
+                                  type: string
+                                readOnlyRootFilesystem:
+                                  type: boolean
+                                runAsGroup:
+                                  format: int64
+                                  type: integer
+                                runAsNonRoot:
+                                  type: boolean
+                                runAsUser:
+                                  format: int64
+                                  type: integer
+                                seLinuxOptions:
+                                  properties:
+                                    level:
+                                      maxLength: 1024
+                                      type: string
+                                    role:
+                                      maxLength: 1024
+                                      type: string
+                                    type:
+                                      maxLength: 1024
+                                      type: string
+                                    user:
+                                      maxLength: 1024
+                                      type: string
+                                  type: object
+                                seccompProfile:
+                                  properties:
+                                    localhostProfile:
+                                      maxLength: 1024
+                                      type: string
+                                    type:
+                                      maxLength: 1024
+                                      type: string
+                                  required:
+                                  - type
+                                  type: object
+                                windowsOptions:
+                                  properties:
+                                    gmsaCredentialSpec:
+                                      maxLength: 1024
+                                      type: string
+                                    gmsaCredentialSpecName:
+                                      maxLength: 1024
+                                      type: string
+                                    hostProcess:
+                                      type: boolean
+                                    runAsUserName:
+                                      maxLength: 1024
+                                      type: string
+                                  type: object
+                              type: object
+                            startupProbe:
+                              properties:
+                                exec:
+                                  properties:
+                                    command:
+                                      items:
+                                        maxLength: 16384
+                                        type: string
+                                      maxItems: 256
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                  type: object
+                                failureThreshold:
+                                  format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  type: integer
+                                grpc:
+                                  properties:
+                                    mode:
+                                      maxLength: 1024
+                                      type: string
+                                    port:
+                                      format: int32
+                                      maximum: 2147483647
+                                      minimum: -2147483648
+                                      type: integer
+                                    service:
+                                      default: ""
+                                      maxLength: 1024
+                                      type: string
+                                  required:
+                                  - port
+                                  type: object
+                                httpGet:
+                                  properties:
+                                    host:
+                                      maxLength: 1024
+                                      type: string
+                                    httpHeaders:
+                                      items:
+                                        properties:
+                                          name:
+                                            maxLength: 1024
+                                            type: string
+                                          value:
+                                            maxLength: 16384
+                                            type: string
+                                        required:
+                                        - name
+                                        - value
+                                        type: object
+                                      maxItems: 256
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    path:
+                                      maxLength: 1024
+                                      type: string
+                                    port:
+                                      anyOf:
+                                      - type: integer
+                                      - type: string
+                                      maxLength: 32
+                                      maximum: 2147483647
+                                      minimum: -2147483648
+                                      x-kubernetes-int-or-string: true
+                                    protocol:
+                                      maxLength: 1024
+                                      type: string
+                                    scheme:
+                                      maxLength: 1024
+                                      type: string
+                                  required:
+                                  - port
+                                  type: object
+                                initialDelaySeconds:
+                                  format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  type: integer
+                                periodSeconds:
+                                  format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  type: integer
+                                successThreshold:
+                                  format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  type: integer
+                                tcpSocket:
+                                  properties:
+                                    host:
+                                      maxLength: 1024
+                                      type: string
+                                    port:
+                                      anyOf:
+                                      - type: integer
+                                      - type: string
+                                      maxLength: 32
+                                      maximum: 2147483647
+                                      minimum: -2147483648
+                                      x-kubernetes-int-or-string: true
+                                  required:
+                                  - port
+                                  type: object
+                                terminationGracePeriodSeconds:
+                                  format: int64
+                                  type: integer
+                                timeoutSeconds:
+                                  format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  type: integer
+                              type: object
+                            stdin:
+                              type: boolean
+                            stdinOnce:
+                              type: boolean
+                            terminationMessagePath:
+                              maxLength: 1024
+                              type: string
+                            terminationMessagePolicy:
+                              maxLength: 1024
+                              type: string
+                            tty:
+                              type: boolean
+                            volumeDevices:
+                              items:
+                                properties:
+                                  devicePath:
+                                    maxLength: 1024
+                                    type: string
+                                  name:
+                                    maxLength: 1024
+                                    type: string
+                                required:
+                                - devicePath
+                                - name
+                                type: object
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-map-keys:
+                              - devicePath
+                              x-kubernetes-list-type: map
+                            volumeMounts:
+                              items:
+                                properties:
+                                  bindMountOptions:
+                                    items:
+                                      maxLength: 1024
+                                      type: string
+                                    maxItems: 256
+                                    type: array
+                                    x-kubernetes-list-type: set
+                                  mountPath:
+                                    maxLength: 1024
+                                    type: string
+                                  mountPropagation:
+                                    maxLength: 1024
+                                    type: string
+                                  name:
+                                    maxLength: 1024
+                                    type: string
+                                  readOnly:
+                                    type: boolean
+                                  recursiveReadOnly:
+                                    maxLength: 1024
+                                    type: string
+                                  subPath:
+                                    maxLength: 1024
+                                    type: string
+                                  subPathExpr:
+                                    maxLength: 1024
+                                    type: string
+                                required:
+                                - mountPath
+                                - name
+                                type: object
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-map-keys:
+                              - mountPath
+                              x-kubernetes-list-type: map
+                            workingDir:
+                              maxLength: 1024
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
                       tolerations:
                         description: Tolerations of the pods.
                         items:
@@ -4274,6 +7442,1057 @@ spec:
                         x-kubernetes-list-map-keys:
                         - topologyKey
                         - whenUnsatisfiable
+                        x-kubernetes-list-type: map
+                      volumes:
+                        description: Volumes are for the sidecars to mount, written
+                          as in a pod.
+                        items:
+                          properties:
+                            awsElasticBlockStore:
+                              properties:
+                                fsType:
+                                  maxLength: 1024
+                                  type: string
+                                partition:
+                                  format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  type: integer
+                                readOnly:
+                                  type: boolean
+                                volumeID:
+                                  maxLength: 1024
+                                  type: string
+                              required:
+                              - volumeID
+                              type: object
+                            azureDisk:
+                              properties:
+                                cachingMode:
+                                  maxLength: 1024
+                                  type: string
+                                diskName:
+                                  maxLength: 1024
+                                  type: string
+                                diskURI:
+                                  maxLength: 1024
+                                  type: string
+                                fsType:
+                                  default: ext4
+                                  maxLength: 1024
+                                  type: string
+                                kind:
+                                  maxLength: 1024
+                                  type: string
+                                readOnly:
+                                  default: false
+                                  type: boolean
+                              required:
+                              - diskName
+                              - diskURI
+                              type: object
+                            azureFile:
+                              properties:
+                                readOnly:
+                                  type: boolean
+                                secretName:
+                                  maxLength: 1024
+                                  type: string
+                                shareName:
+                                  maxLength: 1024
+                                  type: string
+                              required:
+                              - secretName
+                              - shareName
+                              type: object
+                            cephfs:
+                              properties:
+                                monitors:
+                                  items:
+                                    maxLength: 1024
+                                    type: string
+                                  maxItems: 256
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                path:
+                                  maxLength: 1024
+                                  type: string
+                                readOnly:
+                                  type: boolean
+                                secretFile:
+                                  maxLength: 1024
+                                  type: string
+                                secretRef:
+                                  properties:
+                                    name:
+                                      default: ""
+                                      maxLength: 1024
+                                      type: string
+                                  type: object
+                                  x-kubernetes-map-type: atomic
+                                user:
+                                  maxLength: 1024
+                                  type: string
+                              required:
+                              - monitors
+                              type: object
+                            cinder:
+                              properties:
+                                fsType:
+                                  maxLength: 1024
+                                  type: string
+                                readOnly:
+                                  type: boolean
+                                secretRef:
+                                  properties:
+                                    name:
+                                      default: ""
+                                      maxLength: 1024
+                                      type: string
+                                  type: object
+                                  x-kubernetes-map-type: atomic
+                                volumeID:
+                                  maxLength: 1024
+                                  type: string
+                              required:
+                              - volumeID
+                              type: object
+                            configMap:
+                              properties:
+                                defaultMode:
+                                  format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  type: integer
+                                defaultUser:
+                                  format: int64
+                                  type: integer
+                                items:
+                                  items:
+                                    properties:
+                                      key:
+                                        maxLength: 1024
+                                        type: string
+                                      mode:
+                                        format: int32
+                                        maximum: 2147483647
+                                        minimum: -2147483648
+                                        type: integer
+                                      path:
+                                        maxLength: 1024
+                                        type: string
+                                      user:
+                                        format: int64
+                                        type: integer
+                                    required:
+                                    - key
+                                    - path
+                                    type: object
+                                  maxItems: 256
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                name:
+                                  default: ""
+                                  maxLength: 1024
+                                  type: string
+                                optional:
+                                  type: boolean
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            csi:
+                              properties:
+                                driver:
+                                  maxLength: 1024
+                                  type: string
+                                fsType:
+                                  maxLength: 1024
+                                  type: string
+                                nodePublishSecretRef:
+                                  properties:
+                                    name:
+                                      default: ""
+                                      maxLength: 1024
+                                      type: string
+                                  type: object
+                                  x-kubernetes-map-type: atomic
+                                readOnly:
+                                  type: boolean
+                                volumeAttributes:
+                                  additionalProperties:
+                                    maxLength: 16384
+                                    type: string
+                                  maxProperties: 64
+                                  type: object
+                              required:
+                              - driver
+                              type: object
+                            downwardAPI:
+                              properties:
+                                defaultMode:
+                                  format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  type: integer
+                                defaultUser:
+                                  format: int64
+                                  type: integer
+                                items:
+                                  items:
+                                    properties:
+                                      fieldRef:
+                                        properties:
+                                          apiVersion:
+                                            maxLength: 1024
+                                            type: string
+                                          fieldPath:
+                                            maxLength: 1024
+                                            type: string
+                                        required:
+                                        - fieldPath
+                                        type: object
+                                        x-kubernetes-map-type: atomic
+                                      mode:
+                                        format: int32
+                                        maximum: 2147483647
+                                        minimum: -2147483648
+                                        type: integer
+                                      path:
+                                        maxLength: 1024
+                                        type: string
+                                      resourceFieldRef:
+                                        properties:
+                                          containerName:
+                                            maxLength: 1024
+                                            type: string
+                                          divisor:
+                                            anyOf:
+                                            - type: integer
+                                            - type: string
+                                            maxLength: 32
+                                            pattern: ^\+?([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                                            x-kubernetes-int-or-string: true
+                                          resource:
+                                            maxLength: 1024
+                                            type: string
+                                        required:
+                                        - resource
+                                        type: object
+                                        x-kubernetes-map-type: atomic
+                                      user:
+                                        format: int64
+                                        type: integer
+                                    required:
+                                    - path
+                                    type: object
+                                  maxItems: 256
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              type: object
+                            emptyDir:
+                              properties:
+                                medium:
+                                  maxLength: 1024
+                                  type: string
+                                mode:
+                                  format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  type: integer
+                                sizeLimit:
+                                  anyOf:
+                                  - type: integer
+                                  - type: string
+                                  maxLength: 32
+                                  pattern: ^\+?([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                                  x-kubernetes-int-or-string: true
+                              type: object
+                            ephemeral:
+                              properties:
+                                volumeClaimTemplate:
+                                  properties:
+                                    metadata:
+                                      type: object
+                                    spec:
+                                      properties:
+                                        accessModes:
+                                          items:
+                                            maxLength: 1024
+                                            type: string
+                                          maxItems: 256
+                                          type: array
+                                          x-kubernetes-list-type: atomic
+                                        dataSource:
+                                          properties:
+                                            apiGroup:
+                                              maxLength: 1024
+                                              type: string
+                                            kind:
+                                              maxLength: 1024
+                                              type: string
+                                            name:
+                                              maxLength: 1024
+                                              type: string
+                                          required:
+                                          - kind
+                                          - name
+                                          type: object
+                                          x-kubernetes-map-type: atomic
+                                        dataSourceRef:
+                                          properties:
+                                            apiGroup:
+                                              maxLength: 1024
+                                              type: string
+                                            kind:
+                                              maxLength: 1024
+                                              type: string
+                                            name:
+                                              maxLength: 1024
+                                              type: string
+                                            namespace:
+                                              maxLength: 1024
+                                              type: string
+                                          required:
+                                          - kind
+                                          - name
+                                          type: object
+                                        resources:
+                                          properties:
+                                            limits:
+                                              additionalProperties:
+                                                anyOf:
+                                                - type: integer
+                                                - type: string
+                                                maxLength: 32
+                                                pattern: ^\+?([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                                                x-kubernetes-int-or-string: true
+                                              maxProperties: 64
+                                              type: object
+                                            requests:
+                                              additionalProperties:
+                                                anyOf:
+                                                - type: integer
+                                                - type: string
+                                                maxLength: 32
+                                                pattern: ^\+?([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                                                x-kubernetes-int-or-string: true
+                                              maxProperties: 64
+                                              type: object
+                                          type: object
+                                        selector:
+                                          properties:
+                                            matchExpressions:
+                                              items:
+                                                properties:
+                                                  key:
+                                                    maxLength: 1024
+                                                    type: string
+                                                  operator:
+                                                    maxLength: 1024
+                                                    type: string
+                                                  values:
+                                                    items:
+                                                      maxLength: 1024
+                                                      type: string
+                                                    maxItems: 256
+                                                    type: array
+                                                    x-kubernetes-list-type: atomic
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              maxItems: 256
+                                              type: array
+                                              x-kubernetes-list-type: atomic
+                                            matchLabels:
+                                              additionalProperties:
+                                                maxLength: 16384
+                                                type: string
+                                              maxProperties: 64
+                                              type: object
+                                          type: object
+                                          x-kubernetes-map-type: atomic
+                                        storageClassName:
+                                          maxLength: 1024
+                                          type: string
+                                        volumeAttributesClassName:
+                                          maxLength: 1024
+                                          type: string
+                                        volumeMode:
+                                          maxLength: 1024
+                                          type: string
+                                        volumeName:
+                                          maxLength: 1024
+                                          type: string
+                                      type: object
+                                  required:
+                                  - spec
+                                  type: object
+                              type: object
+                            fc:
+                              properties:
+                                fsType:
+                                  maxLength: 1024
+                                  type: string
+                                lun:
+                                  format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  type: integer
+                                readOnly:
+                                  type: boolean
+                                targetWWNs:
+                                  items:
+                                    maxLength: 1024
+                                    type: string
+                                  maxItems: 256
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                wwids:
+                                  items:
+                                    maxLength: 1024
+                                    type: string
+                                  maxItems: 256
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              type: object
+                            flexVolume:
+                              properties:
+                                driver:
+                                  maxLength: 1024
+                                  type: string
+                                fsType:
+                                  maxLength: 1024
+                                  type: string
+                                options:
+                                  additionalProperties:
+                                    maxLength: 16384
+                                    type: string
+                                  maxProperties: 64
+                                  type: object
+                                readOnly:
+                                  type: boolean
+                                secretRef:
+                                  properties:
+                                    name:
+                                      default: ""
+                                      maxLength: 1024
+                                      type: string
+                                  type: object
+                                  x-kubernetes-map-type: atomic
+                              required:
+                              - driver
+                              type: object
+                            flocker:
+                              properties:
+                                datasetName:
+                                  maxLength: 1024
+                                  type: string
+                                datasetUUID:
+                                  maxLength: 1024
+                                  type: string
+                              type: object
+                            gcePersistentDisk:
+                              properties:
+                                fsType:
+                                  maxLength: 1024
+                                  type: string
+                                partition:
+                                  format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  type: integer
+                                pdName:
+                                  maxLength: 1024
+                                  type: string
+                                readOnly:
+                                  type: boolean
+                              required:
+                              - pdName
+                              type: object
+                            gitRepo:
+                              properties:
+                                directory:
+                                  maxLength: 1024
+                                  type: string
+                                repository:
+                                  maxLength: 1024
+                                  type: string
+                                revision:
+                                  maxLength: 1024
+                                  type: string
+                              required:
+                              - repository
+                              type: object
+                            glusterfs:
+                              properties:
+                                endpoints:
+                                  maxLength: 1024
+                                  type: string
+                                path:
+                                  maxLength: 1024
+                                  type: string
+                                readOnly:
+                                  type: boolean
+                              required:
+                              - endpoints
+                              - path
+                              type: object
+                            hostPath:
+                              properties:
+                                path:
+                                  maxLength: 1024
+                                  type: string
+                                type:
+                                  maxLength: 1024
+                                  type: string
+                              required:
+                              - path
+                              type: object
+                            image:
+                              properties:
+                                pullPolicy:
+                                  maxLength: 1024
+                                  type: string
+                                reference:
+                                  maxLength: 1024
+                                  type: string
+                              type: object
+                            iscsi:
+                              properties:
+                                chapAuthDiscovery:
+                                  type: boolean
+                                chapAuthSession:
+                                  type: boolean
+                                fsType:
+                                  maxLength: 1024
+                                  type: string
+                                initiatorName:
+                                  maxLength: 1024
+                                  type: string
+                                iqn:
+                                  maxLength: 1024
+                                  type: string
+                                iscsiInterface:
+                                  default: default
+                                  maxLength: 1024
+                                  type: string
+                                lun:
+                                  format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  type: integer
+                                portals:
+                                  items:
+                                    maxLength: 1024
+                                    type: string
+                                  maxItems: 256
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                readOnly:
+                                  type: boolean
+                                secretRef:
+                                  properties:
+                                    name:
+                                      default: ""
+                                      maxLength: 1024
+                                      type: string
+                                  type: object
+                                  x-kubernetes-map-type: atomic
+                                targetPortal:
+                                  maxLength: 1024
+                                  type: string
+                              required:
+                              - iqn
+                              - lun
+                              - targetPortal
+                              type: object
+                            name:
+                              maxLength: 1024
+                              type: string
+                            nfs:
+                              properties:
+                                path:
+                                  maxLength: 1024
+                                  type: string
+                                readOnly:
+                                  type: boolean
+                                server:
+                                  maxLength: 1024
+                                  type: string
+                              required:
+                              - path
+                              - server
+                              type: object
+                            persistentVolumeClaim:
+                              properties:
+                                claimName:
+                                  maxLength: 1024
+                                  type: string
+                                readOnly:
+                                  type: boolean
+                              required:
+                              - claimName
+                              type: object
+                            photonPersistentDisk:
+                              properties:
+                                fsType:
+                                  maxLength: 1024
+                                  type: string
+                                pdID:
+                                  maxLength: 1024
+                                  type: string
+                              required:
+                              - pdID
+                              type: object
+                            portworxVolume:
+                              properties:
+                                fsType:
+                                  maxLength: 1024
+                                  type: string
+                                readOnly:
+                                  type: boolean
+                                volumeID:
+                                  maxLength: 1024
+                                  type: string
+                              required:
+                              - volumeID
+                              type: object
+                            projected:
+                              properties:
+                                defaultMode:
+                                  format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  type: integer
+                                defaultUser:
+                                  format: int64
+                                  type: integer
+                                sources:
+                                  items:
+                                    properties:
+                                      clusterTrustBundle:
+                                        properties:
+                                          labelSelector:
+                                            properties:
+                                              matchExpressions:
+                                                items:
+                                                  properties:
+                                                    key:
+                                                      maxLength: 1024
+                                                      type: string
+                                                    operator:
+                                                      maxLength: 1024
+                                                      type: string
+                                                    values:
+                                                      items:
+                                                        maxLength: 1024
+                                                        type: string
+                                                      maxItems: 256
+                                                      type: array
+                                                      x-kubernetes-list-type: atomic
+                                                  required:
+                                                  - key
+                                                  - operator
+                                                  type: object
+                                                maxItems: 256
+                                                type: array
+                                                x-kubernetes-list-type: atomic
+                                              matchLabels:
+                                                additionalProperties:
+                                                  maxLength: 16384
+                                                  type: string
+                                                maxProperties: 64
+                                                type: object
+                                            type: object
+                                            x-kubernetes-map-type: atomic
+                                          name:
+                                            maxLength: 1024
+                                            type: string
+                                          optional:
+                                            type: boolean
+                                          path:
+                                            maxLength: 1024
+                                            type: string
+                                          signerName:
+                                            maxLength: 1024
+                                            type: string
+                                          user:
+                                            format: int64
+                                            type: integer
+                                        required:
+                                        - path
+                                        type: object
+                                      configMap:
+                                        properties:
+                                          items:
+                                            items:
+                                              properties:
+                                                key:
+                                                  maxLength: 1024
+                                                  type: string
+                                                mode:
+                                                  format: int32
+                                                  maximum: 2147483647
+                                                  minimum: -2147483648
+                                                  type: integer
+                                                path:
+                                                  maxLength: 1024
+                                                  type: string
+                                                user:
+                                                  format: int64
+                                                  type: integer
+                                              required:
+                                              - key
+                                              - path
+                                              type: object
+                                            maxItems: 256
+                                            type: array
+                                            x-kubernetes-list-type: atomic
+                                          name:
+                                            default: ""
+                                            maxLength: 1024
+                                            type: string
+                                          optional:
+                                            type: boolean
+                                        type: object
+                                        x-kubernetes-map-type: atomic
+                                      downwardAPI:
+                                        properties:
+                                          items:
+                                            items:
+                                              properties:
+                                                fieldRef:
+                                                  properties:
+                                                    apiVersion:
+                                                      maxLength: 1024
+                                                      type: string
+                                                    fieldPath:
+                                                      maxLength: 1024
+                                                      type: string
+                                                  required:
+                                                  - fieldPath
+                                                  type: object
+                                                  x-kubernetes-map-type: atomic
+                                                mode:
+                                                  format: int32
+                                                  maximum: 2147483647
+                                                  minimum: -2147483648
+                                                  type: integer
+                                                path:
+                                                  maxLength: 1024
+                                                  type: string
+                                                resourceFieldRef:
+                                                  properties:
+                                                    containerName:
+                                                      maxLength: 1024
+                                                      type: string
+                                                    divisor:
+                                                      anyOf:
+                                                      - type: integer
+                                                      - type: string
+                                                      maxLength: 32
+                                                      pattern: ^\+?([0-9]{1,19}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                                                      x-kubernetes-int-or-string: true
+                                                    resource:
+                                                      maxLength: 1024
+                                                      type: string
+                                                  required:
+                                                  - resource
+                                                  type: object
+                                                  x-kubernetes-map-type: atomic
+                                                user:
+                                                  format: int64
+                                                  type: integer
+                                              required:
+                                              - path
+                                              type: object
+                                            maxItems: 256
+                                            type: array
+                                            x-kubernetes-list-type: atomic
+                                        type: object
+                                      podCertificate:
+                                        properties:
+                                          certificateChainPath:
+                                            maxLength: 1024
+                                            type: string
+                                          credentialBundlePath:
+                                            maxLength: 1024
+                                            type: string
+                                          keyPath:
+                                            maxLength: 1024
+                                            type: string
+                                          keyType:
+                                            maxLength: 1024
+                                            type: string
+                                          maxExpirationSeconds:
+                                            format: int32
+                                            maximum: 2147483647
+                                            minimum: -2147483648
+                                            type: integer
+                                          signerName:
+                                            maxLength: 1024
+                                            type: string
+                                          user:
+                                            format: int64
+                                            type: integer
+                                          userAnnotations:
+                                            additionalProperties:
+                                              maxLength: 16384
+                                              type: string
+                                            maxProperties: 64
+                                            type: object
+                                        required:
+                                        - keyType
+                                        - signerName
+                                        type: object
+                                      secret:
+                                        properties:
+                                          items:
+                                            items:
+                                              properties:
+                                                key:
+                                                  maxLength: 1024
+                                                  type: string
+                                                mode:
+                                                  format: int32
+                                                  maximum: 2147483647
+                                                  minimum: -2147483648
+                                                  type: integer
+                                                path:
+                                                  maxLength: 1024
+                                                  type: string
+                                                user:
+                                                  format: int64
+                                                  type: integer
+                                              required:
+                                              - key
+                                              - path
+                                              type: object
+                                            maxItems: 256
+                                            type: array
+                                            x-kubernetes-list-type: atomic
+                                          name:
+                                            default: ""
+                                            maxLength: 1024
+                                            type: string
+                                          optional:
+                                            type: boolean
+                                        type: object
+                                        x-kubernetes-map-type: atomic
+                                      serviceAccountToken:
+                                        properties:
+                                          audience:
+                                            maxLength: 1024
+                                            type: string
+                                          expirationSeconds:
+                                            format: int64
+                                            type: integer
+                                          path:
+                                            maxLength: 1024
+                                            type: string
+                                          user:
+                                            format: int64
+                                            type: integer
+                                        required:
+                                        - path
+                                        type: object
+                                    type: object
+                                  maxItems: 256
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              type: object
+                            quobyte:
+                              properties:
+                                group:
+                                  maxLength: 1024
+                                  type: string
+                                readOnly:
+                                  type: boolean
+                                registry:
+                                  maxLength: 1024
+                                  type: string
+                                tenant:
+                                  maxLength: 1024
+                                  type: string
+                                user:
+                                  maxLength: 1024
+                                  type: string
+                                volume:
+                                  maxLength: 1024
+                                  type: string
+                              required:
+                              - registry
+                              - volume
+                              type: object
+                            rbd:
+                              properties:
+                                fsType:
+                                  maxLength: 1024
+                                  type: string
+                                image:
+                                  maxLength: 1024
+                                  type: string
+                                keyring:
+                                  default: /etc/ceph/keyring
+                                  maxLength: 1024
+                                  type: string
+                                monitors:
+                                  items:
+                                    maxLength: 1024
+                                    type: string
+                                  maxItems: 256
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                pool:
+                                  default: rbd
+                                  maxLength: 1024
+                                  type: string
+                                readOnly:
+                                  type: boolean
+                                secretRef:
+                                  properties:
+                                    name:
+                                      default: ""
+                                      maxLength: 1024
+                                      type: string
+                                  type: object
+                                  x-kubernetes-map-type: atomic
+                                user:
+                                  default: admin
+                                  maxLength: 1024
+                                  type: string
+                              required:
+                              - image
+                              - monitors
+                              type: object
+                            scaleIO:
+                              properties:
+                                fsType:
+                                  default: xfs
+                                  maxLength: 1024
+                                  type: string
+                                gateway:
+                                  maxLength: 1024
+                                  type: string
+                                protectionDomain:
+                                  maxLength: 1024
+                                  type: string
+                                readOnly:
+                                  type: boolean
+                                secretRef:
+                                  properties:
+                                    name:
+                                      default: ""
+                                      maxLength: 1024
+                                      type: string
+                                  type: object
+                                  x-kubernetes-map-type: atomic
+                                sslEnabled:
+                                  type: boolean
+                                storageMode:
+                                  default: ThinProvisioned
+                                  maxLength: 1024
+                                  type: string
+                                storagePool:
+                                  maxLength: 1024
+                                  type: string
+                                system:
+                                  maxLength: 1024
+                                  type: string
+                                volumeName:
+                                  maxLength: 1024
+                                  type: string
+                              required:
+                              - gateway
+                              - secretRef
+                              - system
+                              type: object
+                            secret:
+                              properties:
+                                defaultMode:
+                                  format: int32
+                                  maximum: 2147483647
+                                  minimum: -2147483648
+                                  type: integer
+                                defaultUser:
+                                  format: int64
+                                  type: integer
+                                items:
+                                  items:
+                                    properties:
+                                      key:
+                                        maxLength: 1024
+                                        type: string
+                                      mode:
+                                        format: int32
+                                        maximum: 2147483647
+                                        minimum: -2147483648
+                                        type: integer
+                                      path:
+                                        maxLength: 1024
+                                        type: string
+                                      user:
+                                        format: int64
+                                        type: integer
+                                    required:
+                                    - key
+                                    - path
+                                    type: object
+                                  maxItems: 256
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                                optional:
+                                  type: boolean
+                                secretName:
+                                  maxLength: 1024
+                                  type: string
+                              type: object
+                            storageos:
+                              properties:
+                                fsType:
+                                  maxLength: 1024
+                                  type: string
+                                readOnly:
+                                  type: boolean
+                                secretRef:
+                                  properties:
+                                    name:
+                                      default: ""
+                                      maxLength: 1024
+                                      type: string
+                                  type: object
+                                  x-kubernetes-map-type: atomic
+                                volumeName:
+                                  maxLength: 1024
+                                  type: string
+                                volumeNamespace:
+                                  maxLength: 1024
+                                  type: string
+                              type: object
+                            vsphereVolume:
+                              properties:
+                                fsType:
+                                  maxLength: 1024
+                                  type: string
+                                storagePolicyID:
+                                  maxLength: 1024
+                                  type: string
+                                storagePolicyName:
+                                  maxLength: 1024
+                                  type: string
+                                volumePath:
+                                  maxLength: 1024
+                                  type: string
+                              required:
+                              - volumePath
+                              type: object
+                          required:
+                          - name
+                          type: object
+                        maxItems: 32
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
                         x-kubernetes-list-type: map
                     type: object
                   replicas:
@@ -4649,18 +8868,69 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               members:
-                description: Members tell which pod serves each member, with stableAddresses
-                  or a router.
+                description: Members tell which pod serves each member, where, and
+                  how it stands, with stableAddresses or a router.
                 items:
-                  description: Member is one of a cache's lasting addresses.
+                  description: Member is a numbered place in a cache, which outlives
+                    the pods that serve it.
                   properties:
                     index:
                       description: Index is the member's place in the endpoints.
                       format: int32
                       type: integer
+                    lastOutcome:
+                      description: LastOutcome tells how the member's last handover
+                        or move went.
+                      properties:
+                        bytes:
+                          description: Bytes is how much was carried over, counted
+                            in the same way.
+                          format: int64
+                          type: integer
+                        items:
+                          description: Items is how many were carried over. For a
+                            move, it counts those of all its members.
+                          format: int64
+                          type: integer
+                        kind:
+                          description: Kind is Handover or Move.
+                          type: string
+                        pause:
+                          description: Pause is how long a handover kept the member
+                            from answering.
+                          type: string
+                        result:
+                          description: 'Result is warm, partial or empty: all of the
+                            items were kept, some, or none.'
+                          type: string
+                        time:
+                          description: Time is when the operator learned of the end.
+                          format: date-time
+                          type: string
+                        why:
+                          description: Why is the reason for a result other than warm.
+                          type: string
+                      required:
+                      - bytes
+                      - items
+                      - kind
+                      - result
+                      - time
+                      type: object
+                    node:
+                      description: Node is that pod's node.
+                      type: string
                     pod:
                       description: Pod is the pod that serves it. It is absent while
                         the member is vacant.
+                      type: string
+                    state:
+                      description: State is Serving, Joining, Leaving, Moving, NotReady,
+                        NodeLost or Vacant.
+                      type: string
+                    zone:
+                      description: Zone is that node's zone. Before Kubernetes 1.35,
+                        it is absent where the operator may not get nodes.
                       type: string
                   required:
                   - index

@@ -300,7 +300,8 @@ spec:
         path: paused
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
-      - description: PodTemplate sets the pods' metadata, scheduling and identity.
+      - description: PodTemplate sets the pods' metadata, scheduling, identity, environment
+          and sidecars.
         displayName: Pod Template
         path: podTemplate
         x-descriptors:
@@ -316,6 +317,10 @@ spec:
           merged with the defaults in the same way.
         displayName: Container Security Context
         path: podTemplate.containerSecurityContext
+      - description: Env are environment variables of the container that runs memcached,
+          or the router.
+        displayName: Env
+        path: podTemplate.env
       - description: ImagePullSecrets name the credentials for pulling the pods' images.
         displayName: Image Pull Secrets
         path: podTemplate.imagePullSecrets
@@ -345,6 +350,11 @@ spec:
         path: podTemplate.serviceAccountName
         x-descriptors:
         - urn:alm:descriptor:io.kubernetes:ServiceAccount
+      - description: Sidecars are further containers, written as in a pod. They start
+          before the main container and end after it. What their security context
+          leaves out meets the restricted Pod Security level, with a read-only root.
+        displayName: Sidecars
+        path: podTemplate.sidecars
       - description: Tolerations of the pods.
         displayName: Tolerations
         path: podTemplate.tolerations
@@ -352,6 +362,9 @@ spec:
           separate zones. One with no labelSelector counts this cache's pods.
         displayName: Topology Spread Constraints
         path: podTemplate.topologySpreadConstraints
+      - description: Volumes are for the sidecars to mount, written as in a pod.
+        displayName: Volumes
+        path: podTemplate.volumes
       - description: Resources are those of the memcached container. A memory request
           or limit that is left out is derived.
         displayName: Resources
@@ -384,8 +397,8 @@ spec:
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:number
       - description: PodTemplate sets the routers' metadata, scheduling and identity.
-          Each field that is left out, but for labels, annotations and pod anti-affinity,
-          is that of spec.podTemplate.
+          Each field that is left out, but for labels, annotations, pod anti-affinity,
+          env, sidecars and volumes, is that of spec.podTemplate.
         displayName: Pod Template
         path: router.podTemplate
       - description: Replicas is the number of routers. Left out, it is 2.
@@ -480,8 +493,8 @@ spec:
         path: endpoints
         x-descriptors:
         - urn:alm:descriptor:text
-      - description: Members tell which pod serves each member, with stableAddresses
-          or a router.
+      - description: Members tell which pod serves each member, where, and how it
+          stands, with stableAddresses or a router.
         displayName: Members
         path: members
         x-descriptors:

@@ -4,7 +4,7 @@ kind: ClusterRole
 metadata:
   name: cluster-role
 rules:
-# To replace a leader whose node is dead.
+# To replace a leader whose node is dead, and to tell each member's zone.
 - apiGroups: [""]
   resources: [nodes]
   verbs: [get]

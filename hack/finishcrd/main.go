@@ -53,6 +53,11 @@ func run(args []string) error {
 	}
 	for _, version := range crd.Spec.Versions {
 		spec := version.Schema.OpenAPIV3Schema.Properties["spec"]
+		for _, template := range []apiextensionsv1.JSONSchemaProps{spec.Properties["podTemplate"], spec.Properties["router"].Properties["podTemplate"]} {
+			for _, list := range []string{"env", "sidecars", "volumes"} {
+				embed(template.Properties[list].Items.Schema)
+			}
+		}
 		bound(&spec, maxStringLength)
 		spec.XValidations = append(spec.XValidations, derivedRules()...)
 		version.Schema.OpenAPIV3Schema.Properties["spec"] = spec
@@ -63,6 +68,25 @@ func run(args []string) error {
 	return os.WriteFile(args[0], content, 0o644)
 }
 
+// embed prepares a part of a pod. With Kubernetes' descriptions, the CRD would outgrow the 256 KiB that
+// `kubectl apply` can record. Arguments and values may be as long as a script.
+func embed(schema *apiextensionsv1.JSONSchemaProps) {
+	schema.Description = ""
+	if schema.Items != nil {
+		embed(schema.Items.Schema)
+	}
+	for name, property := range schema.Properties {
+		embed(&property)
+		switch {
+		case name == "value":
+			property.MaxLength = new(maxMapValueLength)
+		case name == "command" || name == "args":
+			property.Items.Schema.MaxLength = new(maxMapValueLength)
+		}
+		schema.Properties[name] = property
+	}
+}
+
 // bound reaches into Kubernetes' own types, whose schemas admit values that Go cannot decode: an int32
 // of 2^40, or the quantity 1e1.5. One such resource would stop the watch for all of them.
 func bound(schema *apiextensionsv1.JSONSchemaProps, maxLength int64) {
@@ -71,6 +95,8 @@ func bound(schema *apiextensionsv1.JSONSchemaProps, maxLength int64) {
 		schema.MaxLength = new(maxNumberLength)
 		if strings.Contains(schema.Pattern, "[KMGTPE]i") {
 			schema.Pattern = quantityPattern
+		} else if len(schema.XValidations) == 0 {
+			schema.Minimum, schema.Maximum = new(float64(math.MinInt32)), new(float64(math.MaxInt32))
 		}
 	case schema.Format == "int32":
 		schema.Minimum = cmp.Or(schema.Minimum, new(float64(math.MinInt32)))

@@ -32,6 +32,8 @@ type Report struct {
 	Prepared bool `json:"prepared,omitempty"`
 	// Unreachable is the UID of a predecessor that does not answer.
 	Unreachable string `json:"unreachable,omitempty"`
+	// TookOver is set once the pod serves in the place of its predecessors, which have all stopped.
+	TookOver *Outcome `json:"tookOver,omitempty"`
 
 	// Epoch is that of the table which the pod has saved and taken up. A router has also finished the
 	// requests that it began under earlier ones. It may have had the table from a member.

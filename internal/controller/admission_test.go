@@ -119,3 +119,7 @@ var _ = Describe("Admission", func() {
 		Entry("with handover and metrics", "stableAddresses: true, handover: {enabled: true}, metrics: {enabled: true}"),
 	)
 })
+
+var _ = It("A sidecar's port that Go could not decode is not admitted", func() {
+	expectNotAdmitted("{podTemplate: {sidecars: [{name: a, readinessProbe: {tcpSocket: {port: 1099511627776}}}]}}", "tcpSocket.port")
+})

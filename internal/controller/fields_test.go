@@ -36,7 +36,8 @@ var edits = map[string]string{
 	"podTemplate": `{labels: {a: b}, annotations: {c: d}, nodeSelector: {e: f}, tolerations: [{operator: Exists}], ` +
 		`affinity: {podAntiAffinity: {}}, topologySpreadConstraints: [{maxSkew: 1, topologyKey: rack, whenUnsatisfiable: DoNotSchedule}], ` +
 		`schedulerName: g, priorityClassName: h, imagePullSecrets: [{name: i}], serviceAccountName: j, ` +
-		`securityContext: {fsGroup: 1}, containerSecurityContext: {runAsUser: 2}}`,
+		`securityContext: {fsGroup: 1}, containerSecurityContext: {runAsUser: 2}, env: [{name: K, valueFrom: {fieldRef: {fieldPath: metadata.name}}}], ` +
+		`sidecars: [{name: l, image: m, ports: [{containerPort: 8080}], volumeMounts: [{name: o, mountPath: /o}]}], volumes: [{name: o, emptyDir: {}}]}`,
 	"paused":             "true",
 	"deletionProtection": "true",
 	"stableAddresses":    "true",

@@ -12,6 +12,7 @@ import (
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/resources"
 	"github.com/example/memcached-operator/internal/status"
 )
 
@@ -21,7 +22,7 @@ func (s *shared) announceHandovers(informers client.Reader) handler.TypedEventHa
 	announce := func(ctx context.Context, e event.TypedUpdateEvent[*corev1.Pod], _ queue) {
 		pod := e.ObjectNew
 		outcome, told := contract.ParseOutcome(terminationMessage(pod))
-		if !told || terminationMessage(e.ObjectOld) != "" || !isFromDeployment(pod, ownerName(pod)) {
+		if !told || terminationMessage(e.ObjectOld) != "" || !resources.IsFromDeployment(pod, ownerName(pod)) {
 			return
 		}
 		owner := &cachev1alpha1.Memcached{}

@@ -182,7 +182,8 @@ func (r *MemcachedReconciler) buildAndSync(ctx context.Context, objects *owned.S
 // writeStatus returns how long the status will hold if nothing changes, or zero for ever.
 func (r *MemcachedReconciler) writeStatus(ctx context.Context, objects *owned.Set, cache *cachev1alpha1.Memcached, synced syncOutcome, failed *failure) (time.Duration, error) {
 	stored := cache.Status.DeepCopy()
-	pairing := members.Next(r.memberState(cache, synced.Deployment, synced.table, slices.Concat(synced.Pods, synced.RouterPods), synced.memberServices()))
+	state := r.memberState(cache, synced.Deployment, synced.table, slices.Concat(synced.Pods, synced.RouterPods), synced.memberServices())
+	pairing := members.Next(state)
 	seen := status.Observation{
 		Now:          time.Now(),
 		Deployment:   synced.Deployment,
@@ -195,7 +196,10 @@ func (r *MemcachedReconciler) writeStatus(ctx context.Context, objects *owned.Se
 		MemberWait:   pairing.Waiting,
 		Update:       r.environment.WaitingUpdate(synced.Deployment),
 	}
-	cache.Status.Members = pairing.Members
+	cache.Status.Members = state.Describe(pairing.Members, stored.Members)
+	if err := r.fillZones(ctx, cache.Status.Members, stored.Members); err != nil {
+		return 0, err
+	}
 	cache.Status.Selector = labels.Set(resources.ServerSelector(cache).MatchLabels).String()
 	if synced.isApplied() {
 		addresses := synced.desired.Addresses

@@ -3,12 +3,9 @@ package controller
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
@@ -41,25 +38,6 @@ func podsFrom(ctx context.Context, reader client.Reader, cache *cachev1alpha1.Me
 	if err := reader.List(ctx, &pods, client.InNamespace(cache.Namespace), filter); err != nil {
 		return nil, nil, fmt.Errorf("listing pods: %w", err)
 	}
-	for _, pod := range pods.Items {
-		switch isRouter := pod.Labels[cachev1alpha1.ComponentLabel] == cachev1alpha1.RouterComponent; {
-		case isRouter && isFromDeployment(&pod, resources.RouterName(cache)):
-			routers = append(routers, pod)
-		case !isRouter && isFromDeployment(&pod, cache.Name):
-			servers = append(servers, pod)
-		}
-	}
+	servers, routers = resources.PodsOf(cache, pods.Items)
 	return servers, routers, nil
-}
-
-// isFromDeployment goes by the name of the pod's ReplicaSet. Labels alone would not do: anyone can
-// copy them, and one tutorial gives all its caches the same.
-func isFromDeployment(pod *corev1.Pod, deployment string) bool {
-	replicaSet := metav1.GetControllerOfNoCopy(pod)
-	if replicaSet == nil || replicaSet.Kind != "ReplicaSet" {
-		return false
-	}
-	stem, ok := strings.CutSuffix(replicaSet.Name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
-	wasCutShort := len(replicaSet.Name) == validation.DNS1123SubdomainMaxLength
-	return ok && (stem == deployment || wasCutShort && strings.HasPrefix(deployment, stem))
 }

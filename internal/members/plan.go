@@ -153,15 +153,19 @@ func (p *Plan) planPaired(state State, index int, pod *corev1.Pod, earlier []*co
 		p.recheckIn(waitFor(other, state.Now))
 		switch report := state.Reports[pod.UID]; {
 		case report.Unreachable == predecessor.UID:
-			p.wait("Member %d is waiting for pod %s to stop, since pod %s cannot reach it: allow port %d between the cache's pods",
-				index, other.Name, pod.Name, contract.ControlPort)
+			p.wait("Member %d is waiting for pod %s to stop, since pod %s cannot reach it: allow port %d between the cache's pods%s",
+				index, other.Name, pod.Name, contract.ControlPort, sidecarNote(other))
 		case HandsOver(pod) && offersItems(other, state.Now) && !report.Prepared:
-			p.wait("Member %d is waiting for pod %s to hand over to pod %s, on port %d", index, other.Name, pod.Name, contract.ControlPort)
+			p.wait("Member %d is waiting for pod %s to hand over to pod %s, on port %d%s",
+				index, other.Name, pod.Name, contract.ControlPort, sidecarNote(other))
 		default:
-			p.wait("Member %d is waiting for pod %s to stop", index, other.Name)
+			p.wait("Member %d is waiting for pod %s to stop%s", index, other.Name, sidecarNote(other))
 		}
 	}
 
+	if stopped := state.succeeded(pod, earlier); stopped != nil {
+		p.propose(&Step{Action: MarkStopped, Pod: stopped, Member: index, Why: "its successor has taken over"})
+	}
 	// The mark comes first, and is on the old pod, since that may outlive every pod that replaced it.
 	switch abandoned := first(earlier, func(other *corev1.Pod) bool {
 		return !isGivenUp(other) && slices.ContainsFunc(assignment.Replaced, func(p contract.Predecessor) bool { return p.UID == string(other.UID) })

@@ -22,8 +22,12 @@ const (
 	lostAfter = 15 * time.Second
 )
 
-// hasStopped goes by an exit that the kubelet saw: the status of a container that is restarting may be out of date.
-func hasStopped(pod *corev1.Pod) bool {
+// HasStopped is true of a pod whose memcached will not run again. An exit counts only if it came after the
+// deletion: the status of a container that is restarting may be out of date.
+func HasStopped(pod *corev1.Pod) bool {
+	if stoppedBehindSidecars(pod) {
+		return true
+	}
 	exit := cacheContainer(pod).State.Terminated
 	if exit == nil || pod.DeletionTimestamp == nil {
 		return podstate.HasEnded(pod)
@@ -35,7 +39,7 @@ func hasStopped(pod *corev1.Pod) bool {
 // waitFor is how much longer to wait for a pod that is not live: until it has stopped, its grace period
 // is over, or its node is lost.
 func waitFor(pod *corev1.Pod, now time.Time) time.Duration {
-	if hasStopped(pod) || isGivenUp(pod) || pod.DeletionTimestamp == nil {
+	if HasStopped(pod) || isGivenUp(pod) || pod.DeletionTimestamp == nil {
 		return 0
 	}
 	left := pod.DeletionTimestamp.Add(killAllowance).Sub(now)
@@ -76,7 +80,7 @@ func (s State) assignment(member int, pod *corev1.Pod, earlier []*corev1.Pod) *c
 		switch {
 		case waitFor(other, s.Now) > 0:
 			assignment.Predecessors = append(assignment.Predecessors, listed)
-		case !hasStopped(other) && HandsOver(other):
+		case !HasStopped(other) && HandsOver(other):
 			assignment.Replaced = append(assignment.Replaced, listed)
 		}
 	}

@@ -33,6 +33,8 @@ const (
 	OpenGate Action = "OpenGate"
 	// GiveUp marks a terminating pod that may still run, so that no later one takes its items.
 	GiveUp Action = "GiveUp"
+	// MarkStopped marks a terminating pod whose sidecars hide that its memcached has stopped.
+	MarkStopped Action = "MarkStopped"
 	// Enlist marks a router as one that may have a table.
 	Enlist Action = "Enlist"
 	// SaveTable stores the next table.
@@ -102,6 +104,8 @@ func (s *Step) Change(now metav1.Time) error {
 		delete(s.Service.Annotations, cachev1alpha1.SuccessorAnnotation)
 	case GiveUp:
 		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, cachev1alpha1.GivenUpAnnotation, "true")
+	case MarkStopped:
+		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, cachev1alpha1.StoppedAnnotation, "true")
 	case Publish:
 		metav1.SetMetaDataLabel(&pod.ObjectMeta, cachev1alpha1.ServingLabel, "true")
 	case Tell:

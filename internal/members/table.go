@@ -186,7 +186,7 @@ func (r routing) describeWait(pod *corev1.Pod, what string) string {
 	if _, answers := r.Reports[pod.UID]; answers {
 		return fmt.Sprintf("Waiting for pod %s to %s", pod.Name, what)
 	}
-	return fmt.Sprintf("Waiting for pod %s to answer the operator. If it runs, allow the operator's pods to its port %d", pod.Name, contract.ControlPort)
+	return fmt.Sprintf("Waiting for pod %s to answer the operator. If it runs, allow the operator's pods to its port %d", pod.Name, contract.ControlPort) + sidecarNote(pod)
 }
 
 func (r routing) describeVacancy(index int) string {

@@ -35,7 +35,7 @@ func (b *builder) fillImages(deployment *appsv1.Deployment, kept map[string]stri
 				container.Image = cmp.Or(kept[key], b.env.defaultImage(container.Name))
 				deployment.Annotations[key] = container.Image
 			}
-			container.ImagePullPolicy = pullPolicy(container.Image)
+			container.ImagePullPolicy = cmp.Or(container.ImagePullPolicy, pullPolicy(container.Image))
 		}
 	}
 }

@@ -60,7 +60,7 @@ func withoutOwnKeys(metadata map[string]string) map[string]string {
 var ownKeys = []string{
 	cachev1alpha1.MemberLabel, cachev1alpha1.PodLabel, cachev1alpha1.AssignmentAnnotation, cachev1alpha1.HandoverAnnotation,
 	cachev1alpha1.ServingLabel, cachev1alpha1.OriginAnnotation, cachev1alpha1.SuccessorAnnotation, cachev1alpha1.ControlAnnotation,
-	cachev1alpha1.GivenUpAnnotation,
+	cachev1alpha1.GivenUpAnnotation, cachev1alpha1.StoppedAnnotation,
 	cachev1alpha1.EpochAnnotation, cachev1alpha1.ComponentLabel,
 }
 
@@ -147,4 +147,19 @@ func CouldBeOf(owner *cachev1alpha1.Memcached, object Object) bool {
 // IsMainContainer is true of the container that runs memcached or a router, as against a sidecar.
 func IsMainContainer(name string) bool {
 	return name == cachev1alpha1.ContainerName || name == cachev1alpha1.RouterContainerName
+}
+
+// RunningSidecars names a pod's other containers that run, whether they are from the spec or were injected.
+func RunningSidecars(pod *corev1.Pod) (names []string) {
+	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if IsSidecar(container.Name) && container.State.Running != nil {
+			names = append(names, container.Name)
+		}
+	}
+	return names
+}
+
+// IsSidecar is true of a container that is not the operator's.
+func IsSidecar(name string) bool {
+	return !slices.Contains(ownContainers, name)
 }

@@ -30,6 +30,7 @@ func (b *builder) podTemplate(selector map[string]string) corev1.PodTemplateSpec
 	if b.hasAgent() {
 		b.addAgent(&template.Spec)
 	}
+	addSidecars(&template.Spec, b.spec.PodTemplate)
 	return template
 }
 

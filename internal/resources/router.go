@@ -122,6 +122,7 @@ func (b *builder) routerTemplate() corev1.PodTemplateSpec {
 	// The last good Secrets are kept there, so it must not be on a disk.
 	config.PodDirs = b.followTable(pod, mount(pod, "state", inMemory()))
 	pod.Containers[0].Args = literal(config.Args())
+	addSidecars(pod, given)
 
 	template.Annotations[cachev1alpha1.ControlAnnotation] = "true"
 	template.Annotations[cachev1alpha1.MemoryNeedAnnotation] = bytesQuantity(config.MemoryMiB() * memcached.MiB).String()
@@ -166,7 +167,7 @@ func (b *builder) followTable(pod *corev1.PodSpec, stateDir string) contract.Pod
 	container := &pod.Containers[0]
 	container.Ports = append(container.Ports, containerPort(controlPortName, contract.ControlPort))
 	return contract.PodDirs{
-		KeysDir:  mountSecret(pod, "keys", cachev1alpha1.SecretName(KeysName(b.owner)), contract.KeyNames...),
+		KeysDir:  mountSecret(pod, keysVolume, cachev1alpha1.SecretName(KeysName(b.owner)), contract.KeyNames...),
 		PodDir:   mountPodFields(pod, podField(contract.UIDFile, "metadata.uid")),
 		StateDir: stateDir,
 	}

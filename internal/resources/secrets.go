@@ -37,15 +37,12 @@ func referencesOf(spec *cachev1alpha1.MemcachedSpec) (references secretReference
 
 // mountedBy differs from the spec's references while that is held back. deployment may be nil.
 func mountedBy(deployment *appsv1.Deployment) secretReferences {
-	names := map[string]cachev1alpha1.SecretName{}
-	if deployment != nil {
-		for _, volume := range deployment.Spec.Template.Spec.Volumes {
-			if volume.Secret != nil {
-				names[volume.Name] = cachev1alpha1.SecretName(volume.Secret.SecretName)
-			}
-		}
+	if deployment == nil {
+		return secretReferences{}
 	}
-	return secretReferences{names[certificateVolume], names[clientCAVolume], names[loginVolume]}
+	names := secretVolumes(&deployment.Spec.Template.Spec)
+	name := func(volume string) cachev1alpha1.SecretName { return cachev1alpha1.SecretName(names[volume]) }
+	return secretReferences{name(certificateVolume), name(clientCAVolume), name(loginVolume)}
 }
 
 // SecretNames are the user's Secrets that the spec names, or that the live pods mount.

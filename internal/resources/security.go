@@ -34,7 +34,11 @@ func (b *builder) podSecurityContext(given cachev1alpha1.PodTemplate) *corev1.Po
 }
 
 func containerSecurityContext(given cachev1alpha1.PodTemplate) *corev1.SecurityContext {
-	context := cmp.Or(given.ContainerSecurityContext.DeepCopy(), &corev1.SecurityContext{})
+	return withRestrictedDefaults(given.ContainerSecurityContext)
+}
+
+func withRestrictedDefaults(given *corev1.SecurityContext) *corev1.SecurityContext {
+	context := cmp.Or(given.DeepCopy(), &corev1.SecurityContext{})
 	context.AllowPrivilegeEscalation = cmp.Or(context.AllowPrivilegeEscalation, new(false))
 	context.ReadOnlyRootFilesystem = cmp.Or(context.ReadOnlyRootFilesystem, new(true))
 	context.Capabilities = cmp.Or(context.Capabilities, &corev1.Capabilities{})

@@ -21,6 +21,7 @@ func (b *builder) validate() field.ErrorList {
 		validateMetadata(b.spec.Service, specPath.Child("service")),
 		metavalidation.ValidateLabels(b.spec.PodTemplate.NodeSelector, specPath.Child("podTemplate", "nodeSelector")),
 		metavalidation.ValidateLabels(b.spec.Metrics.Labels, specPath.Child("metrics", "labels")),
+		b.validateSidecars(b.spec.PodTemplate, specPath.Child("podTemplate")),
 		b.validateSettings(),
 		b.validateAgent(),
 		b.validateExtstore(),
@@ -81,6 +82,7 @@ func (b *builder) validateRouter() field.ErrorList {
 		validateMetadata(router.PodTemplate.Metadata, path.Child("podTemplate")),
 		validateMetadata(router.Service.Metadata, path.Child("service")),
 		metavalidation.ValidateLabels(router.PodTemplate.NodeSelector, path.Child("podTemplate", "nodeSelector")),
+		b.validateSidecars(router.PodTemplate, path.Child("podTemplate")),
 		errs,
 	)
 }

@@ -37,7 +37,7 @@ func podFaults(cache *cachev1alpha1.Memcached, pods []*corev1.Pod, seen Observat
 		}
 	}
 	for _, pod := range pods {
-		faults = slices.Concat(faults, schedulingFaults(cache, pod, len(pods)), memoryFaults(pod, seen.MemoryNeed))
+		faults = slices.Concat(faults, schedulingFaults(cache, pod, len(pods), seen.Pods), memoryFaults(pod, seen.MemoryNeed))
 		for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 			faults = append(faults, containerFaults(pod, container)...)
 		}
@@ -45,7 +45,7 @@ func podFaults(cache *cachev1alpha1.Memcached, pods []*corev1.Pod, seen Observat
 	return faults
 }
 
-func schedulingFaults(cache *cachev1alpha1.Memcached, pod *corev1.Pod, pods int) []Fault {
+func schedulingFaults(cache *cachev1alpha1.Memcached, pod *corev1.Pod, pods int, all []corev1.Pod) []Fault {
 	scheduled := podstate.Condition(pod, corev1.PodScheduled)
 	if scheduled.Reason != corev1.PodReasonUnschedulable {
 		return nil
@@ -60,9 +60,23 @@ func schedulingFaults(cache *cachev1alpha1.Memcached, pod *corev1.Pod, pods int)
 			fix += " and turn spec.handover off"
 		}
 	}
+	if holder := roomHolder(all); holder != nil {
+		fix += fmt.Sprintf(". Pod %s is terminating, and keeps its room until its sidecars (%s) have exited: have them exit on SIGTERM",
+			holder.Name, strings.Join(resources.RunningSidecars(holder), ", "))
+	}
 	return []Fault{passing(cachev1alpha1.ReasonUnschedulable,
 		fmt.Sprintf("Pod %s cannot be scheduled. %s. The scheduler says: %s", pod.Name, fix, scheduled.Message),
 		pod.CreationTimestamp.Add(nodeAllowance))}
+}
+
+// roomHolder is the first by name of the terminating pods that have sidecars, or nil.
+func roomHolder(pods []corev1.Pod) (holder *corev1.Pod) {
+	for i := range pods {
+		if pod := &pods[i]; pod.DeletionTimestamp != nil && len(resources.RunningSidecars(pod)) > 0 && (holder == nil || pod.Name < holder.Name) {
+			holder = pod
+		}
+	}
+	return holder
 }
 
 // memoryFaults finds a limit that the operator would never have set. need is for a pod that records none.
@@ -105,6 +119,8 @@ func containerFaults(pod *corev1.Pod, container corev1.ContainerStatus) []Fault 
 	switch exit := cmp.Or(container.State.Terminated, container.LastTerminationState.Terminated); {
 	case exit == nil || exit.ExitCode == 0 && container.RestartCount == 0:
 		return nil
+	case exit.Reason == "OOMKilled" && resources.IsSidecar(container.Name):
+		return []Fault{lasting(cachev1alpha1.ReasonOutOfMemory, subject+"ran out of memory (OOMKilled): raise that sidecar's resources.limits.memory")}
 	case exit.Reason == "OOMKilled" && container.Name == cachev1alpha1.RouterContainerName:
 		return []Fault{lasting(cachev1alpha1.ReasonOutOfMemory, subject+"ran out of memory (OOMKilled): raise spec.router.resources.limits.memory")}
 	case exit.Reason == "OOMKilled":

@@ -171,9 +171,9 @@ var _ = Describe("Handover", Label("handover"), func() {
 	It("keeps every member through a rollout that is rolled back halfway", func() {
 		cache := newWarmCache(3, false, "threads: 4")
 		cache.expectWarmThrough(false, func() {
-			before := Get(cache.Memcached).Status.Members
+			before := Get(cache.Memcached).Status.Nodes
 			PatchSpec(cache.Memcached, "threads: 2")
-			Eventually(Live(cache.Memcached)).ShouldNot(HaveField("Status.Members", before))
+			Eventually(Live(cache.Memcached)).ShouldNot(HaveField("Status.Members", HaveEach(HaveField("Pod", BeElementOf(before)))))
 			change(cache.Memcached, "threads: 4")
 		})
 	})

@@ -40,6 +40,7 @@ func (m *Member) takeOver(ctx, terminated context.Context) error {
 	if t.hadPredecessor {
 		logOutcome(t.outcome, m.Log, "Took over the member")
 		publishOutcome(t.outcome, m.Registry)
+		m.reports.Update(func(report *contract.Report) { report.TookOver = new(t.outcome) })
 	}
 	if t.link != nil {
 		t.link.socket.deadline = time.Time{}
