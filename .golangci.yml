@@ -111,6 +111,19 @@ linters:
           - {pkg: github.com/example/memcached-operator/, desc: imports point down}
           - {pkg: k8s.io, desc: what runs in a cache's pod knows nothing of Kubernetes}
           - {pkg: sigs.k8s.io, desc: what runs in a cache's pod knows nothing of Kubernetes}
+        plugin:
+          list-mode: lax
+          files: ["**/internal/plugin/**", "**/cmd/kubectl-memcached/**", "!$test"]
+          allow:
+          - github.com/example/memcached-operator/api
+          - github.com/example/memcached-operator/internal/contract
+          - github.com/example/memcached-operator/internal/members
+          - github.com/example/memcached-operator/internal/memcached
+          - github.com/example/memcached-operator/internal/plugin
+          - github.com/example/memcached-operator/internal/podstate
+          - github.com/example/memcached-operator/internal/resources
+          deny:
+          - {pkg: github.com/example/memcached-operator/, desc: imports point down}
         shared:
           list-mode: lax
           files: ["**/internal/contract/**", "**/internal/memcached/**", "**/internal/pod/**", "!$test"]

@@ -18,6 +18,8 @@ type Admin struct {
 	Address string
 	// Login is "username password", where memcached asks for one.
 	Login string
+	// Dial, if set, connects in place of TCP to Address.
+	Dial func(context.Context) (net.Conn, error)
 
 	mutex  sync.Mutex
 	conn   net.Conn
@@ -76,8 +78,15 @@ func (a *Admin) Close() {
 	a.disconnect()
 }
 
+func (a *Admin) dial(ctx context.Context) (net.Conn, error) {
+	if a.Dial != nil {
+		return a.Dial(ctx)
+	}
+	return (&net.Dialer{Timeout: adminTimeout}).DialContext(ctx, "tcp", a.Address)
+}
+
 func (a *Admin) connect(ctx context.Context) error {
-	conn, err := (&net.Dialer{Timeout: adminTimeout}).DialContext(ctx, "tcp", a.Address)
+	conn, err := a.dial(ctx)
 	if err != nil {
 		return err
 	}
@@ -88,7 +97,7 @@ func (a *Admin) connect(ctx context.Context) error {
 	reply, err := a.exchange(fmt.Sprintf("set login 0 0 %d\r\n%s", len(a.Login), a.Login))
 	if err == nil && reply != "STORED\r\n" {
 		a.disconnect()
-		return fmt.Errorf("memcached answered %q to the agent's login", strings.TrimSpace(reply))
+		return fmt.Errorf("memcached answered %q to the login", strings.TrimSpace(reply))
 	}
 	return err
 }

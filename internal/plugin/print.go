@@ -1,0 +1,158 @@
+package plugin
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/duration"
+	"k8s.io/cli-runtime/pkg/printers"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+)
+
+// page gathers lines for a terminal. What pods and the API server say stays text: it can neither move the
+// cursor nor break a table.
+type page struct {
+	strings.Builder
+}
+
+// line adds a line whose cells are aligned with those of its neighbours.
+func (p *page) line(cells ...string) {
+	for i, cell := range cells {
+		if i > 0 {
+			p.WriteByte('\t')
+		}
+		p.WriteString(printers.EscapeTerminal(strings.Join(strings.Fields(cell), " ")))
+	}
+	p.WriteByte('\n')
+}
+
+func (p *page) writeTo(out io.Writer) error {
+	table := printers.GetNewTabWriter(out)
+	for block := range strings.SplitAfterSeq(p.String(), "\n\n") {
+		if _, err := io.WriteString(table, block); err != nil {
+			return err
+		}
+		if err := table.Flush(); err != nil {
+			return err
+		}
+		table.SetRememberedWidths(nil)
+	}
+	return nil
+}
+
+// say writes one line.
+func say(out io.Writer, text string) {
+	var p page
+	p.line(text)
+	_, _ = io.WriteString(out, p.String())
+}
+
+func (r Report) print(out io.Writer, now time.Time) error {
+	var p page
+	p.line("Name:", r.Name)
+	p.line("Namespace:", r.Namespace)
+	p.line("Mode:", fmt.Sprintf("%s, size %d", r.Mode, r.Size))
+	label := "Addresses:"
+	for _, endpoint := range r.Endpoints {
+		p.line(label, endpoint)
+		label = ""
+	}
+	for _, field := range [][2]string{{"SRV records:", r.Discovery}, {"Binding Secret:", r.Binding}} {
+		if field[1] != "" {
+			p.line(field[0], field[1])
+		}
+	}
+
+	p.line()
+	p.line("CONDITION", "STATUS", "REASON", "MESSAGE")
+	for _, condition := range r.Conditions {
+		p.line(condition.Type, string(condition.Status), condition.Reason, condition.Message)
+	}
+
+	p.line()
+	p.line("MEMBER", "POD", "STATE", "NODE", "ZONE", "VERSION", "ITEMS", "FULL", "HIT RATIO", "EVICTIONS", "CONNECTIONS", "LAST HANDOVER OR MOVE")
+	for _, row := range r.Members {
+		p.line(row.cells(row.index(), now)...)
+	}
+	for _, row := range r.Routers {
+		p.line(row.cells("router", now)...)
+	}
+
+	if notes := slices.Concat(r.failures(), r.Warnings); len(notes) > 0 {
+		p.line()
+		for _, note := range notes {
+			p.line("Warning: " + note)
+		}
+	}
+	return p.writeTo(out)
+}
+
+// failures has a line for each cause, since one missing right fails every row.
+func (r Report) failures() (lines []string) {
+	var causes []string
+	pods := map[string][]string{}
+	for _, row := range slices.Concat(r.Members, r.Routers) {
+		if row.Error == "" {
+			continue
+		}
+		if pods[row.Error] == nil {
+			causes = append(causes, row.Error)
+		}
+		pods[row.Error] = append(pods[row.Error], row.Pod)
+	}
+	for _, cause := range causes {
+		lines = append(lines, fmt.Sprintf("no figures from %s: %s", strings.Join(pods[cause], ", "), cause))
+	}
+	return lines
+}
+
+const none = "-"
+
+func (r Row) index() string {
+	if r.Index == nil {
+		return none
+	}
+	return strconv.Itoa(int(*r.Index))
+}
+
+func (r Row) cells(role string, now time.Time) []string {
+	var items, full, hitRatio, evictions, connections, outcome string
+	if stats := r.Stats; stats != nil {
+		items, full, evictions = strconv.FormatUint(stats.Items, 10), percent(stats.Fullness), strconv.FormatUint(stats.Evictions, 10)
+		if stats.HitRatio != nil {
+			hitRatio = percent(*stats.HitRatio)
+		}
+	}
+	if r.Connections != nil {
+		connections = strconv.FormatUint(*r.Connections, 10)
+	}
+	if r.LastOutcome != nil {
+		outcome = duration.HumanDuration(now.Sub(r.LastOutcome.Time.Time)) + " ago: " + describeOutcome(r.LastOutcome)
+	}
+	cells := []string{role, r.Pod, r.State, r.Node, r.Zone, r.Version, items, full, hitRatio, evictions, connections, outcome}
+	for i := range cells {
+		cells[i] = cmp.Or(cells[i], none)
+	}
+	return cells
+}
+
+func percent(ratio float64) string {
+	return fmt.Sprintf("%.1f%%", 100*ratio)
+}
+
+func describeOutcome(outcome *cachev1alpha1.Outcome) string {
+	text := fmt.Sprintf("%s %s, %d items", outcome.Result, strings.ToLower(string(outcome.Kind)), outcome.Items)
+	if outcome.Pause != nil {
+		text += ", paused " + outcome.Pause.Duration.String()
+	}
+	if outcome.Why != "" {
+		text += " (" + outcome.Why + ")"
+	}
+	return text
+}
