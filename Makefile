@@ -65,7 +65,7 @@ vulncheck: $(TOOLS)/govulncheck ## Check the shipped programs against Go's vulne
 
 ##@ Test
 
-.PHONY: test test-clients test-e2e test-olm test-scaffold soak fuzz bench bench-handover bench-router
+.PHONY: test test-clients test-e2e test-olm test-scaffold soak fuzz bench bench-handover bench-router bench-move
 test: $(KUSTOMIZE) ## Run the unit and envtest suites. PACKAGES and FOCUS narrow them.
 	@hack/test.sh
 test-clients: ## Run the code in docs/clients.md with the real clients. FOCUS narrows it.
@@ -76,7 +76,7 @@ test-olm: $(OPERATOR_SDK) ## Run the OLM suite on the current kube context, whic
 	@VERSION='$(VERSION)' IMG='$(IMG)' IMAGE_TAG_BASE='$(IMAGE_TAG_BASE)' OPM_IMG='$(OPM_IMG)' hack/test-olm.sh
 test-scaffold: ## Check that operator-sdk create api works in this project.
 	@hack/test-scaffold.sh
-soak: ## Run both suites with every seed and every fault, and over 200 handovers.
+soak: ## Run both suites with every seed and every fault, over 200 handovers and over 500 moves.
 	SOAK=1 TIMEOUT=2h $(MAKE) test test-e2e
 fuzz: ## Fuzz the handover's decoders and the router's parsers, for FUZZTIME each.
 	for target in FuzzReadMessage FuzzReadItems; do go test ./internal/agent/handover -run '^$$' -fuzz $$target -fuzztime $(or $(FUZZTIME),1m); done
@@ -87,6 +87,8 @@ bench-handover: ## Measure a handover's pause, beside its floor.
 	@hack/bench.sh handover
 bench-router: ## Measure the router, beside twemproxy and memcached's own proxy.
 	@hack/bench.sh router
+bench-move: ## Measure a move, beside a plain dump, get and set pipeline. It needs 22 GiB, or TIMES=1.
+	@hack/bench.sh 'A move'
 
 ##@ Build
 

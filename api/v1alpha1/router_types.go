@@ -1,6 +1,9 @@
 package v1alpha1
 
-import corev1 "k8s.io/api/core/v1"
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // Router puts routers in front of the members, so that clients use one address.
 type Router struct {
@@ -20,6 +23,14 @@ type Router struct {
 	// +kubebuilder:validation:XValidation:rule="!has(self.claims)",fieldPath=".claims",message="resource claims are not supported: remove them"
 	// +optional
 	Resources corev1.ResourceRequirements `json:"resources,omitzero"`
+
+	// MoveTimeout is how long a member copies items to their new homes, before it drops the rest. A change
+	// replaces the members, whose grace period covers it. Left out, it is 10m.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,4}([.][0-9]{1,3})?(h|m|s)){1,3}$') && duration(self) >= duration('1s') && duration(self) <= duration('6h')",message="must be from 1s to 6h, with a unit: for example 90s or 10m"
+	// +optional
+	MoveTimeout *metav1.Duration `json:"moveTimeout,omitempty"`
 
 	// PodTemplate sets the routers' metadata, scheduling and identity. Each field that is left out, but for
 	// labels, annotations, pod anti-affinity, env, sidecars and volumes, is that of spec.podTemplate.
@@ -63,11 +74,56 @@ type RouterService struct {
 	LoadBalancerSourceRanges []string `json:"loadBalancerSourceRanges,omitempty"`
 }
 
-// RouterStatus counts the routers.
+// RouterStatus counts the routers, and tells of moves.
 type RouterStatus struct {
 	// Replicas is the number of routers, leaving out those that are ending.
 	Replicas int32 `json:"replicas"`
 
 	// ReadyReplicas is the number of those that are ready.
 	ReadyReplicas int32 `json:"readyReplicas"`
+
+	// Move is the move in progress.
+	// +optional
+	Move *MoveStatus `json:"move,omitempty"`
+
+	// LastMove is the latest move that has ended.
+	// +optional
+	LastMove *MoveStatus `json:"lastMove,omitempty"`
+}
+
+// MoveStatus tells of a move, which carries items to their new homes when members are replaced, added or removed.
+type MoveStatus struct {
+	// Members are those that give or take items.
+	// +listType=atomic
+	// +optional
+	Members []int32 `json:"members,omitempty"`
+
+	// StartTime is when the move began.
+	StartTime metav1.Time `json:"startTime"`
+
+	// CompletionTime is when it ended.
+	// +optional
+	CompletionTime *metav1.Time `json:"completionTime,omitempty"`
+
+	// Result is set at the end: warm where the move cost one item in a hundred at most, and else partial or empty.
+	// +optional
+	Result string `json:"result,omitempty"`
+
+	// Items is how many have arrived.
+	Items int64 `json:"items"`
+
+	// Bytes is the size of their keys and values.
+	Bytes int64 `json:"bytes"`
+
+	// Remaining is how many items are still to go, once they have been listed.
+	// +optional
+	Remaining int64 `json:"remaining,omitempty"`
+
+	// Dropped is how many items the move has cost, apart from those of a lost pod.
+	// +optional
+	Dropped int64 `json:"dropped,omitempty"`
+
+	// Why gives the reasons for any loss.
+	// +optional
+	Why string `json:"why,omitempty"`
 }

@@ -396,6 +396,13 @@ spec:
         path: router.maxConnections
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:number
+      - description: MoveTimeout is how long a member copies items to their new homes,
+          before it drops the rest. A change replaces the members, whose grace period
+          covers it. Left out, it is 10m.
+        displayName: Move Timeout
+        path: router.moveTimeout
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
       - description: PodTemplate sets the routers' metadata, scheduling and identity.
           Each field that is left out, but for labels, annotations, pod anti-affinity,
           env, sidecars and volumes, is that of spec.podTemplate.
@@ -523,6 +530,16 @@ spec:
       - description: Router counts the routers of a cache that has them.
         displayName: Router
         path: router
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: LastMove is the latest move that has ended.
+        displayName: Last Move
+        path: router.lastMove
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: Move is the move in progress.
+        displayName: Move
+        path: router.move
         x-descriptors:
         - urn:alm:descriptor:text
       - description: ReadyReplicas is the number of those that are ready.

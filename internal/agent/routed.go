@@ -25,32 +25,45 @@ type routedMember struct {
 	// changes has what other goroutines want done to the state.
 	changes chan func()
 
-	table        contract.Table
-	routersEpoch int64
-	dismissed    bool
-	// clearing is the epoch for which the mover was started.
-	clearing  int64
-	stopMover context.CancelFunc
+	moves     *moves
+	dismissed bool
+	// idleSince is zero until SIGTERM. Then it is the last time at which the member had a move to wait for.
+	idleSince time.Time
 }
 
 // runRouted returns when the pod should end: with nil, or with the *child.ExitError of a memcached that ended by itself.
 func runRouted(ctx context.Context, config contract.AgentConfig, greeting contract.Greeting, process *child.Process, signals <-chan os.Signal, log *slog.Logger) error {
 	defer process.Kill()
-	m := &routedMember{uid: greeting.UID, process: process, log: log, changes: make(chan func(), 1), stopMover: func() {}}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() {
+		<-process.Done()
+		stop()
+	}()
+	m := &routedMember{uid: greeting.UID, process: process, log: log, changes: make(chan func(), 1)}
+	own := mover.Member{UID: m.uid, Admin: process.Admin, Kill: process.Kill, Log: log}
+	m.moves = &moves{config: config.Routed, member: own, receiver: &mover.Receiver{Member: own}, reports: &m.reports}
 	m.reports.Update(func(report *contract.Report) { report.UID = m.uid })
 	m.greetings.Update(func(sent *contract.Greeting) { *sent = greeting })
+
+	restoring := true
 	tables := &pod.Tables{StateDir: config.Routed.StateDir, Log: log, TakeUp: func(table contract.Table) {
+		restored := restoring
 		m.greetings.Update(func(sent *contract.Greeting) { sent.Table = &table })
-		m.change(ctx, func() { m.takeUp(table) })
+		m.change(ctx, func() { m.moves.takeUp(table, restored) })
 	}}
 	tables.Restore()
+	restoring = false
 
 	obey := func(orders contract.Orders) error {
 		if orders.UID != m.uid {
 			return nil
 		}
 		err := tables.Offer(orders.Table)
-		m.change(ctx, func() { m.routersEpoch, m.dismissed = max(m.routersEpoch, orders.RoutersEpoch), orders.Dismissed })
+		m.change(ctx, func() {
+			m.dismissed = orders.Dismissed
+			m.moves.obey(ctx, orders)
+		})
 		return err
 	}
 	err := pod.ServeControl(ctx, config.Host, config.Routed.KeysDir, map[string]func(net.Conn){
@@ -58,11 +71,12 @@ func runRouted(ctx context.Context, config contract.AgentConfig, greeting contra
 		contract.GreetingProtocol: func(conn net.Conn) {
 			_ = contract.Exchange(ctx, conn, &m.greetings, func(contract.Report) error { return nil })
 		},
+		contract.MoveProtocol: func(conn net.Conn) { m.moves.receiver.Serve(ctx, conn) },
 	})
 	if err != nil {
 		return err
 	}
-	return m.run(ctx, signals)
+	return m.run(signals)
 }
 
 func (m *routedMember) change(ctx context.Context, change func()) {
@@ -72,24 +86,21 @@ func (m *routedMember) change(ctx context.Context, change func()) {
 	}
 }
 
-func (m *routedMember) run(ctx context.Context, signals <-chan os.Signal) error {
-	// stopTimeout is nil until SIGTERM.
-	var stopTimeout <-chan time.Time
-	for len(m.changes) > 0 || stopTimeout == nil || m.table.Has(m.uid) && !m.dismissed {
+func (m *routedMember) run(signals <-chan os.Signal) error {
+	for tick := time.Tick(progressPeriod); len(m.changes) > 0 || !m.mayEnd(); {
 		select {
 		case change := <-m.changes:
 			change()
-			m.clearIfDue(ctx)
+		case <-tick:
+			m.moves.reportProgress()
 		case signal := <-signals:
 			if signal != syscall.SIGTERM && signal != syscall.SIGINT {
 				m.process.Signal(signal)
-			} else if stopTimeout == nil {
-				stopTimeout = time.After(contract.RoutedStopTimeout)
+			} else if m.idleSince.IsZero() {
+				m.idleSince = time.Now()
+				m.moves.latest = m.idleSince.Add(contract.SuccessorTimeout + m.moves.config.MoveTimeout)
 				m.reports.Update(func(report *contract.Report) { report.Terminating = true })
 			}
-		case <-stopTimeout:
-			m.log.Info("Ending while still in the table, since no successor came in time")
-			return nil
 		case <-m.process.Done():
 			return m.process.Exit()
 		}
@@ -97,24 +108,17 @@ func (m *routedMember) run(ctx context.Context, signals <-chan os.Signal) error 
 	return nil
 }
 
-func (m *routedMember) takeUp(table contract.Table) {
-	m.stopMover()
-	m.table = table
-	m.reports.Update(func(report *contract.Report) { report.Epoch = table.Epoch })
-}
-
-// clearIfDue starts the mover once no router stores at an old home, so that this one gains no key that leaves.
-func (m *routedMember) clearIfDue(ctx context.Context) {
-	table := m.table
-	if table.Phase != contract.Move || m.routersEpoch < table.Epoch || m.clearing == table.Epoch {
-		return
+func (m *routedMember) mayEnd() bool {
+	switch table := m.moves.table; {
+	case m.idleSince.IsZero():
+		return false
+	case m.dismissed || !table.Has(m.uid):
+		return true
+	case table.Phase != contract.Settled:
+		m.idleSince = time.Now()
+	case time.Since(m.idleSince) > contract.SuccessorTimeout:
+		m.log.Info("Ending while still in the table, since no successor came in time")
+		return true
 	}
-	m.clearing = table.Epoch
-	ctx, m.stopMover = context.WithCancel(ctx)
-	go func() {
-		job := mover.Job{Address: m.process.Admin.Address, Login: m.process.Admin.Login, UID: m.uid, Table: table, Log: m.log}
-		if job.Run(ctx) == nil {
-			m.reports.Update(func(report *contract.Report) { report.Cleared = max(report.Cleared, table.Epoch) })
-		}
-	}()
+	return false
 }

@@ -19,18 +19,9 @@ type AgentConfig struct {
 	// Command runs memcached. The agent adds its listeners and credentials.
 	Command []string
 
-	Host          string
-	Port          int
-	PlaintextPort int
-	MetricsPort   int
-
+	Serving
 	// RunDir is private to the pod, and in memory.
-	RunDir      string
-	TLSDir      string
-	ClientCADir string
-	AuthDir     string
-	// PasswordOverlap is how long a replaced password still works, so that clients can catch up.
-	PasswordOverlap time.Duration
+	RunDir string
 
 	Handover HandoverConfig
 	Routed   RoutedConfig
@@ -43,33 +34,27 @@ type RoutedConfig struct {
 	PodDirs
 	// TLS encrypts what routers and memcached say to each other.
 	TLS bool
+	// MoveTimeout is how long the member copies items in one move.
+	MoveTimeout time.Duration
 }
 
 // On reports whether the pod is behind routers.
 func (c RoutedConfig) On() bool {
-	return c != RoutedConfig{}
+	return c.PodDirs != PodDirs{} || c.TLS
 }
-
-// RoutedStopTimeout is the longest that a member serves after SIGTERM, while it waits to leave the table.
-const RoutedStopTimeout = 2 * time.Minute
 
 // DefaultAgentConfig has the default of every flag.
 func DefaultAgentConfig() AgentConfig {
-	return AgentConfig{PasswordOverlap: 90 * time.Second, Handover: DefaultHandoverConfig()}
+	return AgentConfig{
+		Serving: Serving{PasswordOverlap: defaultPasswordOverlap}, Handover: DefaultHandoverConfig(), Routed: RoutedConfig{MoveTimeout: DefaultMoveTimeout},
+	}
 }
 
 // flags binds each field, with its present value as the default.
 func (c *AgentConfig) flags() *flag.FlagSet {
 	flags := flag.NewFlagSet("agent run", flag.ContinueOnError)
-	flags.StringVar(&c.Host, "host", c.Host, "The address to listen on, if not all.")
-	flags.IntVar(&c.Port, "port", c.Port, "The cache port.")
-	flags.IntVar(&c.PlaintextPort, "plaintext-port", c.PlaintextPort, "A port without TLS, beside a cache port that has it.")
-	flags.IntVar(&c.MetricsPort, "metrics-port", c.MetricsPort, "The port of /metrics.")
+	c.bind(flags)
 	flags.StringVar(&c.RunDir, "run-dir", c.RunDir, "A private directory in memory.")
-	flags.StringVar(&c.TLSDir, "tls-dir", c.TLSDir, "The directory of tls.crt and tls.key.")
-	flags.StringVar(&c.ClientCADir, "client-ca-dir", c.ClientCADir, "The directory of ca.crt, which clients' certificates must come from.")
-	flags.StringVar(&c.AuthDir, "auth-dir", c.AuthDir, "The directory of username and password.")
-	flags.DurationVar(&c.PasswordOverlap, "password-overlap", c.PasswordOverlap, "How long a replaced password still works.")
 
 	h := &c.Handover
 	flags.IntVar(&h.Port, "handover-port", h.Port, "The port on which agents call each other. It turns handover on.")
@@ -82,6 +67,7 @@ func (c *AgentConfig) flags() *flag.FlagSet {
 
 	c.Routed.bind(flags, "routed-")
 	flags.BoolVar(&c.Routed.TLS, "routed-tls", c.Routed.TLS, "Whether routers must use TLS.")
+	flags.DurationVar(&c.Routed.MoveTimeout, "move-timeout", c.Routed.MoveTimeout, "How long to copy items in a move, before dropping the rest.")
 	return flags
 }
 

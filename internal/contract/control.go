@@ -41,6 +41,10 @@ type Report struct {
 	// Cleared is the epoch of the table, in the phase Move, by which a member holds no key whose new home
 	// is another pod. It comes only after Orders.RoutersEpoch has reached that epoch.
 	Cleared int64 `json:"cleared,omitempty"`
+	// Sealed is the epoch under which a member takes no more items, and holds no lease. It follows Orders.ClearedEpoch.
+	Sealed int64 `json:"sealed,omitempty"`
+	// Move is the member's part in the latest move.
+	Move Progress `json:"move,omitzero"`
 }
 
 // Orders are what the manager tells a pod.
@@ -55,6 +59,8 @@ type Orders struct {
 	// RoutersEpoch tells a member the highest epoch that every router has reported. A member clears
 	// nothing before that is its table's: a router that is still in Announce stores keys at their old home.
 	RoutersEpoch int64 `json:"routersEpoch,omitempty"`
+	// ClearedEpoch is the table's, once every old home has reported that it is cleared.
+	ClearedEpoch int64 `json:"clearedEpoch,omitempty"`
 }
 
 // State is what one side of a connection says.

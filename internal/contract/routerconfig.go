@@ -23,20 +23,11 @@ const (
 // A router has started once ControlPort accepts a connection, and is ready once Port does, which
 // opens when it has a table.
 type RouterConfig struct {
-	Host          string
-	Port          int
-	PlaintextPort int
-	MetricsPort   int
+	Serving
 
 	MaxConnections int
 	// BufferMiB bounds the requests and replies that are on their way. See RouterBufferMiB.
 	BufferMiB int64
-
-	TLSDir      string
-	ClientCADir string
-	AuthDir     string
-	// PasswordOverlap is how long a replaced password still works, so that clients can catch up.
-	PasswordOverlap time.Duration
 
 	PodDirs
 
@@ -70,7 +61,7 @@ func (d PodDirs) complete() bool {
 // DefaultRouterConfig has the default of every flag.
 func DefaultRouterConfig() RouterConfig {
 	return RouterConfig{
-		MaxConnections: 10000, BufferMiB: defaultBufferMiB, PasswordOverlap: 90 * time.Second,
+		Serving: Serving{PasswordOverlap: defaultPasswordOverlap}, MaxConnections: 10000, BufferMiB: defaultBufferMiB,
 		DrainDelay: 5 * time.Second, Linger: 20 * time.Second,
 	}
 }
@@ -98,19 +89,12 @@ func (c RouterConfig) MemoryMiB() int64 {
 // flags binds each field, with its present value as the default.
 func (c *RouterConfig) flags() *flag.FlagSet {
 	flags := flag.NewFlagSet("router", flag.ContinueOnError)
-	flags.StringVar(&c.Host, "host", c.Host, "The address to listen on, if not all.")
-	flags.IntVar(&c.Port, "port", c.Port, "The cache port.")
-	flags.IntVar(&c.PlaintextPort, "plaintext-port", c.PlaintextPort, "A port without TLS, beside a cache port that has it.")
-	flags.IntVar(&c.MetricsPort, "metrics-port", c.MetricsPort, "The port of /metrics.")
+	c.Serving.bind(flags)
 	flags.IntVar(&c.MaxConnections, "max-connections", c.MaxConnections, "How many clients may be connected.")
 	flags.Int64Var(&c.BufferMiB, "buffer-mib", c.BufferMiB, "The memory for requests and replies. A value may take an eighth.")
-	flags.StringVar(&c.TLSDir, "tls-dir", c.TLSDir, "The directory of tls.crt and tls.key.")
-	flags.StringVar(&c.ClientCADir, "client-ca-dir", c.ClientCADir, "The directory of ca.crt, which clients' certificates must come from.")
-	flags.StringVar(&c.AuthDir, "auth-dir", c.AuthDir, "The directory of username and password.")
-	flags.DurationVar(&c.PasswordOverlap, "password-overlap", c.PasswordOverlap, "How long a replaced password still works.")
 	flags.DurationVar(&c.DrainDelay, "drain-delay", c.DrainDelay, "How long to serve after SIGTERM, and after the last new client.")
 	flags.DurationVar(&c.Linger, "linger", c.Linger, "How long to wait after that for clients to close their connections.")
-	c.bind(flags, "")
+	c.PodDirs.bind(flags, "")
 	return flags
 }
 

@@ -26,6 +26,8 @@ const (
 type Pod struct {
 	UID string `json:"uid,omitempty"`
 	IP  string `json:"ip,omitempty"`
+	// Node lets a router tell that all the members which it still hears may be cut off with it.
+	Node string `json:"node,omitempty"`
 }
 
 // Vacant reports whether the member has no pod.
@@ -42,12 +44,40 @@ type Table struct {
 	Members []Pod `json:"members,omitempty"`
 	// Next are the members after the move, in Announce and Move. A pod never changes its index.
 	Next []Pod `json:"next,omitempty"`
+	// Began is when the move was announced, in milliseconds since 1970. It names the move, whose epoch
+	// also rises when one of its pods is lost.
+	Began int64 `json:"began,omitempty"`
+	// LastMove is here so that it is stored in one write with the move's end, and reaches the routers' metrics.
+	LastMove *MoveOutcome `json:"lastMove,omitempty"`
+}
+
+// Feeds reports whether the move takes keys from one of the Members to one of the Next, by their indexes.
+// Keys go to a member's next pod, to members that are added, and from members that are removed.
+func (t Table) Feeds(from, to int) bool {
+	if from < 0 || from >= len(t.Members) || to < 0 || to >= len(t.Next) {
+		return false
+	}
+	return from == to && t.Members[from].UID != t.Next[to].UID || to >= len(t.Members) || from >= len(t.Next)
+}
+
+// Gives reports whether the move takes keys from one of the Members, if only to drop them.
+func (t Table) Gives(index int) bool {
+	return t.Feeds(index, index) || t.Feeds(index, len(t.Next)-1) || index >= 0 && index < len(t.Members) && t.Phase != Settled && len(t.Next) == 0
+}
+
+// Takes reports whether the move brings keys to one of the Next.
+func (t Table) Takes(index int) bool {
+	return t.Feeds(index, index) || t.Feeds(len(t.Members)-1, index)
+}
+
+// IndexOf is the member that a pod has in a list, or -1.
+func IndexOf(pods []Pod, uid string) int {
+	return slices.IndexFunc(pods, func(pod Pod) bool { return pod.UID == uid })
 }
 
 // Has reports whether a pod is among the Members or the Next.
 func (t Table) Has(uid string) bool {
-	is := func(pod Pod) bool { return pod.UID == uid }
-	return slices.ContainsFunc(t.Members, is) || slices.ContainsFunc(t.Next, is)
+	return IndexOf(t.Members, uid) >= 0 || IndexOf(t.Next, uid) >= 0
 }
 
 // Check fails for a table that a pod cannot follow.

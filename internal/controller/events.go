@@ -2,15 +2,19 @@ package controller
 
 import (
 	"fmt"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/owned"
 	"github.com/example/memcached-operator/internal/resources"
+	"github.com/example/memcached-operator/internal/status"
 )
 
 // announceChanges tells of each repair, and otherwise lets the Deployment speak for the whole cache.
@@ -52,4 +56,14 @@ func (s *shared) announceStatus(cache *cachev1alpha1.Memcached, stored *cachev1a
 			s.events.Eventf(cache, nil, corev1.EventTypeNormal, condition.Type, "Observe", "%s", condition.Message)
 		}
 	}
+}
+
+// announceOutcome tells of a handover or a move, with a reason such as MoveWarm.
+func (s *shared) announceOutcome(cache *cachev1alpha1.Memcached, related runtime.Object, kind, action string, result contract.Result, note string) {
+	eventType := corev1.EventTypeWarning
+	if result == contract.Warm {
+		eventType = corev1.EventTypeNormal
+	}
+	reason := kind + strings.ToUpper(string(result[:1])) + string(result[1:])
+	s.events.Eventf(cache, related, eventType, reason, action, "%s", status.Shorten(note, status.MaxMessageBytes))
 }

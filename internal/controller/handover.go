@@ -2,7 +2,6 @@ package controller
 
 import (
 	"context"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -13,7 +12,6 @@ import (
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/resources"
-	"github.com/example/memcached-operator/internal/status"
 )
 
 // announceHandovers turns an old pod's termination message into an event. It works from the watch,
@@ -29,12 +27,7 @@ func (s *shared) announceHandovers(informers client.Reader) handler.TypedEventHa
 		if informers.Get(ctx, client.ObjectKey{Namespace: pod.Namespace, Name: ownerName(pod)}, owner) != nil {
 			return
 		}
-		eventType, result := corev1.EventTypeWarning, string(outcome.Result)
-		if outcome.Result == contract.Warm {
-			eventType = corev1.EventTypeNormal
-		}
-		s.events.Eventf(owner, pod, eventType, "Handover"+strings.ToUpper(result[:1])+result[1:], "HandOver",
-			"%s", status.Shorten(outcome.String(), status.MaxMessageBytes))
+		s.announceOutcome(owner, pod, "Handover", "HandOver", outcome.Result, outcome.String())
 	}
 	return handler.TypedFuncs[*corev1.Pod, reconcile.Request]{UpdateFunc: announce}
 }

@@ -155,6 +155,9 @@ func (r *membersReconciler) takeSteps(ctx context.Context, cache *cachev1alpha1.
 		if step.Action == members.SaveTable && step.Why != "" {
 			r.events.Eventf(cache, step.ConfigMap, corev1.EventTypeNormal, "TableChanged", "Route", "%s", step.Why)
 		}
+		if step.Moved != nil {
+			r.announceOutcome(cache, step.ConfigMap, "Move", "Move", step.Moved.Result(), step.Moved.String())
+		}
 		if step.Action == members.Delete {
 			// Only a new read tells when the pod will be gone.
 			break

@@ -208,6 +208,9 @@ func (r *MemcachedReconciler) writeStatus(ctx context.Context, objects *owned.Se
 	}
 	dropAnsibleConditions(&cache.Status)
 	holdsFor := status.Update(cache, seen)
+	if router := cache.Status.Router; router != nil {
+		router.Move, router.LastMove = pairing.Move, pairing.LastMove
+	}
 	if !equality.Semantic.DeepEqual(stored, &cache.Status) {
 		if err := objects.Record(cache, r.Client.Status().Update(ctx, cache)); err != nil {
 			return 0, client.IgnoreNotFound(fmt.Errorf("writing the status: %w", err))

@@ -19,6 +19,8 @@ type Plan struct {
 	// Step is nil when there is nothing to do but wait.
 	Step    *Step
 	Members []cachev1alpha1.Member
+	// Move and LastMove are a routed cache's.
+	Move, LastMove *cachev1alpha1.MoveStatus
 	// Waiting says what the first member that is not settled waits for, or is "".
 	Waiting string
 	// Recheck is how soon the plan changes if nothing else does, or zero for never.

@@ -123,22 +123,19 @@ func (r routing) laggard() *corev1.Pod {
 	})
 }
 
-func (r routing) uncleared() *corev1.Pod {
-	for _, entry := range r.table.Members {
-		if pod := r.server(entry.UID); pod != nil && r.Reports[pod.UID].Cleared < r.table.Epoch {
-			return pod
-		}
-	}
-	return nil
-}
-
 // orders give a pod that has left the table that news only once no router uses it, since it may then end.
 func (r routing) orders(pod *corev1.Pod) (orders contract.Orders) {
 	if r.table.Epoch == 0 || r.Origin.isLeftover(pod) {
 		return orders
 	}
-	orders.RoutersEpoch = r.routersEpoch()
-	if isRouter(pod) && isEnlisted(pod) || r.table.Has(string(pod.UID)) || r.hasLeft(pod) && orders.RoutersEpoch == r.table.Epoch {
+	// The old homes of a move that is about to turn back must keep their keys.
+	if !hasNowhereToGo(r.table) {
+		orders.RoutersEpoch = r.routersEpoch()
+	}
+	if r.table.Phase == contract.Move && r.uncleared() == nil {
+		orders.ClearedEpoch = r.table.Epoch
+	}
+	if isRouter(pod) && isEnlisted(pod) || r.table.Has(string(pod.UID)) || r.hasLeft(pod) && r.routersEpoch() == r.table.Epoch {
 		orders.Table = &r.table
 	}
 	return orders

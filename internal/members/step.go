@@ -60,6 +60,8 @@ type Step struct {
 	// ConfigMap is where SaveTable writes the Table. Its Why is empty unless users should hear of it.
 	ConfigMap *corev1.ConfigMap
 	Table     *contract.Table
+	// Moved is the outcome of the move that the Table ends.
+	Moved *contract.MoveOutcome
 	// Assignment is what Tell says.
 	Assignment *contract.Assignment
 }

@@ -24,7 +24,8 @@ const (
 //  1. A router is enlisted before it gets a table. From then on the table waits for it, until it has stopped or is lost.
 //  2. A pod that has stopped or is lost leaves the table at once, and its member is vacant.
 //  3. When the table differs from the pods that there should be, spares are claimed and a move begins. It
-//     goes on to its next phase when every pod has taken up the last, and ends when the old homes are clear.
+//     goes on to its next phase when every pod has taken up the last, and ends when the old homes are clear
+//     and the new ones hold no lease. One whose new homes are all lost turns back.
 //  4. A pod's gate opens when it is a member. When the table is settled and whole, one spare's gate opens,
 //     and the Deployment ends an old pod.
 //  5. A pod that has left the table is deleted, once no router uses it. It never returns with its items.
@@ -41,6 +42,7 @@ func planRouted(state State) (plan Plan) {
 		plan.wait("The cache has no table")
 		return plan
 	}
+	r.showMoves(&plan)
 	r.planPods(&plan)
 	r.planTable(&plan)
 
@@ -81,13 +83,24 @@ func (r routing) planPods(plan *Plan) {
 
 func (r routing) planTable(plan *Plan) {
 	save := func(table contract.Table, why string) {
-		table.Epoch = r.table.Epoch + 1
+		moved := table.LastMove
+		if moved == r.table.LastMove {
+			moved = nil
+		}
+		table.Epoch, table.LastMove = r.table.Epoch+1, cmp.Or(moved, r.table.LastMove)
 		if r.table.Epoch == 0 {
 			// Pods may have a table that was lost, and take up only a later one.
 			table.Epoch = max(r.Now.UnixMilli(), r.highestEpoch+1)
 		}
 		plan.wait("The routers are taking up a new table")
-		plan.propose(&Step{Action: SaveTable, ConfigMap: r.Table, Table: &table, Why: why})
+		plan.propose(&Step{Action: SaveTable, ConfigMap: r.Table, Table: &table, Moved: moved, Why: why})
+	}
+	settle := func(members []contract.Pod) {
+		table := contract.Table{Phase: contract.Settled, Members: members}
+		if outcome, _ := r.progress(); concernsItems(r.table) {
+			outcome.TurnedBack, table.LastMove = hasNowhereToGo(r.table), &outcome
+		}
+		save(table, "")
 	}
 	current := r.table
 	current.Members, current.Next = r.stillThere(current.Members), r.stillThere(current.Next)
@@ -105,15 +118,24 @@ func (r routing) planTable(plan *Plan) {
 	case current.Phase == contract.Announce:
 		current.Phase = contract.Move
 		save(current, "")
+	case current.Phase == contract.Move && hasNowhereToGo(current):
+		settle(current.Members)
+	case current.Phase == contract.Move && r.uncleared() != nil:
+		plan.wait("%s", r.describeProgress(r.uncleared()))
+		r.planStuck(plan, r.uncleared())
+	case current.Phase == contract.Move && r.unsealed() != nil:
+		plan.wait("%s", r.describeWait(r.unsealed(), "end the move"))
+		r.planStuck(plan, r.unsealed())
 	case current.Phase == contract.Move:
-		if holder := r.uncleared(); holder != nil {
-			plan.wait("%s", r.describeWait(holder, "drop the keys that leave it"))
-			return
-		}
-		save(contract.Table{Phase: contract.Settled, Members: current.Next}, describeMove(current))
+		settle(current.Next)
 	default:
 		if next, claimed := r.planNext(plan); claimed && !slices.Equal(next, current.Members) {
-			save(contract.Table{Phase: contract.Announce, Members: current.Members, Next: next}, "")
+			// No two moves may have the same name, whatever the clock does.
+			began := r.Now.UnixMilli()
+			if current.LastMove != nil {
+				began = max(began, current.LastMove.Began+1)
+			}
+			save(contract.Table{Phase: contract.Announce, Members: current.Members, Next: next, Began: began}, "")
 		}
 	}
 }
@@ -149,11 +171,18 @@ func (r routing) planNext(plan *Plan) (next []contract.Pod, claimed bool) {
 	// The Deployment has counted on a spare whose gate is open, so that one goes first.
 	slices.SortStableFunc(spares, func(a, b *corev1.Pod) int { return cmp.Compare(rank(!isGateOpen(a)), rank(!isGateOpen(b))) })
 	next = slices.Clone(r.table.Members[:min(r.Size, len(r.table.Members))])
+	// A vacant member serves nothing until its move has ended, so it shares that with no items.
+	vacant := countVacant(next) > 0
+	if vacant && len(spares) > 0 {
+		next = slices.Clone(r.table.Members)
+	}
 	for index := range r.Size {
-		if index < len(next) {
-			if pod := r.server(next[index].UID); pod != nil && podstate.IsLive(pod) {
+		if index < len(next) && !next[index].Vacant() {
+			if pod := r.server(next[index].UID); vacant || podstate.IsLive(pod) {
 				continue
 			}
+		} else if index >= len(next) && vacant {
+			break
 		}
 		if len(spares) == 0 {
 			plan.wait("%s", r.describeVacancy(index))
@@ -170,7 +199,7 @@ func (r routing) planNext(plan *Plan) (next []contract.Pod, claimed bool) {
 		if index == len(next) {
 			next = append(next, contract.Pod{})
 		}
-		next[index] = contract.Pod{UID: string(spare.UID), IP: spare.Status.PodIP}
+		next[index] = contract.Pod{UID: string(spare.UID), IP: spare.Status.PodIP, Node: spare.Spec.NodeName}
 	}
 	return next, true
 }
@@ -197,17 +226,4 @@ func (r routing) describeVacancy(index int) string {
 		return r.describeWait(silent, "")
 	}
 	return fmt.Sprintf("Member %d is waiting for a new pod to start", index)
-}
-
-func describeMove(table contract.Table) string {
-	if len(table.Next) != len(table.Members) {
-		return fmt.Sprintf("The cache went from %d members to %d, and dropped the keys that changed their home", len(table.Members), len(table.Next))
-	}
-	var replaced []int
-	for index, pod := range table.Next {
-		if pod != table.Members[index] {
-			replaced = append(replaced, index)
-		}
-	}
-	return fmt.Sprintf("Members %v have new pods, which start empty", replaced)
 }

@@ -25,14 +25,17 @@ type routedSimulation struct {
 	servers, routers cluster
 	stored           *corev1.ConfigMap
 	// held is the table that each pod has taken up.
-	held    map[types.UID]contract.Table
-	reports map[types.UID]contract.Report
+	held map[types.UID]contract.Table
+	// reports are those that the operator has, and said what each pod would report.
+	reports, said map[types.UID]contract.Report
 	// stage counts the phases that each epoch's table has been through.
 	stage map[int64]int
 	// left has the pods that have left the table, and indexOf the member of each that was in it.
 	left    map[string]bool
 	indexOf map[string]int
 	writes  int
+	// views are what the operator may still see of the table and the pods, oldest first.
+	views []members.State
 }
 
 func newRoutedSimulation(random *rand.Rand, size int) *routedSimulation {
@@ -41,7 +44,7 @@ func newRoutedSimulation(random *rand.Rand, size int) *routedSimulation {
 	}
 	return &routedSimulation{
 		servers: tier(size, 0, template{"first", true, true, false}), routers: tier(2, 1e9, template{"routers", false, true, false}),
-		stored: &corev1.ConfigMap{}, held: map[types.UID]contract.Table{}, reports: map[types.UID]contract.Report{},
+		stored: &corev1.ConfigMap{}, held: map[types.UID]contract.Table{}, reports: map[types.UID]contract.Report{}, said: map[types.UID]contract.Report{},
 		stage: map[int64]int{}, left: map[string]bool{}, indexOf: map[string]int{},
 	}
 }
@@ -51,6 +54,15 @@ func (s *routedSimulation) state() members.State {
 		Now: s.servers.now, Origin: members.Origin{Memcached: "memcached", Deployment: "deployment"}, Size: s.servers.size,
 		Routed: true, Table: s.stored, Pods: slices.Concat(s.servers.pods, s.routers.pods), Reports: s.reports,
 	}
+}
+
+// laggingState is what orders are made from: informers, whose table and pods may each be some writes behind.
+func (s *routedSimulation) laggingState() members.State {
+	state := s.state()
+	if len(s.views) > 0 && s.servers.random.IntN(3) == 0 {
+		state.Table = property.Pick(s.servers.random, s.views...).Table
+	}
+	return state
 }
 
 func (s *routedSimulation) table() (table contract.Table) {
@@ -71,6 +83,7 @@ func (s *routedSimulation) operator() {
 		return
 	}
 	s.writes++
+	s.views = append(s.views[max(0, len(s.views)-3):], s.state())
 	switch step.Action {
 	case members.SaveTable:
 		before := s.table()
@@ -78,6 +91,7 @@ func (s *routedSimulation) operator() {
 		step.ConfigMap = s.stored
 		Expect(step.Change(metav1.Time{})).To(Succeed())
 		s.checkNewTable(before, s.table())
+		s.checkOutcome(before, step.Moved)
 	case members.Delete:
 		s.tierOf(step.Pod).terminate(step.Pod)
 	default:
@@ -106,11 +120,40 @@ func (s *routedSimulation) checkNewTable(before, after contract.Table) {
 	for _, pod := range slices.Concat(before.Members, before.Next) {
 		s.left[pod.UID] = !after.Has(pod.UID)
 	}
-	if before.Phase == contract.Move && after.Phase == contract.Settled {
+	if before.Phase == contract.Move && after.Phase == contract.Settled && slices.Equal(after.Members, before.Next) {
+		for _, next := range before.Next {
+			if pod := s.servers.pod(types.UID(next.UID)); pod != nil && s.servers.mayServe(pod) {
+				Expect(s.reports[pod.UID].Sealed).To(Equal(before.Epoch), "a move ended while a new home may have had a lease")
+			}
+		}
 		for _, old := range before.Members {
 			if pod := s.servers.pod(types.UID(old.UID)); pod != nil && s.servers.mayServe(pod) {
 				Expect(s.reports[pod.UID].Cleared).To(Equal(before.Epoch), "a move ended while an old home had keys that leave it")
 			}
+		}
+	}
+}
+
+// checkOutcome has each old home carry one item.
+func (s *routedSimulation) checkOutcome(before contract.Table, moved *contract.MoveOutcome) {
+	ended := before.Phase == contract.Move && s.table().Phase == contract.Settled && len(before.Members) > 0 && len(before.Next) > 0
+	Expect(moved != nil).To(Equal(ended), "each move is told of once")
+	if ended && moved.Result() == contract.Warm {
+		givers := 0
+		for index := range before.Members {
+			if before.Gives(index) {
+				givers++
+			}
+		}
+		Expect(moved.Items).To(BeEquivalentTo(givers), "a move is warm only with the items of every old home")
+	}
+}
+
+// checkMover fails if a member starts to give items away while a router may not expect it.
+func (s *routedSimulation) checkMover(table contract.Table) {
+	for _, router := range s.routers.pods {
+		if held, serves := s.held[router.UID]; serves && s.routers.mayServe(router) && held.Epoch < table.Epoch {
+			Fail(fmt.Sprintf("a mover started under %+v, while router %s has %+v", table, router.Name, held))
 		}
 	}
 }
@@ -126,13 +169,18 @@ func (s *routedSimulation) follow() {
 		delete(s.reports, pod.UID)
 		return
 	}
-	orders, report := s.state().Orders()[pod.UID], s.reports[pod.UID]
+	orders, report := s.laggingState().Orders()[pod.UID], s.said[pod.UID]
 	if orders.Table != nil && orders.Table.Epoch > report.Epoch {
 		s.held[pod.UID], report.Epoch = *orders.Table, orders.Table.Epoch
-	} else if held := s.held[pod.UID]; held.Phase == contract.Move && orders.RoutersEpoch >= held.Epoch {
-		report.Cleared = held.Epoch
+	} else if held := s.held[pod.UID]; held.Phase == contract.Move && orders.RoutersEpoch >= held.Epoch && report.Cleared < held.Epoch {
+		s.checkMover(held)
+		if report.Cleared = held.Epoch; held.Gives(contract.IndexOf(held.Members, string(pod.UID))) {
+			report.Move = contract.Progress{Began: held.Began, Tally: contract.Tally{Items: 1}}
+		}
+	} else if orders.ClearedEpoch == held.Epoch {
+		report.Sealed = held.Epoch
 	}
-	s.reports[pod.UID] = report
+	s.reports[pod.UID], s.said[pod.UID] = report, report
 }
 
 // checkRouters fails if two routers are more than a phase apart, or one uses a member that may have ended.
@@ -176,6 +224,11 @@ func (s *routedSimulation) tick() {
 	s.checkRouters()
 }
 
+// restartOperator loses all that the operator has: its connections.
+func (s *routedSimulation) restartOperator() {
+	clear(s.reports)
+}
+
 func (s *routedSimulation) disturb() {
 	random := s.servers.random
 	tier := property.Pick(random, &s.servers, &s.servers, &s.routers)
@@ -192,7 +245,7 @@ func (s *routedSimulation) disturb() {
 		func() { s.servers.size = random.IntN(6) },
 		func() { s.servers.size = random.IntN(6) },
 		func() { s.routers.size = 1 + random.IntN(3) },
-		onPod(tier.terminate), onPod(tier.terminate), onPod(tier.remove), onPod(tier.loseNode),
+		s.restartOperator, onPod(tier.terminate), onPod(tier.terminate), onPod(tier.remove), onPod(tier.loseNode),
 	)()
 }
 
@@ -290,6 +343,52 @@ var _ = Describe("A routed cache's table", func() {
 		}
 		s.servers.remove(s.servers.pod(types.UID(s.table().Next[1].UID)))
 		Expect(members.Next(s.state()).Step.Table).To(And(HaveField("Phase", contract.Settled), HaveField("Members", before)))
+	})
+
+	It("turns a move back when its new pod goes in Move, and the old one drops nothing", func() {
+		s := newRoutedSimulation(rand.New(rand.NewPCG(1, 0)), 1)
+		s.settle()
+		before := s.table().Members
+		for s.servers.size = 2; s.table().Phase != contract.Move; {
+			s.tick()
+		}
+		s.servers.remove(s.servers.pod(types.UID(s.table().Next[1].UID)))
+		for s.operator(); s.table().Phase == contract.Move; s.tick() {
+			Expect(s.state().Orders()[types.UID(before[0].UID)].RoutersEpoch).To(BeZero())
+		}
+		Expect(s.table()).To(And(HaveField("Members", before), HaveField("LastMove.TurnedBack", true)))
+	})
+
+	It("gives a vacant member its pod in a move of its own, which has no items to wait for", func() {
+		s := newRoutedSimulation(rand.New(rand.NewPCG(1, 0)), 2)
+		s.settle()
+		before := s.table().Members
+		s.servers.terminate(s.servers.pod(types.UID(before[0].UID)))
+		s.servers.remove(s.servers.pod(types.UID(before[1].UID)))
+		for s.table().Phase == contract.Settled {
+			s.tick()
+		}
+		Expect(s.table().Next).To(HaveExactElements(before[0], HaveField("Vacant()", false)))
+	})
+
+	It("shows a move's progress, and what holds it up", func() {
+		s := newRoutedSimulation(rand.New(rand.NewPCG(1, 0)), 1)
+		s.settle()
+		for s.servers.size = 2; s.table().Phase != contract.Move; {
+			s.tick()
+		}
+		table := s.table()
+		for uid := range s.reports {
+			s.reports[uid] = contract.Report{Epoch: table.Epoch}
+		}
+		report := contract.Report{Epoch: table.Epoch, Move: contract.Progress{Began: table.Began, Left: 7, Tally: contract.Tally{Items: 3, NoRoom: 2}}}
+		s.reports[types.UID(table.Members[0].UID)] = report
+		Expect(members.Next(s.state())).To(And(
+			HaveField("Waiting", HaveSuffix("3 have arrived, and 7 are to go")),
+			HaveField("Move", And(HaveField("Members", []int32{0, 1}), HaveField("Remaining", int64(7)), HaveField("Why", "2 items did not fit in their new homes")))))
+		report.Move.Blocked = "no route"
+		s.reports[types.UID(table.Members[0].UID)] = report
+		Expect(members.Next(s.state()).Waiting).To(HaveSuffix("cannot move its items yet: no route"))
 	})
 
 	It("names a router that the operator cannot reach, and the port", func() {

@@ -52,8 +52,8 @@ func (b *builder) addAgent(pod *corev1.PodSpec) {
 	}
 	if b.isRouted() {
 		// The routers serve the user's Secrets.
-		config.Routed = contract.RoutedConfig{PodDirs: b.followTable(pod, programDir), TLS: b.spec.TLS != nil}
-		pod.TerminationGracePeriodSeconds = new(int64((contract.RoutedStopTimeout + shutdownAllowance).Seconds()))
+		config.Routed = contract.RoutedConfig{PodDirs: b.followTable(pod, programDir), TLS: b.spec.TLS != nil, MoveTimeout: b.moveTimeout()}
+		pod.TerminationGracePeriodSeconds = new(int64((contract.SuccessorTimeout + b.moveTimeout() + shutdownAllowance).Seconds()))
 	} else {
 		config.TLSDir, config.ClientCADir, config.AuthDir = b.mountCredentials(pod)
 		config.PlaintextPort = int(b.plaintextPort())

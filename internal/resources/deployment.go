@@ -7,6 +7,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/contract"
 )
 
 // progressDeadlineSeconds is how long one pod's replacement may take, beyond minReadySeconds.
@@ -42,7 +43,9 @@ func (b *builder) deploymentAt(revision revision, records map[string]string) *ap
 		// A replacement may use all of its grace period, which is no stall.
 		*deployment.Spec.ProgressDeadlineSeconds += int32(2 * b.handoverTimeout().Seconds())
 	}
-	if !b.isRouted() {
+	if b.isRouted() {
+		*deployment.Spec.ProgressDeadlineSeconds += int32((contract.SuccessorTimeout + b.moveTimeout()).Seconds())
+	} else {
 		markWithdrawals(deployment, referencesOf(b.spec), b.secrets, records)
 	}
 	b.revise(deployment, revision)

@@ -51,6 +51,13 @@ var alerts = []alert{
 		`min by (secret) (memcached_${holder}_secret_valid{$cache}) == 0`,
 		"The {{ $labels.secret }} Secret cannot be used, so its last good version is.",
 	},
+	{
+		// A pod publishes its handover for as long as it lives, so only a new series counts.
+		"MemcachedItemsLost", "warning", "0m",
+		`sum by (result) (increase(memcached_router_moves_total{$cache,result!="warm"}[15m]) > 0 or ` +
+			`(memcached_agent_handover_info{$cache,result!="warm"} unless memcached_agent_handover_info{$cache} offset 15m))`,
+		"A move or a handover in the last 15 minutes was {{ $labels.result }}.",
+	},
 }
 
 var routerAlerts = []alert{

@@ -42,7 +42,7 @@ func (b *builder) networkPolicies() []*networkingv1.NetworkPolicy {
 	case b.isRouted():
 		fromRouters := []networkingv1.NetworkPolicyPeer{{PodSelector: routers}}
 		return []*networkingv1.NetworkPolicy{
-			policy(b.owner.Name, servers, fromRouters, slices.Concat(fromRouters, b.operatorPeers())),
+			policy(b.owner.Name, servers, fromRouters, slices.Concat(fromRouters, []networkingv1.NetworkPolicyPeer{{PodSelector: servers}}, b.operatorPeers())),
 			policy(RouterName(b.owner), routers, allowed.AllowFrom, b.operatorPeers()),
 		}
 	case b.spec.Handover.Enabled:

@@ -2,6 +2,7 @@ package resources
 
 import (
 	"cmp"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -43,6 +44,10 @@ func (b *builder) routers() int32 {
 		return 0
 	}
 	return ptr.Deref(b.spec.Router.Replicas, defaultRouters)
+}
+
+func (b *builder) moveTimeout() time.Duration {
+	return cmp.Or(b.spec.Router.MoveTimeout, &metav1.Duration{Duration: contract.DefaultMoveTimeout}).Duration
 }
 
 // table has no data here: the members controller writes that. It is nil without routers.

@@ -31,34 +31,43 @@ func stagger(phase contract.Phase, between func()) {
 }
 
 var _ = Describe("A move", func() {
-	It("stores nothing for a vacant member in Announce, which a router that is still Settled could not delete", func() {
+	It("stores nothing for a vacant member until it has ended, since the member's pod may be running", func() {
 		cache.Serve([]*routerpod.Pod{nil}, router)
 		cache.Next = cache.StartMembers(newest, 1)
-		cache.Publish(contract.Announce)
-		Expect(connect(router.Address()).say(set("a", "1"), "get a")).To(Equal([]string{unavailable, "END"}))
-		cache.Publish(contract.Move)
+		for _, phase := range []contract.Phase{contract.Announce, contract.Move} {
+			cache.Publish(phase)
+			Expect(connect(router.Address()).say(set("a", "1"), "get a")).To(Equal([]string{unavailable, "END"}))
+		}
+		cache.EndMove()
 		Expect(connect(router.Address()).say(set("a", "1"), "get a")).To(Equal(append([]string{"STORED"}, hit("a", "1")...)))
 	})
 
-	It("never gives a replaced value and fails no request, with two routers a phase apart", func() {
+	DescribeTable("gives no replaced value and fails no request, with two routers a phase apart,", func(flushes bool) {
 		cache.Serve(cache.StartMembers(newest, 2), router, cache.NewRouter())
 		var turn atomic.Uint32
 		addresses := []string{cache.Routers[0].Address(), cache.Routers[1].Address()}
-		property.CheckSlow(1, 10, func(random *rand.Rand) {
-			recording := history.Workload{Seed: random.Uint64(), Address: func() string { return addresses[turn.Add(1)%2] }}.Start()
-			pause := func() { time.Sleep(time.Duration(50+random.IntN(150)) * time.Millisecond) }
+		plain.Fill(addresses[0], "still", 5000, 100)
+		property.CheckSlow(1, 50, func(random *rand.Rand) {
+			recording := history.Workload{
+				Seed: random.Uint64(), Routed: true, Flushes: flushes, Address: func() string { return addresses[turn.Add(1)%2] },
+			}.Start()
+			var counters *history.Counters
+			if !flushes {
+				counters = history.StartCounters(plain, 0, addresses...)
+			}
+			pause := func() { time.Sleep(time.Duration(20+random.IntN(100)) * time.Millisecond) }
 			// Members that shrank and grew again would show any key that they kept.
 			for _, size := range []int{3, 1, 2, 2} {
 				next := slices.Clone(cache.Members[:min(size, len(cache.Members))])
 				if size == len(cache.Members) {
 					next = nil
 				}
-				next = append(next, cache.StartMembers(newest, size-len(next))...)
+				next = append(next, cache.StartMembers(property.Pick(random, realmemcached.Programs()...), size-len(next))...)
 				cache.Next = next
 				stagger(contract.Announce, pause)
 				stagger(contract.Move, pause)
 				pause()
-				cache.Clear()
+				Expect(cache.Clear().Dropped()).To(BeZero())
 				old := cache.Members
 				cache.Members, cache.Next = next, nil
 				stagger(contract.Settled, pause)
@@ -68,13 +77,39 @@ var _ = Describe("A move", func() {
 					}
 				}
 			}
+			if !flushes {
+				Expect(counters.Check()).To(Succeed())
+				Expect(plain.Count(addresses[0], "still", 0, 5000, 100)).To(Equal(5000))
+			}
 			recorded := recording.Stop()
-			Expect(recorded.Acknowledged()).To(And(BeNumerically(">", 500), Equal(len(recorded))))
+			Expect(recorded.Acknowledged()).To(BeNumerically(">", 200))
+			Expect(recorded.CheckAllAnswered()).To(Succeed())
 			Expect(recorded.CheckNothingStale()).To(Succeed())
 		})
 		for _, pod := range cache.Routers {
 			Expect(pod.Metric("memcached_router_errors_total")).To(BeZero())
 		}
+	}, Entry("and keeps every counter, lock and undisturbed item", false), Entry("and with flushes", true))
+
+	It("would give one with a mover that takes no lease, as the check shows", func() {
+		cache.Serve(cache.StartMembers(newest, 1), router)
+		cache.Next = cache.StartMembers(newest, 1)
+		load := history.StartOverwrites(plain, router.Address())
+		cache.Publish(contract.Announce)
+		Eventually(load.Tally).Should(HaveField("Hits", BeNumerically(">", 100)))
+		cache.Publish(contract.Move)
+		from, to := connectTo(cache.Members[0]), connectTo(cache.Next[0])
+		var stores []string
+		for key := range 64 {
+			name := fmt.Sprint("overwritten:", key)
+			if read := from.say("get "+name, "delete "+name); len(read) > 2 {
+				stores = append(stores, fmt.Sprintf("add %s 0 0 %d\r\n%s", name, len(read[1]), read[1]))
+			}
+		}
+		Eventually(func() []string {
+			to.say(stores...)
+			return load.Tally().Stale
+		}).ShouldNot(BeEmpty())
 	})
 
 	Context("with one router in Announce and one in Move", func() {
@@ -107,78 +142,91 @@ var _ = Describe("A move", func() {
 			Expect(announcing.say(set("c", "1"), "flush_all", "get b c")).To(Equal([]string{"STORED", "OK", "END"}))
 		})
 
-		It("reads no new home while the old is down, and goes on to it once the old is vacant", func() {
+		It("answers a multiget whose keys are at either home, or at none", func() {
+			moving.say(set("new", "1"))
+			announcing.say(set("old", "2"))
+			Expect(moving.say("get none new absent old gone")).To(Equal(slices.Concat(hit("new", "1")[:2], hit("old", "2"))))
+		})
+
+		It("keeps the old home's item of a key that is at both", func() {
+			moving.say(set("a", "new"))
+			connectTo(cache.Members[0]).say(set("a", "old"))
+			cache.Publish(contract.Move)
+			cache.EndMove()
+			Expect(moving.say("get a")).To(Equal(hit("a", "old")))
+		})
+
+		It("deletes what a change at the old home shadows", func() {
+			moving.say(set("a", "new"))
+			connectTo(cache.Members[0]).say(set("a", "1"))
+			Expect(moving.say("incr a 1")).To(Equal([]string{"2"}))
+			Expect(connectTo(cache.Next[0]).say("get a")).To(Equal(miss))
+		})
+
+		It("reads no new home while the old is down, and keeps what it has once the old is vacant", func() {
 			moving.say(set("a", "1"), set("b", "1"))
 			cache.Members[0].Crash()
 			Expect(moving.say("get a", set("b", "2"))).To(Equal([]string{"END", unavailable}))
 			cache.Members[0] = nil
 			cache.Publish(contract.Move)
+			cache.EndMove()
 			Expect(moving.say("get a b")).To(Equal(hit("a", "1")))
 		})
 	})
-})
 
-var _ = realmemcached.DescribeEach("A member in a move", func(program string) {
-	It("clears exactly the keys that leave, once every router is in Move", func() {
-		const items = 60_000
-		cache.Serve(cache.StartMembers(program, 1), router)
-		member, staying := cache.Members[0], 0
-		plain.Fill(router.Address(), "item%", items, 1)
-		for i := range items {
-			staying += 1 - contract.Home(contract.HashKey(fmt.Append(nil, "item%", i)), 2)
-		}
-		c := connect(router.Address())
-		for _, key := range []string{routerpod.KeyAt("a b\r\n\x00\xff", 1, 2), routerpod.KeyAt(strings.Repeat("\xfe", 245), 1, 2)} {
-			Expect(c.call(packet{Opcode: 1, Extras: strings.Repeat("\x00", 8), Key: key}).Status).To(BeZero())
-		}
-
-		cache.Next = append(cache.Members, cache.StartMembers(program, 1)...)
-		cache.Publish(contract.Announce)
-		member.Order(func(orders *contract.Orders) { orders.RoutersEpoch = cache.Table.Epoch })
-		cache.Publish(contract.Move)
-		Consistently(member.Report, 100*time.Millisecond).Should(HaveField("Cleared", BeZero()))
-		access := member.Access()
-		Expect(access.Stat(member.Address(), "curr_items")).To(BeEquivalentTo(items + 2))
-		cache.Clear()
-		Expect(access.Stat(member.Address(), "curr_items")).To(BeEquivalentTo(staying))
-		Expect(plain.Count(router.Address(), "item%", 0, items, 1)).To(Equal(staying))
+	It("does not bring back the value of a write that had failed at the old home", func() {
+		serve(1)
+		c, old := connect(router.Address()), cache.Members[0]
+		c.say(set("a", "1"), set("b", "1"))
+		cache.Next = cache.StartMembers(newest, 1)
+		thaw := old.Freeze()
+		defer thaw()
+		Expect(c.say("delete a")).To(Equal([]string{unavailable}))
+		cache.BeginMove(cache.Next...)
+		// As the mover does, if only this router cannot reach the old home.
+		connectTo(cache.Next[0]).say(set("a", "1"), set("b", "1"))
+		cache.Members, cache.Next = cache.Next, nil
+		cache.Publish(contract.Settled)
+		Expect(c.say("get a b")).To(Equal(hit("b", "1")))
 	})
 })
 
-var _ = Describe("A member", func() {
-	var member *routerpod.Pod
+var _ = Describe("A lease", func() {
+	var c, newHome conversation
+	lease := fmt.Sprintf("ms a 0 F%d c\r\n", contract.LeaseFlags)
 
 	BeforeEach(func() {
 		serve(1)
-		member = cache.Members[0]
+		cache.BeginMove(cache.StartMembers(newest, 1)...)
+		c, newHome = connect(router.Address()), connectTo(cache.Next[0])
 	})
 
-	It("keeps its table through a restart in each phase, and still clears", func() {
-		cache.Next = cache.StartMembers(newest, 1)
-		for _, phase := range []contract.Phase{contract.Announce, contract.Move} {
-			cache.Publish(phase)
-			member.Crash()
-			member.Order(func(orders *contract.Orders) { orders.Table = nil })
-			Expect(member.Start().Greeting().Table).To(HaveValue(Equal(cache.Table)))
-		}
-		cache.Clear()
-	})
+	DescribeTable("is waited for, and is no item if none comes", func(request string, withItem, without []string) {
+		token := strings.TrimPrefix(newHome.say(lease)[0], "HD c")
+		c.send(request + "\r\nmn\r\n")
+		Eventually(func() int64 { return cache.Next[0].Access().Stat(cache.Next[0].Address(), "cmd_get") }).Should(BeNumerically(">", 1))
+		Expect(newHome.say("ms a 1 C" + token + "\r\n7")).To(Equal([]string{"HD"}))
+		Expect(c.hear()).To(Equal(withItem))
 
-	It("serves after SIGTERM until a table drops it", func() {
-		member.Terminate()
-		Eventually(member.Report).Should(HaveField("Terminating", true))
-		Expect(plain.Ask(router.Address(), set("a", "1"))).To(Equal("STORED"))
-		cache.MoveTo(cache.StartMembers(newest, 1)...)
-		Expect(member.ExitCode()).To(Equal(-1))
-		member.Order(func(orders *contract.Orders) { orders.Table = &cache.Table })
-		Expect(member.Wait().ExitCode()).To(BeZero())
-		Expect(realmemcached.Connect(member.Address())).NotTo(Succeed())
-	})
+		newHome.say(lease)
+		Expect(c.say(request)).To(Equal(without))
+	},
+		Entry(nil, "get a", hit("a", "7"), miss),
+		Entry(nil, "mg a v", []string{"VA 1", "7"}, []string{"EN"}),
+		Entry(nil, "incr a 1", []string{"8"}, []string{"NOT_FOUND"}),
+		Entry(nil, "append a 0 0 1\r\n1", []string{"STORED"}, []string{"NOT_STORED"}),
+		Entry(nil, "add a 0 0 1\r\n1", []string{"NOT_STORED"}, []string{"STORED"}),
+		Entry(nil, "delete a", []string{"DELETED"}, []string{"NOT_FOUND"}),
+		Entry(nil, "ma a N0 J1 v", []string{"VA 1", "8"}, []string{"VA 1", "1"}),
+	)
 
-	It("ends at once if it is dismissed, or is in no table", func() {
-		member.Terminate()
-		member.Order(func(orders *contract.Orders) { orders.Dismissed = true })
-		Expect(member.Wait().ExitCode()).To(BeZero())
-		Expect(cache.StartMembers(newest, 1)[0].Terminate().Wait().ExitCode()).To(BeZero())
+	It("passes on a touch that came after the item was read", func() {
+		connectTo(cache.Members[0]).say(set("a", "1"))
+		token := strings.TrimPrefix(newHome.say(lease)[0], "HD c")
+		c.send("touch a 1000\r\nmn\r\n")
+		Eventually(func() int64 { return cache.Next[0].Access().Stat(cache.Next[0].Address(), "cmd_get") }).Should(BeNumerically(">", 1))
+		newHome.say("ms a 1 C" + token + "\r\n1")
+		Expect(c.hear()).To(Equal([]string{"TOUCHED"}))
+		Expect(newHome.say("mg a t")).To(ConsistOf(MatchRegexp(`t(1000|99.)$`)))
 	})
 })

@@ -59,10 +59,10 @@ func (r *router) assemble(ctx context.Context) (err error) {
 	}
 	r.door = newDoor(r.config.MaxConnections, registry)
 	markReady := sync.OnceFunc(func() { close(r.ready) })
+	dialer := link.Dialer{KeysDir: r.config.KeysDir, Tables: &r.tables}
 	options := proxy.Options{
 		BufferBytes: int(r.config.BufferMiB << 20), MaxValueBytes: r.config.MaxValueBytes(), Log: r.log,
-		Dial:   link.Dialer{KeysDir: r.config.KeysDir, Tables: &r.tables}.Dial,
-		Closed: r.door.leave,
+		Dial: dialer.Dial, AskForTable: dialer.AskForTable, Closed: r.door.leave,
 		TookUp: func(epoch int64) {
 			r.reports.Update(func(report *contract.Report) { report.Epoch = epoch })
 			markReady()

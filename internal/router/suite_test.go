@@ -77,6 +77,12 @@ func connect(address string) conversation {
 	return connectWith(plain, address)
 }
 
+// connectTo goes around the routers.
+func connectTo(member *routerpod.Pod) conversation {
+	GinkgoHelper()
+	return connectWith(member.Access(), member.Address())
+}
+
 func connectWith(access realmemcached.Access, address string) conversation {
 	GinkgoHelper()
 	conn, err := access.Dial(context.Background(), "tcp", address)

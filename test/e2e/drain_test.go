@@ -3,21 +3,57 @@
 package e2e_test
 
 import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	. "github.com/example/memcached-operator/test/support/harness"
 )
 
-var _ = It("A drain of each worker in turn keeps every item", Serial, Label("handover"), func() {
-	cache := newWarmCache(3, false, "threads: 4")
-	cache.expectWarmThrough(false, cache.rolling(func() {
-		for _, worker := range workers() {
-			DeferCleanup(func() { kubectl("uncordon", worker.Name) })
-			kubectl("drain", worker.Name, "--delete-emptydir-data", "--timeout", "3m")
-			Eventually(Live(cache.Memcached)).Should(BeReady())
-			Eventually(podsOf).WithArguments(cache.Memcached).Should(HaveEach(HaveField("Spec.NodeName", Not(Equal(worker.Name)))))
-			kubectl("uncordon", worker.Name)
+func drainEachWorker(cache *cachev1alpha1.Memcached) {
+	GinkgoHelper()
+	for _, worker := range workers() {
+		DeferCleanup(func() { kubectl("uncordon", worker.Name) })
+		kubectl("drain", worker.Name, "--delete-emptydir-data", "--timeout", "3m")
+		Eventually(Live(cache)).Should(BeReady())
+		Eventually(podsOf).WithArguments(cache).Should(HaveEach(HaveField("Spec.NodeName", Not(Equal(worker.Name)))))
+		kubectl("uncordon", worker.Name)
+	}
+}
+
+var _ = Describe("A drain of each worker in turn", Serial, func() {
+	It("keeps every item", Label("handover"), func() {
+		cache := newWarmCache(3, false, "threads: 4")
+		cache.expectWarmThrough(false, cache.rolling(func() { drainEachWorker(cache.Memcached) }))
+	})
+
+	It("loses none of Django's sessions behind routers, and undoes no logout", Label("router", "clients"), func() {
+		cache := ready(NewNamespace(), "{size: 3, router: {}}")
+		address, routers, stopFile := servers(cache, plain)[0], routersOf(cache), filepath.Join(GinkgoT().TempDir(), "stop")
+		stop := func() error { return os.WriteFile(stopFile, nil, 0o600) }
+		output := make(chan string, 1)
+		go func() {
+			defer GinkgoRecover()
+			defer close(output)
+			django := ordinaryClient{program: "/usr/bin/python3", script: "django_sessions.py", argument: "PyMemcacheCache"}
+			output <- django.run("ADDRESS="+address, "STOP_FILE="+stopFile)
+		}()
+		DeferCleanup(func() { Expect(stop()).To(Succeed()); <-output })
+		Eventually(plain.Stat).WithArguments(address, "curr_items").Should(BeNumerically(">", 200))
+
+		drainEachWorker(cache)
+		Expect(routersOf(cache)).NotTo(ContainElement(HaveField("UID", BeElementOf(routers[0].UID, routers[1].UID))))
+		Expect(stop()).To(Succeed())
+		var seen struct {
+			Requests, Lost, Undone int
+			Errors                 []string
 		}
-	}))
+		Expect(json.Unmarshal([]byte(<-output), &seen)).To(Succeed())
+		AddReportEntry("Django", seen)
+		Expect(seen).To(And(HaveField("Requests", BeNumerically(">", 1000)), HaveField("Lost", 0), HaveField("Undone", 0), HaveField("Errors", BeEmpty())))
+	})
 })

@@ -23,10 +23,11 @@ import (
 const bulkItems, bulkBytes = 10_000, 1000
 
 // tally is for the suite's last line.
-var tally struct{ replacements, operations int }
+var tally struct{ replacements, moves, operations int }
 
 var _ = AfterSuite(func() {
-	fmt.Printf("\n%d pods with handover were replaced under load, and %d acknowledged operations checked\n", tally.replacements, tally.operations)
+	fmt.Printf("\n%d pods with handover were replaced under load, %d moves were made under load, and %d acknowledged operations checked\n",
+		tally.replacements, tally.moves, tally.operations)
 })
 
 // warmCache is a cache with handover, and the way to its members.

@@ -139,8 +139,7 @@ var _ = Describe("A lost node", Serial, Label("nodes"), func() {
 		store(plain.Client(address), "later")
 		// The router that is cut off misses this move.
 		change(routed, "size: 2")
-		// The clients pause for the heal: docs/router.md has the router that comes back outside the promise until it has dialled again.
-		expectNothingStale(load)
+		awaitHits(load)
 
 		// cutNode's own undo would also wait for the kubelet.
 		healed, refused := time.Now(), MatchError(ContainSubstring("connection refused"))
@@ -153,7 +152,7 @@ var _ = Describe("A lost node", Serial, Label("nodes"), func() {
 		AddReportEntry("stopped by its kubelet, with no handover, after", time.Since(healed))
 		Eventually(IsGone(old)).Should(BeTrue())
 		expectStored(plain.Client(address), "later")
-		expectNothingStale(overwrite(routed))
+		expectNothingStale(load)
 	})
 
 	It("is not what an outage of the control plane is taken for", func() {

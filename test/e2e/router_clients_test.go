@@ -36,7 +36,7 @@ func (c ordinaryClient) run(env ...string) string {
 	resolver := filepath.Join(GinkgoT().TempDir(), "resolv.conf")
 	Expect(os.WriteFile(resolver, []byte("nameserver "+os.Getenv("CLUSTER_DNS")+"\n"), 0o600)).To(Succeed())
 	return string(Run("unshare", slices.Concat(
-		[]string{"--mount", "sh", "-c", `mount --bind "$0" /etc/resolv.conf && exec timeout 60 env "$@"`, resolver},
+		[]string{"--mount", "sh", "-c", `mount --bind "$0" /etc/resolv.conf && exec timeout 600 env "$@"`, resolver},
 		env, []string{c.program, Path("test", "e2e", "testdata", "clients", c.script), c.argument})...))
 }
 

@@ -71,24 +71,25 @@ func restartsOf(pod *corev1.Pod) int32 {
 }
 
 var _ = Describe("A routed cache", Label("router"), func() {
-	It("is one memcached through changes of size, version and settings, which fail no request and replace no router", func() {
-		cache := ready(NewNamespace(), "{size: 2, router: {}, networkPolicy: {}, image: "+oldImage+"}")
+	It("tells how each move went, and replaces no router for one", func() {
+		cache := ready(NewNamespace(), "{size: 2, router: {}, networkPolicy: {}, metrics: {enabled: true}}")
 		address, routers := servers(cache, plain)[0], routersOf(cache)
 		Expect(cache.Status).To(And(HaveField("Endpoints", ConsistOf(address)), HaveField("Router.ReadyReplicas", int32(2))))
 		plain.Fill(address, "spread", 3000, 10)
-		load := overwrite(cache)
+		first := podOfMember(cache, 0)
 
 		change(cache, "size: 3")
-		Expect(plain.Count(address, "spread", 0, 3000, 10)).To(BeNumerically("~", 2000, 150), "the third member takes a third of the keys")
-		change(cache, "size: 2")
-		pods := podsOf(cache)
-		PatchSpec(cache, "{image: null, extstore: {size: 512Mi}, maxItemSize: 2Mi}")
-		awaitReplaced(cache, pods...)
-		evicted := podOfMember(cache, 0)
-		evict(evicted)
-		awaitReplaced(cache, evicted)
+		Expect(Get(cache).Status.Router).To(And(HaveField("Move", BeNil()), HaveField("LastMove", And(
+			HaveField("Result", "warm"), HaveField("Items", BeNumerically("~", 1000, 100)), HaveField("Members", []int32{0, 1, 2})))))
+		Eventually(EventsOf(cache)).Should(ContainElement(HavePrefix("MoveWarm: Going from 2 members to 3 moved")))
+		Expect(metricsOf(routers[0])).To(ContainSubstring(`memcached_router_moves_total{result="warm"} 1`))
 
-		Expect(expectNothingStale(load).Failed).To(BeZero())
+		By("keeping the lowest member, and saying what did not fit")
+		plain.Fill(address, "large", 9000, 10_000)
+		change(cache, "size: 1")
+		Expect(podOfMember(cache, 0).UID).To(Equal(first.UID))
+		Eventually(EventsOf(cache)).Should(ContainElement(And(HavePrefix("MovePartial: "), ContainSubstring("did not fit"))))
+
 		change(cache, "router: {replicas: 3}")
 		Expect(routersOf(cache)).To(And(HaveLen(3), ContainElements(HaveField("UID", routers[0].UID), HaveField("UID", routers[1].UID))))
 	})

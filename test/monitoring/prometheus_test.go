@@ -120,6 +120,9 @@ var _ = Describe("A real Prometheus that scrapes real pods", realmemcached.Linux
 			queries = append(queries, regexp.MustCompile(`memcached_\w+\{[^}]*\}`).FindAllString(rule.Expr.StrVal, -1)...)
 		}
 
+		// Only a pod that has taken over has this one, and the handover's tests look for it.
+		queries = slices.DeleteFunc(queries, func(query string) bool { return strings.HasPrefix(query, "memcached_agent_handover_info") })
+
 		for _, query := range queries {
 			Eventually(func() (model.Value, error) {
 				// This overfills the cache, so there are hits, misses and evictions to see.

@@ -4568,6 +4568,17 @@ spec:
                     maximum: 262144
                     minimum: 1
                     type: integer
+                  moveTimeout:
+                    description: |-
+                      MoveTimeout is how long a member copies items to their new homes, before it drops the rest. A change
+                      replaces the members, whose grace period covers it. Left out, it is 10m.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: 'must be from 1s to 6h, with a unit: for example 90s
+                        or 10m'
+                      rule: self.matches('^([0-9]{1,4}([.][0-9]{1,3})?(h|m|s)){1,3}$')
+                        && duration(self) >= duration('1s') && duration(self) <= duration('6h')
                   podTemplate:
                     description: |-
                       PodTemplate sets the routers' metadata, scheduling and identity. Each field that is left out, but for
@@ -8959,6 +8970,104 @@ spec:
               router:
                 description: Router counts the routers of a cache that has them.
                 properties:
+                  lastMove:
+                    description: LastMove is the latest move that has ended.
+                    properties:
+                      bytes:
+                        description: Bytes is the size of their keys and values.
+                        format: int64
+                        type: integer
+                      completionTime:
+                        description: CompletionTime is when it ended.
+                        format: date-time
+                        type: string
+                      dropped:
+                        description: Dropped is how many items the move has cost,
+                          apart from those of a lost pod.
+                        format: int64
+                        type: integer
+                      items:
+                        description: Items is how many have arrived.
+                        format: int64
+                        type: integer
+                      members:
+                        description: Members are those that give or take items.
+                        items:
+                          format: int32
+                          type: integer
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      remaining:
+                        description: Remaining is how many items are still to go,
+                          once they have been listed.
+                        format: int64
+                        type: integer
+                      result:
+                        description: 'Result is set at the end: warm where the move
+                          cost one item in a hundred at most, and else partial or
+                          empty.'
+                        type: string
+                      startTime:
+                        description: StartTime is when the move began.
+                        format: date-time
+                        type: string
+                      why:
+                        description: Why gives the reasons for any loss.
+                        type: string
+                    required:
+                    - bytes
+                    - items
+                    - startTime
+                    type: object
+                  move:
+                    description: Move is the move in progress.
+                    properties:
+                      bytes:
+                        description: Bytes is the size of their keys and values.
+                        format: int64
+                        type: integer
+                      completionTime:
+                        description: CompletionTime is when it ended.
+                        format: date-time
+                        type: string
+                      dropped:
+                        description: Dropped is how many items the move has cost,
+                          apart from those of a lost pod.
+                        format: int64
+                        type: integer
+                      items:
+                        description: Items is how many have arrived.
+                        format: int64
+                        type: integer
+                      members:
+                        description: Members are those that give or take items.
+                        items:
+                          format: int32
+                          type: integer
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      remaining:
+                        description: Remaining is how many items are still to go,
+                          once they have been listed.
+                        format: int64
+                        type: integer
+                      result:
+                        description: 'Result is set at the end: warm where the move
+                          cost one item in a hundred at most, and else partial or
+                          empty.'
+                        type: string
+                      startTime:
+                        description: StartTime is when the move began.
+                        format: date-time
+                        type: string
+                      why:
+                        description: Why gives the reasons for any loss.
+                        type: string
+                    required:
+                    - bytes
+                    - items
+                    - startTime
+                    type: object
                   readyReplicas:
                     description: ReadyReplicas is the number of those that are ready.
                     format: int32

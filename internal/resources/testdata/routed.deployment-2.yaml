@@ -3,7 +3,7 @@ metadata:
     cache.example.com/default-image.install-agent: operator:default
     cache.example.com/default-image.memcached: memcached:default
     cache.example.com/pod-revision: "2"
-    cache.example.com/template: bf5760840f01f72ab97c
+    cache.example.com/template: 672a0c0a8c8273013719
   labels:
     app.kubernetes.io/instance: cache
     app.kubernetes.io/managed-by: memcached-operator
@@ -19,7 +19,7 @@ metadata:
     name: cache
     uid: ""
 spec:
-  progressDeadlineSeconds: 600
+  progressDeadlineSeconds: 1320
   replicas: 3
   revisionHistoryLimit: 3
   selector:
@@ -155,7 +155,7 @@ spec:
         runAsUser: 11211
         seccompProfile:
           type: RuntimeDefault
-      terminationGracePeriodSeconds: 150
+      terminationGracePeriodSeconds: 750
       tolerations:
       - effect: NoExecute
         key: node.kubernetes.io/not-ready

@@ -9,6 +9,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"strconv"
 	"strings"
@@ -20,7 +21,11 @@ import (
 	"github.com/example/memcached-operator/internal/router/wire"
 )
 
-const dialTimeout = time.Second
+const (
+	dialTimeout = time.Second
+	// reachTimeout is how long a client is kept waiting to see whether a member is back.
+	reachTimeout = 100 * time.Millisecond
+)
 
 // Link is a connection to a member's memcached, which has logged in.
 type Link struct {
@@ -45,11 +50,7 @@ func (d Dialer) Dial(ctx context.Context, member contract.Pod, lost context.Canc
 	if err != nil {
 		return nil, err
 	}
-	config, err := keys.TLSConfig(contract.GreetingProtocol)
-	if err != nil {
-		return nil, err
-	}
-	agent, err := (&tls.Dialer{Config: config}).DialContext(setup, "tcp", net.JoinHostPort(member.IP, strconv.Itoa(contract.ControlPort)))
+	agent, err := keys.Dial(setup, new(net.Dialer), member.IP, contract.GreetingProtocol)
 	if err != nil {
 		return nil, err
 	}
@@ -61,6 +62,23 @@ func (d Dialer) Dial(ctx context.Context, member contract.Pod, lost context.Canc
 	case <-setup.Done():
 		return nil, context.Cause(setup)
 	}
+}
+
+// AskForTable offers Tables the member's table, if the member can be reached at once.
+func (d Dialer) AskForTable(member contract.Pod) {
+	ctx, cancel := context.WithTimeout(context.Background(), dialTimeout)
+	defer cancel()
+	keys, err := pod.ReadKeys(d.KeysDir)
+	if err != nil {
+		return
+	}
+	agent, err := keys.Dial(ctx, &net.Dialer{Timeout: reachTimeout}, member.IP, contract.GreetingProtocol)
+	if err != nil {
+		return
+	}
+	_ = contract.Exchange(ctx, agent, new(contract.Outbox[contract.Report]), func(greeting contract.Greeting) error {
+		return errors.Join(d.Tables.Offer(greeting.Table), io.EOF)
+	})
 }
 
 func (d Dialer) follow(ctx context.Context, agent net.Conn, member contract.Pod, first chan<- contract.Greeting) error {

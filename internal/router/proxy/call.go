@@ -65,14 +65,9 @@ func (c *call) route() {
 	}
 	c.hash = contract.HashKey(c.Key)
 	c.old, c.index = home(c.view.members, c.hash)
-	if c.new = c.old; c.view.phase == contract.Settled {
-		return
-	}
-	// A vacant home holds nothing, and so shadows nothing. In Announce it still acts as one that is down:
-	// a router that has yet to hear of the new home could not delete there after a failed write.
-	var index int
-	if c.new, index = home(c.view.next, c.hash); c.old == nil && c.view.phase == contract.Move {
-		c.old, c.index = c.new, index
+	// A vacant home acts as one that is down. Its pod may yet be running, and handing its items over.
+	if c.new = c.old; c.view.Phase != contract.Settled {
+		c.new, _ = home(c.view.next, c.hash)
 	}
 }
 
@@ -95,6 +90,10 @@ func (c *call) begin() {
 			c.end()
 			return
 		}
+		c.TurnIntoDelete()
+	}
+	if client.delayed && client.hungUp && c.Changes() {
+		// It may have been on its way for as long as a partition lasted.
 		c.TurnIntoDelete()
 	}
 	switch {
@@ -155,9 +154,17 @@ func (c *call) answer(reply *wire.Reply) {
 }
 
 func (c *call) deleteAtBothHomes() {
-	if c.old.ask(wire.Deletion(c.Key), wire.AsGiven, ignore); c.moving() {
-		c.new.ask(wire.Deletion(c.Key), wire.AsGiven, ignore)
-	}
+	deleteInTurn(c.Key, c.old, c.new)
+}
+
+// deleteInTurn goes to the new home last, and so catches an item on its way there.
+func deleteInTurn(key []byte, oldHome, newHome *member) {
+	deletion := wire.Deletion(key)
+	oldHome.ask(deletion, wire.AsGiven, func(*wire.Reply) {
+		if newHome != oldHome {
+			newHome.ask(deletion, wire.AsGiven, ignore)
+		}
+	})
 }
 
 func ignore(*wire.Reply) {}

@@ -39,6 +39,11 @@ type client struct {
 	// seenOff is set once the connection is closed for writing, or takes no more.
 	seenOff bool
 
+	// held is set while its requests wait for a check of the table, and delayed until those have begun.
+	held, delayed bool
+	// heard is when input last came.
+	heard time.Duration
+
 	parkedBytes int
 	// holdingSince is when the client last had nothing in its buffers.
 	holdingSince time.Duration
@@ -147,8 +152,10 @@ func (c *client) receive() {
 		c.hungUp, c.ended = true, true
 		c.seenOff = c.seenOff || !errors.Is(err, io.EOF)
 	}
-	if len(input) > 0 && !c.hasSpoken {
-		c.hasSpoken, p.lastNewcomer = true, p.now
+	if len(input) > 0 {
+		if c.noteInput(); !c.hasSpoken {
+			c.hasSpoken, p.lastNewcomer = true, p.now
+		}
 	}
 	used := 0
 	if len(input) >= c.need {
@@ -185,11 +192,12 @@ func (c *client) serve(input []byte) (used int) {
 			return len(input)
 		}
 	}
+	c.delayed = c.delayed && c.waiting
 	return used
 }
 
 func (c *client) hasRoom() bool {
-	return c.calls < c.window && c.out.size() < maxUnsentBytes && (c.calls == 0 || !c.proxy.tight())
+	return !c.held && c.calls < c.window && c.out.size() < maxUnsentBytes && (c.calls == 0 || !c.proxy.tight())
 }
 
 // mustWait keeps a client's requests for one key in order. A member's connection does that by itself,

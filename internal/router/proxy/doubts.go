@@ -1,6 +1,11 @@
 package proxy
 
-import "github.com/example/memcached-operator/internal/router/wire"
+import (
+	"slices"
+
+	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/router/wire"
+)
 
 const (
 	// maxDoubtBytes is the memory for the keys of failed writes, which the members share equally.
@@ -36,12 +41,44 @@ func (m *member) doubt(failed *wire.Request) {
 
 // settleDoubts deletes the keys. A delete that fails is doubted again, like any other.
 func (m *member) settleDoubts() {
-	d := m.doubts
+	d, present := m.doubts, m.proxy.view
 	if m.doubts = (doubts{}); d.all {
 		m.proxy.Log.Info("Emptying a member, which missed a flush or too many writes", "pod", m.pod.UID)
-		m.ask(wire.Flush(), wire.AsGiven, ignore)
+		m.ask(wire.Flush(), wire.AsGiven, func(*wire.Reply) { present.flushHeirs(m) })
 	}
 	for key := range d.keys {
-		m.ask(wire.Deletion([]byte(key)), wire.AsGiven, ignore)
+		deleteInTurn([]byte(key), m, present.heir(m, key))
+	}
+}
+
+// bequeathDoubts is for the end of a move, which may have copied what a member was to delete.
+func (v *view) bequeathDoubts() {
+	for _, m := range v.pods() {
+		if m.doubts.all {
+			v.flushHeirs(m)
+		}
+		for key := range m.doubts.keys {
+			if heir := v.heir(m, key); heir != m {
+				heir.ask(wire.Deletion([]byte(key)), wire.AsGiven, ignore)
+			}
+		}
+	}
+}
+
+// heir is where a member's key may have been copied to, or else that member.
+func (v *view) heir(m *member, key string) *member {
+	if v.Phase != contract.Move {
+		return m
+	}
+	heir, _ := home(v.next, contract.HashKey([]byte(key)))
+	return heir
+}
+
+func (v *view) flushHeirs(m *member) {
+	from := slices.Index(v.members, m)
+	for to, heir := range v.next {
+		if v.Phase == contract.Move && v.Feeds(from, to) {
+			heir.ask(wire.Flush(), wire.AsGiven, ignore)
+		}
 	}
 }

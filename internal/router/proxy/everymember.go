@@ -51,13 +51,17 @@ func (c *call) flushAll() {
 		default:
 		}
 	}
+	newHomes := (&view{members: c.view.next}).pods()
 	c.askAll((&view{members: c.view.members}).pods(), note, func() {
-		c.askAll((&view{members: c.view.next}).pods(), note, func() {
-			if failure == nil {
-				c.respond(c.AppendOK)
-			} else {
-				c.respond(func(out []byte) []byte { return c.AppendReply(out, failure) })
-			}
+		// memcached's flush passes over an item that is being stored at that moment, and the next one does not.
+		c.askAll(newHomes, note, func() {
+			c.askAll(newHomes, note, func() {
+				if failure == nil {
+					c.respond(c.AppendOK)
+				} else {
+					c.respond(func(out []byte) []byte { return c.AppendReply(out, failure) })
+				}
+			})
 		})
 	})
 }

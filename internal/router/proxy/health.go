@@ -3,6 +3,8 @@ package proxy
 import (
 	"context"
 	"errors"
+	"net"
+	"syscall"
 	"time"
 
 	"github.com/example/memcached-operator/internal/contract"
@@ -53,7 +55,7 @@ func (m *member) keepDialling(ctx context.Context) {
 		hangUp(err)
 		p.poller.Post(func() {
 			m.drop(err)
-			m.tried = true
+			m.tried, m.silent = true, isUnanswered(err)
 			p.adoptNext()
 		})
 		if ctx.Err() == nil && lastFailure == "" {
@@ -62,6 +64,11 @@ func (m *member) keepDialling(ctx context.Context) {
 		}
 		time.Sleep(redialPause)
 	}
+}
+
+func isUnanswered(err error) bool {
+	failed, isNetwork := errors.AsType[*net.OpError](err)
+	return isNetwork && failed.Op == "dial" && !errors.Is(err, syscall.ECONNREFUSED)
 }
 
 func (m *member) arrive(connected *link.Link, hangUp context.CancelCauseFunc) {

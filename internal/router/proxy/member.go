@@ -36,6 +36,8 @@ type member struct {
 	due bool
 	// heard is when the member last showed life, or was asked something with nothing outstanding.
 	heard time.Duration
+	// silent is set where the last dial had no answer, not even a refusal.
+	silent bool
 
 	// questions, after the first so many that are answered, are those that await a reply.
 	questions []question

@@ -6,6 +6,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/router/wire"
 )
 
@@ -19,6 +20,7 @@ type counts struct {
 	// members is by index, so that a series outlasts its member's pods.
 	members                               []memberCounts
 	failedLogins, shedClients, shedValues uint64
+	moves                                 map[contract.Result]uint64
 }
 
 type memberCounts struct {
@@ -107,7 +109,8 @@ func (p *Proxy) collect() (metrics []prometheus.Metric) {
 		gauge(epochDesc, 0)
 		return metrics
 	}
-	gauge(epochDesc, int(p.view.epoch))
+	gauge(epochDesc, int(p.view.Epoch))
+	metrics = append(metrics, p.collectMoves()...)
 	for index, m := range p.view.members {
 		up := 0
 		if p.counts.member(index); m.up() {

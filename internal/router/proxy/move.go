@@ -1,21 +1,19 @@
 package proxy
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/router/wire"
 )
 
-// While a key has two homes, the old one shadows the new. docs/router.md has these rules as a table.
+// While a key has two homes, the old one shadows the new. An item on its way is at neither, and the new
+// one has a lease in its place. docs/moves.md has these rules as a table.
 
 const (
-	// lockSeconds outlasts the steps that a lock covers, even where it is taken late in a second.
-	lockSeconds = 4
-	lockRetry   = time.Millisecond
-	// lockTimeout is how long to wait for a lock, whose holder may have died.
-	lockTimeout = 700 * time.Millisecond
+	retryPause = 500 * time.Microsecond
+	// holderTimeout is how long to wait for a lease or a lock, whose holder may have died.
+	holderTimeout = 700 * time.Millisecond
 )
 
 // step is what follows a member's reply.
@@ -27,99 +25,132 @@ func (c *call) beginMove() {
 		c.Value = c.value.bytes()
 	}
 	switch {
-	case c.view.phase == contract.Announce && (c.Effect == wire.Stores || c.new == nil):
+	case c.view.Phase == contract.Announce && (c.Effect == wire.Stores || c.new == nil):
 		c.askOld(wire.AsGiven, c.finishWith, c.finishWith)
 	case c.Effect == wire.Adds || c.Effect == wire.Upserts:
 		c.findOrCreate()
+	case c.Effect == wire.Stores:
+		c.askOld(wire.IfPresent, c.finishWith, func(*wire.Reply) { c.new.ask(&c.Request, wire.AsGiven, c.finishWith) })
 	default:
 		c.askOld(wire.IfPresent, c.finishWith, func(miss *wire.Reply) {
-			if c.new == nil && c.Effect != wire.Stores {
-				c.finish(miss)
-			} else {
-				c.new.ask(&c.Request, wire.AsGiven, c.finishWith)
+			kept := miss.Clone()
+			c.askNew(c.finishWith, func() { c.finish(kept) })
+		})
+	}
+}
+
+// askOld goes on to missing if the item is not at its old home, and otherwise to done.
+func (c *call) askOld(form wire.Form, done, missing step) {
+	switch {
+	case c.new == nil || c.Effect == wire.Reads || c.Effect == wire.Adds && form == wire.IfPresent:
+		c.tryOld(form, done, done, missing)
+	case c.view.Phase == contract.Announce:
+		c.tryOld(form, c.deletingShadowed(done), done, missing)
+	case c.Touches():
+		// The mover notices every other change by the item's CAS value, and may have read the earlier TTL.
+		c.tryOld(form, func(reply *wire.Reply) {
+			kept := reply.Clone()
+			c.askNew(func(*wire.Reply) { done(kept) }, func() { done(kept) })
+		}, done, missing)
+	default:
+		// The look comes first, since what is at the new home afterwards may be this very write, moved.
+		c.new.ask(wire.Look(c.Key), wire.AsGiven, func(seen *wire.Reply) {
+			switch {
+			case seen.Outcome == wire.Missing || seen.IsLease():
+				c.tryOld(form, done, done, missing)
+			case seen.Outcome == wire.Found:
+				c.tryOld(form, c.deletingShadowed(done), done, missing)
+			default:
+				c.fail(done)
 			}
 		})
 	}
 }
 
-// askOld goes on to missing if the item is not at its old home, and otherwise to done. Before it is done
-// with a change there, it deletes what the new home has, which would show if the old one lost its item.
-func (c *call) askOld(form wire.Form, done, missing step) {
-	changes := c.Effect != wire.Reads && (c.Effect != wire.Adds || form == wire.AsGiven)
+func (c *call) tryOld(form wire.Form, found, failed, missing step) {
 	c.old.ask(&c.Request, form, func(reply *wire.Reply) {
-		switch {
-		case reply.Outcome == wire.Missing:
+		switch reply.Outcome {
+		case wire.Found:
+			found(reply)
+		case wire.Missing:
 			missing(reply)
-		case reply.Outcome == wire.Found && changes && c.new != nil:
-			kept := reply.Clone()
-			c.new.ask(wire.Deletion(c.Key), wire.AsGiven, func(deleted *wire.Reply) {
-				if deleted.Outcome == wire.Failed && !c.IsRetrieval() {
-					kept = deleted
-				}
-				done(kept)
-			})
-		default:
+		case wire.Failed:
+			c.fail(failed)
+		case wire.Refused:
 			// A set that memcached refuses removes the old value, as a write that failed must.
-			if reply.Outcome == wire.Failed && c.Changes() || reply.Outcome == wire.Refused && c.Effect == wire.Stores {
+			if c.Effect == wire.Stores {
 				c.deleteAtBothHomes()
 			}
-			done(reply)
+			failed(reply)
 		}
 	})
 }
 
-func (c *call) askNew(form wire.Form, done, missing step) {
-	c.new.ask(&c.Request, form, func(reply *wire.Reply) {
-		if reply.Outcome == wire.Missing {
-			missing(reply)
-		} else {
-			done(reply)
-		}
-	})
+// deletingShadowed follows a change at the old home. What the new one has would show if the old lost its item.
+func (c *call) deletingShadowed(done step) step {
+	return func(reply *wire.Reply) {
+		kept := reply.Clone()
+		c.new.ask(wire.Deletion(c.Key), wire.AsGiven, func(deleted *wire.Reply) {
+			if deleted.Outcome == wire.Failed && !c.IsRetrieval() {
+				kept = deleted
+			}
+			done(kept)
+		})
+	}
 }
 
-func (c *call) findOrCreate() {
-	c.askOld(wire.IfPresent, c.finishPresent, func(*wire.Reply) {
-		c.askNew(wire.IfPresent, c.finishPresent, func(*wire.Reply) { c.create() })
-	})
-}
-
-// finishPresent ends a call that could have made an item, and found one.
-func (c *call) finishPresent(reply *wire.Reply) {
-	if c.Effect != wire.Adds || reply.Outcome != wire.Found {
-		c.finish(reply)
+// askNew acts on the item at the new home, once that is no lease.
+func (c *call) askNew(done step, missing func()) {
+	if c.new == nil {
+		missing()
 		return
 	}
-	p := c.client.proxy
-	p.counts.member(c.index).record(false, wire.Missing, p.now-c.began)
-	c.respond(c.AppendExists)
-}
-
-// create makes an item that neither home had. A router in Announce makes it at the old home and one in
-// Move at the new, so each looks at the other home again under a lock, or both could succeed.
-func (c *call) create() {
-	p, lock := c.client.proxy, fmt.Appendf(nil, "\x01router-lock:%016x", c.hash)
-	c.new.ask(wire.Lock(lock, lockSeconds), wire.AsGiven, func(reply *wire.Reply) {
+	act := func(reply *wire.Reply) {
 		switch {
-		case reply.Outcome == wire.Found:
-			c.createLocked(func() { c.new.ask(wire.Deletion(lock), wire.AsGiven, ignore) })
-		case reply.Outcome == wire.Missing && p.now-c.began < lockTimeout:
-			time.AfterFunc(lockRetry, func() { p.poller.Post(c.findOrCreate) })
+		case reply.IsLease():
+			c.awaitLease(func() { c.askNew(done, missing) })
+		case reply.Outcome == wire.Missing:
+			missing()
+		case reply.Outcome == wire.Failed:
+			c.fail(done)
 		default:
-			if c.Changes() {
-				c.deleteAtBothHomes()
-			}
-			c.finish(&noReply)
+			done(reply)
+		}
+	}
+	if c.RevealFlags() {
+		c.new.ask(&c.Request, wire.IfPresent, act)
+		return
+	}
+	c.new.ask(wire.Look(c.Key), wire.AsGiven, func(seen *wire.Reply) {
+		if seen.Outcome == wire.Found && !seen.IsLease() {
+			c.new.ask(&c.Request, wire.IfPresent, act)
+		} else {
+			act(seen)
 		}
 	})
 }
 
-func (c *call) createLocked(unlock func()) {
-	present := func(reply *wire.Reply) { unlock(); c.finishPresent(reply) }
-	created := func(reply *wire.Reply) { unlock(); c.finish(reply) }
-	if c.view.phase == contract.Announce {
-		c.askNew(wire.IfPresent, present, func(*wire.Reply) { c.askOld(wire.AsGiven, created, created) })
+// awaitLease gives up on the item in the end. With its lease gone, it can no longer arrive.
+func (c *call) awaitLease(retry func()) {
+	if c.mayWait() {
+		c.pause(retry)
 	} else {
-		c.askOld(wire.IfPresent, present, func(*wire.Reply) { c.askNew(wire.AsGiven, created, created) })
+		c.new.ask(wire.Deletion(c.Key), wire.AsGiven, func(*wire.Reply) { retry() })
 	}
+}
+
+func (c *call) mayWait() bool {
+	return c.client.proxy.now-c.began < holderTimeout
+}
+
+func (c *call) pause(then func()) {
+	poller := c.client.proxy.poller
+	time.AfterFunc(retryPause, func() { poller.Post(then) })
+}
+
+func (c *call) fail(done step) {
+	if c.Changes() {
+		c.deleteAtBothHomes()
+	}
+	done(&noReply)
 }

@@ -26,6 +26,8 @@ type Options struct {
 	BufferBytes, MaxValueBytes int
 
 	Dial func(ctx context.Context, member contract.Pod, lost context.CancelCauseFunc) (*link.Link, error)
+	// AskForTable returns once a member's table has reached SetTable, and at once if the member cannot be reached.
+	AskForTable func(member contract.Pod)
 	// Accepts checks a login. It is nil where clients need none.
 	Accepts func(username, password []byte) bool
 	// Closed is called for each client that Adopt was given, once it is gone.
@@ -49,6 +51,7 @@ type Proxy struct {
 	// members has those of the present table, the next, and any under which requests are in flight.
 	members map[contract.Pod]*member
 	tables
+	checks
 
 	// dueClients and dueMembers have work to do in this turn, and unreadClients in the next.
 	dueClients, unreadClients []*client
@@ -132,6 +135,7 @@ func (p *Proxy) tick() {
 	for _, m := range p.members {
 		m.checkHealth()
 	}
+	p.noteSilence()
 	p.shed()
 }
 

@@ -8,8 +8,7 @@ import (
 
 // view is a table with its members, which are nil where vacant.
 type view struct {
-	epoch         int64
-	phase         contract.Phase
+	contract.Table
 	members, next []*member
 }
 
@@ -35,7 +34,7 @@ type tables struct {
 // SetTable has the proxy take up a table. Tables must come in the order of their epochs.
 func (p *Proxy) SetTable(table contract.Table) {
 	p.poller.Post(func() {
-		p.upcoming = &view{epoch: table.Epoch, phase: table.Phase, members: p.resolve(table.Members), next: p.resolve(table.Next)}
+		p.upcoming = &view{Table: table, members: p.resolve(table.Members), next: p.resolve(table.Next)}
 		p.adoptNext()
 	})
 }
@@ -59,6 +58,10 @@ func (p *Proxy) adoptNext() {
 		if slices.ContainsFunc(p.upcoming.pods(), func(m *member) bool { return !m.tried }) {
 			return
 		}
+		if p.view != nil {
+			p.view.bequeathDoubts()
+		}
+		p.counts.noteMove(p.view, p.upcoming)
 		p.view, p.upcoming = p.upcoming, nil
 		if p.current, p.earlier = 0, p.earlier+p.current; p.earlier == 0 {
 			p.leaveEarlierTables()
@@ -67,6 +70,7 @@ func (p *Proxy) adoptNext() {
 	for _, m := range p.members {
 		m.attach()
 	}
+	p.releaseChecked()
 }
 
 func (p *Proxy) callEnded(under *view) {
@@ -88,5 +92,5 @@ func (p *Proxy) leaveEarlierTables() {
 			delete(p.members, pod)
 		}
 	}
-	p.TookUp(p.view.epoch)
+	p.TookUp(p.view.Epoch)
 }

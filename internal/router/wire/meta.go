@@ -210,7 +210,7 @@ func (r *Request) appendMetaReply(out []byte, reply *Reply) []byte {
 	for word, rest := cutWord(rest); len(word) > 0; word, rest = cutWord(rest) {
 		if cas, ok := parseUint(word[1:]); ok && word[0] == 'c' {
 			out = appendUint(out, " c", reply.Tokens.toClient(cas))
-		} else {
+		} else if word[0] != 'f' || !r.hidesFlags {
 			out = append(append(out, ' '), word...)
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"slices"
+
+	"github.com/example/memcached-operator/internal/contract"
 )
 
 // Outcome is what a reply says of the item.
@@ -34,8 +36,8 @@ type Reply struct {
 	line []byte
 	// block is the value and its line end.
 	block []byte
-	// key and cas are the words of a VALUE line.
-	key, cas []byte
+	// key, flags and cas are the words of a VALUE line.
+	key, flags, cas []byte
 }
 
 // Parse reads a reply from the start of input. It either uses some bytes, or needs input to grow to a size.
@@ -54,7 +56,7 @@ func (r *Reply) Parse(input []byte) (used, need int, err error) {
 	switch code, rest := cutWord(r.line); string(code) {
 	case "VALUE":
 		r.key, rest = cutWord(rest)
-		_, rest = cutWord(rest)
+		r.flags, rest = cutWord(rest)
 		sizeWord, rest = cutWord(rest)
 		r.cas, _ = cutWord(rest)
 	case "VA":
@@ -89,6 +91,25 @@ func (r *Reply) Key() []byte { return r.key }
 // IsEnd reports whether the reply ends a list.
 func (r *Reply) IsEnd() bool { return string(r.line) == "END" }
 
+// IsLease reports whether the item is a move's lease. The request must have asked for its flags.
+func (r *Reply) IsLease() bool {
+	if r.Outcome != Found {
+		return false
+	}
+	word := r.flags
+	if r.key == nil {
+		_, rest, _ := bytes.Cut(r.line, []byte(" f"))
+		word, _ = cutWord(rest)
+	}
+	flags, _ := parseUint(word)
+	return flags == contract.LeaseFlags
+}
+
+// IsNotNumeric reports whether arithmetic was refused for the item's value.
+func (r *Reply) IsNotNumeric() bool {
+	return r.Outcome == Refused && bytes.Contains(r.line, []byte("non-numeric"))
+}
+
 // Stat returns the parts of a STAT line.
 func (r *Reply) Stat() (name, value []byte, ok bool) {
 	stat, ok := bytes.CutPrefix(r.line, []byte("STAT "))
@@ -98,7 +119,10 @@ func (r *Reply) Stat() (name, value []byte, ok bool) {
 
 // Clone returns a reply that outlasts the input.
 func (r *Reply) Clone() *Reply {
-	clone := &Reply{Tokens: r.Tokens}
+	clone := &Reply{Outcome: r.Outcome, Tokens: r.Tokens}
+	if r.line == nil {
+		return clone
+	}
 	_, _, _ = clone.Parse(slices.Concat(r.line, []byte(crlf), r.block))
 	return clone
 }

@@ -109,6 +109,8 @@ type Request struct {
 	mode   byte
 	// encoded is set where the key travels in base64, and returnsKey where the router adds it to the reply.
 	encoded, returnsKey bool
+	// hidesFlags is set where only the router wants the item's flags.
+	hidesFlags bool
 
 	quiet bool
 	// last marks the final key of a retrieval.
@@ -137,6 +139,19 @@ func (r *Request) Changes() bool {
 	return r.Verb.HasKey() && !r.IsRetrieval() && r.Effect != Adds
 }
 
+// Touches reports whether the request may change an item's TTL, and leave its CAS value as it is.
+func (r *Request) Touches() bool {
+	return r.Verb == Touch || r.IsRetrieval() && r.Effect != Reads
+}
+
+// RevealFlags has the reply show whether the item is a lease, and reports whether it can.
+func (r *Request) RevealFlags() bool {
+	if r.Verb == MetaGet && !bytes.Contains(r.args, []byte(" f")) {
+		r.args, r.hidesFlags = append(r.args, " f"...), true
+	}
+	return r.Verb == MetaGet || r.Verb.ListsItems()
+}
+
 // AsksForSettings reports whether the request is "stats settings".
 func (r *Request) AsksForSettings() bool {
 	return r.Verb == Stats && string(r.args) == " settings"
@@ -144,9 +159,18 @@ func (r *Request) AsksForSettings() bool {
 
 // Deletion is a request of the router's own to delete a key.
 func Deletion(key []byte) *Request {
-	r := &Request{Verb: MetaDelete, Effect: Updates, Key: bytes.Clone(key), encoded: !isPlain(key)}
+	return ownRequest(MetaDelete, Updates, key, "")
+}
+
+// Look asks whether a key has an item, a lease or nothing, and does not count as a use.
+func Look(key []byte) *Request {
+	return ownRequest(MetaGet, Reads, key, " f u")
+}
+
+func ownRequest(verb Verb, effect Effect, key []byte, args string) *Request {
+	r := &Request{Verb: verb, Effect: effect, Key: bytes.Clone(key), args: []byte(args), encoded: !isPlain(key)}
 	if r.encoded {
-		r.args = []byte(" b")
+		r.args = append(r.args, " b"...)
 	}
 	return r
 }

@@ -78,3 +78,19 @@ tests:
       exp_annotations:
         summary: The tls Secret cannot be used, so its last good version is.
         runbook_url: https://github.com/example/memcached-operator/blob/main/docs/monitoring.md#memcachedsecretrefused
+
+- name: one pod takes over warm, and one empty
+  interval: 1m
+  input_series:
+  - {series: 'memcached_agent_handover_info{namespace="shop",service="cache",pod="a",result="warm"}', values: _x4 1x40}
+  - {series: 'memcached_agent_handover_info{namespace="shop",service="cache",pod="b",result="empty"}', values: _x10 1x35}
+  alert_rule_test:
+  - {eval_time: 8m, alertname: MemcachedItemsLost, exp_alerts: []}
+  - {eval_time: 30m, alertname: MemcachedItemsLost, exp_alerts: []}
+  - eval_time: 12m
+    alertname: MemcachedItemsLost
+    exp_alerts:
+    - exp_labels: {severity: warning, namespace: shop, service: cache, result: empty}
+      exp_annotations:
+        summary: A move or a handover in the last 15 minutes was empty.
+        runbook_url: https://github.com/example/memcached-operator/blob/main/docs/monitoring.md#memcacheditemslost

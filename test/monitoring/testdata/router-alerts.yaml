@@ -62,3 +62,19 @@ tests:
       exp_annotations:
         summary: The auth Secret cannot be used, so its last good version is.
         runbook_url: https://github.com/example/memcached-operator/blob/main/docs/monitoring.md#memcachedsecretrefused
+
+- name: a warm move, and later a partial one
+  interval: 1m
+  input_series:
+  - {series: 'memcached_router_moves_total{namespace="shop",service="cache",pod="a",result="warm"}', values: 0x4 1x40}
+  - {series: 'memcached_router_moves_total{namespace="shop",service="cache",pod="a",result="partial"}', values: 0x9 1x35}
+  alert_rule_test:
+  - {eval_time: 8m, alertname: MemcachedItemsLost, exp_alerts: []}
+  - {eval_time: 30m, alertname: MemcachedItemsLost, exp_alerts: []}
+  - eval_time: 12m
+    alertname: MemcachedItemsLost
+    exp_alerts:
+    - exp_labels: {severity: warning, namespace: shop, service: cache, result: partial}
+      exp_annotations:
+        summary: A move or a handover in the last 15 minutes was partial.
+        runbook_url: https://github.com/example/memcached-operator/blob/main/docs/monitoring.md#memcacheditemslost

@@ -15,6 +15,9 @@ type request struct {
 	key     int
 	value   string
 	token   uint64
+	// read is the value that came with the token. With byValue it stands for the token, since no value is written twice.
+	read    string
+	byValue bool
 	// mayMiss is set on a flush_all that memcached itself need not apply to this key.
 	mayMiss bool
 	// duringFlush is set on an operation that overlaps a flush_all. memcached walks its lists one by one,
@@ -51,6 +54,16 @@ const flushBlindSpot = 3 * time.Second
 // Acknowledged is the number of operations that had a reply.
 func (h History) Acknowledged() int {
 	return len(slices.DeleteFunc(slices.Clone(h), func(op operation) bool { return op.reply.word == "" }))
+}
+
+// CheckAllAnswered fails if a request of a Routed workload had no reply, or an error.
+func (h History) CheckAllAnswered() error {
+	for _, op := range h {
+		if op.reply.word == "" || strings.Contains(op.reply.word, "ERROR") {
+			return fmt.Errorf("%+v at %v had the reply %q", op.request, op.called, op.reply.word)
+		}
+	}
+	return nil
 }
 
 // CheckNothingLost fails unless the history is that of one memcached that never stopped.
@@ -140,10 +153,12 @@ func step(before item, asked request, told reply) []item {
 		return []item{before, {}}
 	case asked.command == "flush_all":
 		after, expected = item{}, "OK"
-	case asked.command == "set":
+	case asked.command == "set" || asked.command == "add" && !before.present:
 		after, expected = item{present: true, value: asked.value}, "STORED"
 	case asked.command == "append" && !before.present:
 		expected = "NOT_STORED"
+	case asked.command == "cas" && asked.byValue && before.present && told.word == "EXISTS":
+		return []item{before}
 	case before.present:
 		after, expected = change(before, asked)
 	}
@@ -158,6 +173,10 @@ func change(before item, asked request) (after item, expected string) {
 	switch asked.command {
 	case "delete":
 		return item{}, "DELETED"
+	case "add":
+		return before, "NOT_STORED"
+	case "touch":
+		return before, "TOUCHED"
 	case "append":
 		return item{present: true, value: before.value + asked.value}, "STORED"
 	case "incr":
@@ -165,7 +184,7 @@ func change(before item, asked request) (after item, expected string) {
 		value := strconv.FormatUint(number+1, 10)
 		return item{present: true, value: value}, value
 	}
-	if before.token != 0 && before.token == asked.token {
+	if before.token != 0 && before.token == asked.token || asked.byValue && before.value == asked.read {
 		return item{present: true, value: asked.value}, "STORED"
 	}
 	return before, "EXISTS"

@@ -161,6 +161,10 @@ func (c *connection) ask(request string) string {
 		readLine()
 	}
 	if err != nil {
+		// Or the kernel would deliver the request when a partition heals, as a write that nobody waits for.
+		if tcp, isPlain := c.conn.(*net.TCPConn); isPlain {
+			_ = tcp.SetLinger(0)
+		}
 		c.hangUp()
 		return ""
 	}

@@ -34,9 +34,11 @@ type Workload struct {
 	Access realmemcached.Access
 	// Address is asked at each connect, as a Service's rules are.
 	Address func() string
-	// Flushes adds flush_all to set, delete, incr, append, cas and gets.
+	// Flushes adds flush_all to set, add, delete, incr, append, cas, touch and gets.
 	Flushes bool
-	Seed    uint64
+	// Routed clients keep their connections, and allow an item another CAS token at any time, as a move gives it.
+	Routed bool
+	Seed   uint64
 }
 
 // Recording is a workload that is running.
@@ -101,15 +103,15 @@ func (r *Recording) newValue() string {
 }
 
 func (r *Recording) run(ctx context.Context, id uint64) {
-	random, c := rand.New(rand.NewPCG(r.Seed, id)), &client{Recording: r, tokens: map[int]uint64{}}
+	random, c := rand.New(rand.NewPCG(r.Seed, id)), &client{Recording: r, lastRead: map[int]reply{}}
 	defer c.hangUp()
 	for ; ctx.Err() == nil; time.Sleep(2 * time.Millisecond) {
 		// Half of the clients keep their connection, and so stay on an old pod. The rest follow the Service.
-		if id%2 == 1 && random.IntN(50) == 0 {
+		if id%2 == 1 && !r.Routed && random.IntN(50) == 0 {
 			c.hangUp()
 		}
 		key := int(time.Since(r.began).Seconds())%groups*keysInGroup + random.IntN(keysInGroup)
-		next := request{key: key, command: []string{"gets", "gets", "gets", "set", "set", "delete", "cas", "change", "change"}[random.IntN(9)]}
+		next := request{key: key, command: []string{"gets", "gets", "gets", "set", "set", "delete", "cas", "change", "change", "add", "touch"}[random.IntN(11)]}
 		switch {
 		case r.Flushes && random.IntN(1500) == 0:
 			next.command = "flush_all"
@@ -117,9 +119,9 @@ func (r *Recording) run(ctx context.Context, id uint64) {
 			next.command = "incr"
 		case next.command == "change":
 			next.command, next.value = "append", "+"+r.newValue()
-		case next.command == "set" || next.command == "cas":
+		case next.command == "set" || next.command == "add" || next.command == "cas":
 			// The token may be from long ago, and from an earlier pod.
-			next.value, next.token = r.newValue(), c.tokens[key]
+			next.value, next.token, next.read = r.newValue(), c.lastRead[key].token, c.lastRead[key].value
 		}
 		_, _ = c.do(ctx, next)
 	}
@@ -127,9 +129,9 @@ func (r *Recording) run(ctx context.Context, id uint64) {
 
 type client struct {
 	*Recording
-	conn   net.Conn
-	reader *bufio.Reader
-	tokens map[int]uint64
+	conn     net.Conn
+	reader   *bufio.Reader
+	lastRead map[int]reply
 }
 
 func (c *client) hangUp() {
@@ -156,10 +158,13 @@ func (c *client) do(ctx context.Context, next request) (string, error) {
 	if err != nil {
 		c.hangUp()
 		done.reply, done.returned = reply{}, math.MaxInt64
-	} else if answer.token != 0 && c.tokens != nil {
-		c.tokens[next.key] = answer.token
+	} else if answer.token != 0 && c.lastRead != nil {
+		c.lastRead[next.key] = answer
 	}
-	if err == nil || next.command != "gets" {
+	if done.byValue = c.Routed; c.Routed {
+		done.reply.token = 0
+	}
+	if err == nil || next.command != "gets" || c.Routed {
 		c.mutex.Lock()
 		defer c.mutex.Unlock()
 		c.operations = append(c.operations, done)
@@ -176,7 +181,9 @@ func (c *client) exchange(next request) (answer reply, err error) {
 		line += " 1"
 	case "cas":
 		line += fmt.Sprintf(" 0 0 %d %d\r\n%s", len(next.value), next.token, next.value)
-	case "set", "append":
+	case "touch":
+		line += " 3600"
+	case "set", "add", "append":
 		line += fmt.Sprintf(" 0 0 %d\r\n%s", len(next.value), next.value)
 	}
 	_ = c.conn.SetDeadline(time.Now().Add(requestTimeout))

@@ -1,6 +1,7 @@
 package routerpod
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -53,7 +54,11 @@ func (c *Cache) Serve(members []*Pod, routers ...*Pod) {
 
 // NextTable makes the table of the next epoch, and gives it to no pod.
 func (c *Cache) NextTable(phase contract.Phase) contract.Table {
-	c.Table = contract.Table{Epoch: c.Table.Epoch + 1, Phase: phase, Members: entries(c.Members), Next: entries(c.Next)}
+	before := c.Table
+	c.Table = contract.Table{Epoch: before.Epoch + 1, Phase: phase, Members: entries(c.Members), Next: entries(c.Next)}
+	if phase != contract.Settled {
+		c.Table.Began = cmp.Or(before.Began, c.Table.Epoch)
+	}
 	return c.Table
 }
 
@@ -70,33 +75,67 @@ func entries(pods []*Pod) (listed []contract.Pod) {
 func (c *Cache) Publish(phase contract.Phase) {
 	GinkgoHelper()
 	table := c.NextTable(phase)
-	for _, pod := range slices.Concat(c.Members, c.Next, c.Routers) {
-		if pod != nil {
-			pod.Give(table)
-		}
+	for _, pod := range present(slices.Concat(c.Members, c.Next, c.Routers)) {
+		pod.Give(table)
 	}
 }
 
-// Clear tells the old members that every router is in Move, and waits until their keys have left.
-func (c *Cache) Clear() {
-	GinkgoHelper()
-	for _, member := range c.Members {
-		if member != nil {
-			member.Order(func(orders *contract.Orders) { orders.RoutersEpoch = c.Table.Epoch })
-			Eventually(member.Report).Should(HaveField("Cleared", c.Table.Epoch))
-		}
-	}
-}
-
-// MoveTo goes through every phase.
-func (c *Cache) MoveTo(next ...*Pod) {
+// BeginMove goes through the phases in which the routers learn of the next members.
+func (c *Cache) BeginMove(next ...*Pod) {
 	GinkgoHelper()
 	c.Next = next
 	c.Publish(contract.Announce)
 	c.Publish(contract.Move)
-	c.Clear()
-	c.Members, c.Next = next, nil
+}
+
+// StartMovers tells the old members that every router is in Move.
+func (c *Cache) StartMovers() {
+	for _, member := range present(c.Members) {
+		member.Order(func(orders *contract.Orders) { orders.RoutersEpoch = c.Table.Epoch })
+	}
+}
+
+// Clear starts the movers, waits until the keys have left and the leases are gone, and adds up the reports.
+func (c *Cache) Clear() (tally contract.Tally) {
+	GinkgoHelper()
+	c.StartMovers()
+	for _, member := range present(c.Members) {
+		Eventually(member.Report).Should(HaveField("Cleared", c.Table.Epoch))
+	}
+	for _, member := range present(c.Next) {
+		member.Order(func(orders *contract.Orders) { orders.ClearedEpoch = c.Table.Epoch })
+		Eventually(member.Report).Should(HaveField("Sealed", c.Table.Epoch))
+	}
+	for _, member := range present(slices.Concat(c.Members, c.Next)) {
+		tally.Add(member.Report().Move.Tally)
+	}
+	return tally
+}
+
+// EndMove clears the old members, and settles on the next.
+func (c *Cache) EndMove() contract.Tally {
+	GinkgoHelper()
+	tally := c.Clear()
+	c.Members, c.Next = c.Next, nil
 	c.Publish(contract.Settled)
+	return tally
+}
+
+// MoveTo goes through every phase.
+func (c *Cache) MoveTo(next ...*Pod) contract.Tally {
+	GinkgoHelper()
+	c.BeginMove(next...)
+	return c.EndMove()
+}
+
+// present has each pod once.
+func present(pods []*Pod) (each []*Pod) {
+	for _, pod := range pods {
+		if pod != nil && !slices.Contains(each, pod) {
+			each = append(each, pod)
+		}
+	}
+	return each
 }
 
 // KeyAt returns a key that starts with a prefix, and whose home is a member's index among so many.

@@ -48,7 +48,7 @@ func (c *Cache) newPod(memcachedProgram string) (*Pod, contract.PodDirs) {
 // NewMember returns a member's pod, which has not started.
 func (c *Cache) NewMember(memcachedProgram string) *Pod {
 	pod, dirs := c.newPod(memcachedProgram)
-	pod.Config.Routed, pod.Settings.Threads = contract.RoutedConfig{PodDirs: dirs, TLS: c.TLS}, 2
+	pod.Config.Routed.PodDirs, pod.Config.Routed.TLS, pod.Settings.Threads = dirs, c.TLS, 2
 	return pod
 }
 
@@ -154,10 +154,20 @@ func (p *Pod) Access() realmemcached.Access {
 // Freeze stops the member's memcached, or the router, until thaw is called.
 func (p *Pod) Freeze() (thaw func()) {
 	GinkgoHelper()
-	pid := p.Command.Process.Pid
 	if p.Router == nil {
-		pid = int(p.Access().Stat(p.Address(), "pid"))
+		return freeze(int(p.Access().Stat(p.Address(), "pid")))
 	}
+	return freeze(p.Command.Process.Pid)
+}
+
+// FreezeAgent stops the member's agent, and leaves its memcached running.
+func (p *Pod) FreezeAgent() (thaw func()) {
+	GinkgoHelper()
+	return freeze(p.Command.Process.Pid)
+}
+
+func freeze(pid int) (thaw func()) {
+	GinkgoHelper()
 	Expect(syscall.Kill(pid, syscall.SIGSTOP)).To(Succeed())
 	Eventually(func() bool {
 		threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))

@@ -1,0 +1,124 @@
+package members
+
+import (
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/contract"
+)
+
+// firstBehind returns a pod of a list that may be running, and whose report has yet to reach the table's epoch.
+func (r routing) firstBehind(entries []contract.Pod, epochOf func(contract.Report) int64) *corev1.Pod {
+	for _, entry := range entries {
+		if pod := r.server(entry.UID); pod != nil && epochOf(r.Reports[pod.UID]) < r.table.Epoch {
+			return pod
+		}
+	}
+	return nil
+}
+
+func (r routing) uncleared() *corev1.Pod {
+	return r.firstBehind(r.table.Members, func(report contract.Report) int64 { return report.Cleared })
+}
+
+func (r routing) unsealed() *corev1.Pod {
+	return r.firstBehind(r.table.Next, func(report contract.Report) int64 { return report.Sealed })
+}
+
+// hasNowhereToGo is true of a move whose new homes are all lost. The old ones shadowed them, so they can go on alone.
+func hasNowhereToGo(table contract.Table) bool {
+	takers := 0
+	for index, pod := range table.Next {
+		if table.Takes(index) && !pod.Vacant() {
+			return false
+		} else if table.Takes(index) {
+			takers++
+		}
+	}
+	// Members that are removed have no other homes to wait for.
+	return takers > 0 && len(table.Next) >= len(table.Members)
+}
+
+// progress adds up what the pods have reported of the move, as if it ended now.
+func (r routing) progress() (sum contract.MoveOutcome, left int64) {
+	table := r.table
+	sum = contract.MoveOutcome{Began: table.Began, Ended: r.Now.UnixMilli(), From: len(table.Members), To: len(table.Next)}
+	counted := map[string]bool{}
+	for index := range max(sum.From, sum.To) {
+		var involved []contract.Pod
+		if table.Gives(index) {
+			involved = append(involved, table.Members[index])
+		}
+		if table.Takes(index) {
+			involved = append(involved, table.Next[index])
+		}
+		lost := false
+		for _, entry := range involved {
+			pod := r.server(entry.UID)
+			if lost = lost || pod == nil; pod == nil || counted[entry.UID] {
+				continue
+			}
+			if counted[entry.UID] = true; r.Reports[pod.UID].Move.Began == table.Began {
+				part := r.Reports[pod.UID].Move
+				sum.Add(part.Tally)
+				left, lost = left+part.Left, lost || part.Restarted
+			}
+		}
+		if len(involved) > 0 {
+			sum.Members = append(sum.Members, index)
+		}
+		if lost {
+			sum.Lost = append(sum.Lost, index)
+		}
+	}
+	return sum, left
+}
+
+func (r routing) describeProgress(holder *corev1.Pod) string {
+	report, answers := r.Reports[holder.UID]
+	switch sum, left := r.progress(); {
+	case !answers:
+		return r.describeWait(holder, "")
+	case report.Move.Blocked != "":
+		return fmt.Sprintf("Pod %s cannot move its items yet: %s", holder.Name, report.Move.Blocked)
+	case left > 0:
+		return fmt.Sprintf("Pod %s is moving its items: %d have arrived, and %d are to go", holder.Name, sum.Items, left)
+	}
+	return fmt.Sprintf("Pod %s is moving its items", holder.Name)
+}
+
+func (r routing) showMoves(plan *Plan) {
+	if last := r.table.LastMove; last != nil {
+		plan.LastMove = moveStatus(*last)
+		plan.LastMove.Result, plan.LastMove.CompletionTime = string(last.Result()), new(wholeSecond(last.Ended))
+	}
+	if r.table.Epoch != 0 && r.table.Phase != contract.Settled && concernsItems(r.table) {
+		sum, left := r.progress()
+		plan.Move = moveStatus(sum)
+		plan.Move.Remaining = left
+	}
+}
+
+// concernsItems is false where a cache gets its first members, or loses its last.
+func concernsItems(table contract.Table) bool {
+	return len(table.Members) > 0 && len(table.Next) > 0
+}
+
+func moveStatus(outcome contract.MoveOutcome) *cachev1alpha1.MoveStatus {
+	status := &cachev1alpha1.MoveStatus{
+		StartTime: wholeSecond(outcome.Began), Items: outcome.Items, Bytes: outcome.Bytes, Dropped: outcome.Dropped(), Why: outcome.Why(),
+	}
+	for _, index := range outcome.Members {
+		status.Members = append(status.Members, int32(index)) //nolint:gosec // The size is 256 at most.
+	}
+	return status
+}
+
+// wholeSecond is what the API server stores, so that a status at rest compares equal.
+func wholeSecond(unixMilli int64) metav1.Time {
+	return metav1.NewTime(time.UnixMilli(unixMilli).Truncate(time.Second))
+}

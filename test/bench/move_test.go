@@ -1,0 +1,159 @@
+//go:build bench
+
+package bench_test
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/bradfitz/gomemcache/memcache"
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/example/memcached-operator/test/support/agentpod"
+	"github.com/example/memcached-operator/test/support/realmemcached"
+	"github.com/example/memcached-operator/test/support/routerpod"
+)
+
+const (
+	steadyClients = 10
+	// steadyPause makes 5,000 requests a second, of which one in ten is a set.
+	steadyPause = 2 * time.Millisecond
+)
+
+// movingCache is a routed cache that has been filled.
+type movingCache struct {
+	*routerpod.Cache
+	contents
+}
+
+func newMovingCache(members int, filled contents) movingCache {
+	c := movingCache{routerpod.NewCache(), filled}
+	var pods []*routerpod.Pod
+	for range members {
+		pods = append(pods, c.startMember())
+	}
+	c.Serve(pods, c.NewRouter())
+	plain.Fill(c.Routers[0].Address(), "key:", filled.items, filled.itemBytes)
+	for _, pod := range pods {
+		Eventually(pod.Access().Stat).WithArguments(pod.Address(), "hash_is_expanding").Should(BeZero())
+	}
+	return c
+}
+
+func (c movingCache) startMember() *routerpod.Pod {
+	member := c.NewMember(realmemcached.Newest())
+	member.Settings.MemoryMiB, member.Settings.Threads = c.memoryMiB, 4
+	return member.Start()
+}
+
+// replace gives the only member a new pod. It returns the time from Announce to Settled, and the old agent's peak memory.
+func (c movingCache) replace(during func(func())) (took time.Duration, agentMiB float64) {
+	old, next := c.Members[0], c.startMember()
+	during(func() {
+		began := time.Now()
+		Expect(c.MoveTo(next).Dropped()).To(BeZero())
+		took = time.Since(began)
+	})
+	Expect(next.Access().Stat(next.Address(), "curr_items")).To(BeEquivalentTo(c.items))
+	agentMiB = max(old.PeakResidentMiB(), next.PeakResidentMiB())
+	old.Crash()
+	return took, agentMiB
+}
+
+func (c movingCache) stop() {
+	for _, pod := range slices.Concat(c.Routers, c.Members) {
+		pod.Crash()
+	}
+}
+
+func alone(run func()) { run() }
+
+// latencies are those of a steady load while something runs, in order.
+func (c movingCache) latencies(run func()) []time.Duration {
+	ctx, stop := context.WithCancel(context.Background())
+	each := make([][]time.Duration, steadyClients)
+	var clients sync.WaitGroup
+	for id := range each {
+		client := plain.Client(c.Routers[0].Address())
+		clients.Go(func() {
+			defer GinkgoRecover()
+			time.Sleep(rand.N(steadyPause))
+			for tick := time.Tick(steadyPause); ctx.Err() == nil; <-tick {
+				key := fmt.Sprint("key:", rand.IntN(c.items))
+				item := &memcache.Item{Key: key, Value: []byte(realmemcached.Value(key, c.itemBytes))}
+				var err error
+				began := time.Now()
+				if len(each[id])%10 == 0 {
+					err = client.Set(item)
+				} else {
+					_, err = client.Get(key)
+				}
+				each[id] = append(each[id], time.Since(began))
+				Expect(err).NotTo(HaveOccurred())
+			}
+		})
+	}
+	run()
+	stop()
+	clients.Wait()
+	return slices.Sorted(slices.Values(slices.Concat(each...)))
+}
+
+func describeLatencies(sorted []time.Duration) string {
+	return fmt.Sprintf("%d requests, median %.0f µs, 99th percentile %.0f µs, longest %.1f ms",
+		len(sorted), microseconds(median(sorted)), microseconds(percentile99(sorted)), microseconds(sorted[len(sorted)-1])/1000)
+}
+
+func percentile99(sorted []time.Duration) time.Duration { return sorted[len(sorted)*99/100] }
+
+var _ = Describe("A move", Ordered, func() {
+	gibibyte := contents{memoryMiB: 1100, items: 900_000, itemBytes: 1000}
+
+	BeforeAll(func() {
+		agentpod.Program, routerpod.Program = agentpod.Build(false), agentpod.BuildCommand("router", false)
+	})
+
+	It("takes this long", func(ctx context.Context) {
+		var moves, pipelines []time.Duration
+		var took time.Duration
+		var agentMiB float64
+		for range setting("ROUNDS", 3) {
+			cache := newMovingCache(1, gibibyte)
+			took, agentMiB = cache.replace(alone)
+			cache.stop()
+			moves, pipelines = append(moves, took), append(pipelines, dumpGetSet(ctx, gibibyte))
+		}
+		fmt.Printf("\n900,000 items of 1 kB: %.2f s, against %.2f s for the plain pipeline (%.2f). Agent: %.0f MiB\n",
+			median(moves).Seconds(), median(pipelines).Seconds(), median(moves).Seconds()/median(pipelines).Seconds(), agentMiB)
+
+		if times := setting("TIMES", 10); times > 1 {
+			took, agentMiB = newMovingCache(1, contents{memoryMiB: gibibyte.memoryMiB * int64(times), items: gibibyte.items * times, itemBytes: 1000}).replace(alone)
+			fmt.Printf("%d times as many: %.2f s, or %.1f times as long. Agent: %.0f MiB\n", times, took.Seconds(), took.Seconds()/median(moves).Seconds(), agentMiB)
+		}
+	})
+
+	It("delays a steady load this much", func() {
+		cache := newMovingCache(1, gibibyte)
+		for range setting("ROUNDS", 3) {
+			var moving []time.Duration
+			atRest := cache.latencies(func() { time.Sleep(5 * time.Second) })
+			took, _ := cache.replace(func(move func()) { moving = cache.latencies(move) })
+			fmt.Printf("\nAt rest: %s\nIn a move of %.1f s: %s. The percentile is %.2f times as high\n", describeLatencies(atRest),
+				took.Seconds(), describeLatencies(moving), float64(percentile99(moving))/float64(percentile99(atRest)))
+		}
+	})
+
+	It("moves this share of the items to one more member", func() {
+		cache := newMovingCache(1, contents{memoryMiB: 64, items: 200_000, itemBytes: 100})
+		for size := 2; size <= 6; size++ {
+			moved := cache.MoveTo(append(slices.Clone(cache.Members), cache.startMember())...).Items
+			fmt.Printf("\nTo %d members: %.1f%% moved, where one member's share is %.1f%%", size, 100*float64(moved)/float64(cache.items), 100/float64(size))
+		}
+		Expect(plain.Count(cache.Routers[0].Address(), "key:", 0, cache.items, cache.itemBytes)).To(Equal(cache.items))
+	})
+})

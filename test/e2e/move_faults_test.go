@@ -1,0 +1,125 @@
+//go:build e2e && linux
+
+package e2e_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/example/memcached-operator/internal/contract"
+	. "github.com/example/memcached-operator/test/support/harness"
+	"github.com/example/memcached-operator/test/support/history"
+	"github.com/example/memcached-operator/test/support/property"
+)
+
+// cutOff drops all traffic of a process's pod for longer than a sender or a router waits, but for the kubelet's probes.
+func cutOff(pid int) {
+	GinkgoHelper()
+	inPod := func(command ...string) string {
+		return string(Run("nsenter", append([]string{"--target", strconv.Itoa(pid), "--net"}, command...)...))
+	}
+	kubelet := strings.Fields(inPod("ip", "-4", "route", "show", "default"))[2]
+	inPod("iptables", "--append", "INPUT", "!", "--in-interface", "lo", "!", "--source", kubelet, "--jump", "DROP")
+	inPod("iptables", "--append", "OUTPUT", "!", "--out-interface", "lo", "!", "--destination", kubelet, "--jump", "DROP")
+	time.Sleep(6 * time.Second)
+	// An old home may have ended meanwhile.
+	if syscall.Kill(pid, 0) == nil {
+		inPod("iptables", "--flush")
+	}
+}
+
+// moveFault is something that happens to one process in one phase.
+type moveFault struct {
+	phase           contract.Phase
+	victim, process string
+	cut             bool
+}
+
+// moveFaults are all of them when soaking, and otherwise a seeded sample with one for each victim.
+func moveFaults() (entries []TableEntry) {
+	random := rand.New(rand.NewPCG(12, 0))
+	for _, target := range []moveFault{
+		{victim: "the mover", process: "agent"}, {victim: "the old home", process: "memcached"}, {victim: "the new home", process: "memcached"},
+		{victim: "a router", process: "router"}, {victim: "the operator", process: "manager"},
+	} {
+		var faults []moveFault
+		for _, target.phase = range []contract.Phase{contract.Announce, contract.Move, contract.Settled} {
+			for _, target.cut = range []bool{false, true} {
+				faults = append(faults, target)
+			}
+		}
+		if !property.Soaking() {
+			// The copy is where most can go wrong.
+			faults = []moveFault{property.Pick(random, slices.Concat(faults, faults[2:4], faults[2:4])...)}
+		}
+		for _, fault := range faults {
+			name := fmt.Sprintf("when %s is %s in %s", fault.victim, map[bool]string{false: "killed", true: "cut off"}[fault.cut], fault.phase)
+			if fault.process == "manager" {
+				entries = append(entries, Entry(name, Serial, fault))
+			} else {
+				entries = append(entries, Entry(name, fault))
+			}
+		}
+	}
+	return entries
+}
+
+var _ = DescribeTable("A move gives no replaced value, and settles,", Label("router", "moves"), func(fault moveFault) {
+	const items = 300_000
+	cache := ready(NewNamespace(), "{size: 1, router: {replicas: 3}, metrics: {enabled: true}}")
+	routers, old := routersOf(cache), podOfMember(cache, 0)
+	address := addressOf(routers[1])
+	plain.Fill(address, "bulk", items, 10)
+	load := history.StartOverwrites(plain, addressOf(routers[0]), address)
+	awaitHits(load)
+	// A router that is frozen takes up no table, which holds the move in the next phase that it enters.
+	holder := processIn(routers[2], "router")
+	if fault.phase == contract.Announce {
+		signal(holder, syscall.SIGSTOP)
+	}
+
+	evict(old)
+	Eventually(tableOf).WithPolling(20 * time.Millisecond).WithArguments(cache).Should(HaveField("Next", HaveLen(1)))
+	var next *corev1.Pod
+	Eventually(podsOf).WithPolling(20 * time.Millisecond).WithArguments(cache).Should(ContainElement(HaveField("UID", Not(Equal(old.UID))), &next))
+	pid := processIn(map[string]*corev1.Pod{
+		"the mover": old, "the old home": old, "the new home": next, "a router": routers[0], "the operator": Get(leaderPod()),
+	}[fault.victim], fault.process)
+	if fault.phase != contract.Announce {
+		Eventually(metricsOf).WithPolling(20 * time.Millisecond).WithArguments(next).Should(MatchRegexp(`\nmemcached_current_items \d{4}`))
+	}
+	if fault.phase == contract.Settled {
+		signal(holder, syscall.SIGSTOP)
+	}
+	Eventually(tableOf).WithArguments(cache).Should(HaveField("Phase", fault.phase))
+
+	if fault.cut {
+		cutOff(pid)
+	} else {
+		signal(pid, syscall.SIGKILL)
+	}
+	signal(holder, syscall.SIGCONT)
+	Eventually(IsGone(old)).Should(BeTrue())
+	Eventually(Live(cache)).Should(BeReady())
+	Eventually(plain.Ask).WithArguments(address, "set settled 0 0 1\r\n1").Should(Equal("STORED"))
+	expectNothingStale(load)
+	tally.moves++
+
+	// A lease that was left behind would be read as a wrong value.
+	kept, outcome := plain.Count(address, "bulk", 0, items, 10), Get(cache).Status.Router.LastMove
+	AddReportEntry("outcome", fmt.Sprintf("%d of %d items kept, %s: %s", kept, items, outcome.Result, outcome.Why))
+	if fault.victim == "a router" || fault.victim == "the operator" {
+		Expect(kept).To(Equal(items))
+	} else if fault.cut {
+		Expect(kept).To(BeNumerically("~", items, 1000), "only what was on its way may be lost")
+	}
+}, moveFaults())
