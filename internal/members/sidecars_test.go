@@ -63,7 +63,7 @@ func (c *oneMember) settle() members.Plan {
 			var table contract.Table
 			Expect(json.Unmarshal([]byte(c.Table.Data["table"]), &table)).To(Succeed())
 			for uid, report := range c.Reports {
-				report.Epoch, report.Cleared = table.Epoch, table.Epoch
+				report.Epoch, report.Cleared, report.Sealed = table.Epoch, table.Epoch, table.Epoch
 				c.Reports[uid] = report
 			}
 		}
