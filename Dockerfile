@@ -1,8 +1,10 @@
 ARG BUILDER_IMAGE=golang:1.26
+# Go cross-compiles, so no platform needs an emulator. make sets this, since not every builder sets BUILDPLATFORM.
+ARG BUILDER_PLATFORM=${BUILDPLATFORM}
 # The programs are static, and trust only the cluster's CA, which every pod is given.
 ARG BASE_IMAGE=scratch
 
-FROM ${BUILDER_IMAGE} AS builder
+FROM --platform=${BUILDER_PLATFORM} ${BUILDER_IMAGE} AS builder
 ARG TARGETOS=linux
 ARG TARGETARCH
 ARG VERSION=devel

@@ -1,6 +1,6 @@
-VERSION ?= 0.1.0
+VERSION ?= 0.2.0
 # The release before VERSION, which its bundle replaces.
-PREVIOUS_VERSION ?=
+PREVIOUS_VERSION ?= $(filter-out $(VERSION),0.1.0)
 IMAGE_TAG_BASE ?= example.com/memcached-operator
 IMG ?= $(IMAGE_TAG_BASE):v$(VERSION)
 # docker, podman or buildah.
@@ -8,6 +8,8 @@ CONTAINER_TOOL ?= docker
 # The directory under config/ that deploy and build-installer use: default or namespaced.
 OVERLAY ?= default
 KUBECTL ?= kubectl
+# Where the files to publish go.
+DIST ?= dist
 
 SHELL := /usr/bin/env bash
 .SHELLFLAGS := -euo pipefail -c
@@ -40,11 +42,16 @@ plot: demo ## Draw docs/hit-ratio.svg from a run of the demo.
 ##@ Develop
 
 CRD := config/crd/bases/cache.example.com_memcacheds.yaml
+# A chart can read only what is inside it.
+CHART_COPIES := config/chart/generated
 
 .PHONY: manifests generate api-docs verify fmt vet lint lint-fix vulncheck
-manifests: $(CONTROLLER_GEN) ## Generate the CRD and the manager's role.
+manifests: $(CONTROLLER_GEN) ## Generate the CRD and the manager's role, and the chart's copies.
 	$(CONTROLLER_GEN) crd rbac:roleName=manager-role paths='{./api/...,./internal/controller/...}' output:crd:dir=config/crd/bases
 	go run ./hack/finishcrd $(CRD)
+	rm -rf $(CHART_COPIES) && mkdir -p $(CHART_COPIES)/rbac
+	cp -R config/crd/bases $(CHART_COPIES)/crd
+	cp config/rbac/*role.yaml config/rbac/*roles.yaml $(CHART_COPIES)/rbac
 generate: $(CONTROLLER_GEN) ## Generate the API's DeepCopy methods.
 	$(CONTROLLER_GEN) object paths=./api/...
 api-docs: $(CRD_REF_DOCS) ## Generate docs/api.md.
@@ -55,7 +62,7 @@ fmt: $(GOLANGCI_LINT) ## Format the code.
 	$(GOLANGCI_LINT) fmt
 vet: ## Run go vet.
 	go vet -tags e2e,bench,clients ./...
-lint: $(GOLANGCI_LINT) ## Run shellcheck, and golangci-lint on all code, tests too.
+lint: $(GOLANGCI_LINT) ## Run shellcheck, actionlint, and golangci-lint on all code, tests too.
 	hack/shellcheck.sh
 	$(GOLANGCI_LINT) run
 lint-fix: $(GOLANGCI_LINT) ## Run golangci-lint, and apply the fixes that it offers.
@@ -65,15 +72,17 @@ vulncheck: $(TOOLS)/govulncheck ## Check the shipped programs against Go's vulne
 
 ##@ Test
 
-.PHONY: test test-clients test-e2e test-olm test-scaffold soak fuzz bench bench-handover bench-router bench-move
+.PHONY: test test-chart test-clients test-e2e test-olm test-scaffold soak fuzz bench bench-handover bench-router bench-move
 test: $(KUSTOMIZE) ## Run the unit and envtest suites. PACKAGES and FOCUS narrow them.
 	@hack/test.sh
+test-chart: $(KUSTOMIZE) ## Compare the chart with the kustomize manifests and the bundle.
+	@hack/test-chart.sh
 test-clients: ## Run the code in docs/clients.md with the real clients. FOCUS narrows it.
 	@hack/clients.sh
 test-e2e: $(KUSTOMIZE) ## Run the end-to-end suite on a cluster with three workers. FOCUS narrows it.
 	@hack/test-e2e.sh
 test-olm: $(OPERATOR_SDK) ## Run the OLM suite on the current kube context, which must have OLM.
-	@VERSION='$(VERSION)' IMG='$(IMG)' IMAGE_TAG_BASE='$(IMAGE_TAG_BASE)' OPM_IMG='$(OPM_IMG)' hack/test-olm.sh
+	@VERSION='$(VERSION)' PREVIOUS_VERSION='$(PREVIOUS_VERSION)' IMG='$(IMG)' IMAGE_TAG_BASE='$(IMAGE_TAG_BASE)' OPM_IMG='$(OPM_IMG)' hack/test-olm.sh
 test-scaffold: ## Check that operator-sdk create api works in this project.
 	@hack/test-scaffold.sh
 soak: ## Run both suites with every seed and every fault, over 200 handovers and over 500 moves.
@@ -93,22 +102,46 @@ bench-move: ## Measure a move, beside a plain dump, get and set pipeline. It nee
 ##@ Build
 
 BIN ?= bin
-BUILD_ARGS = --build-arg VERSION=$(VERSION) $(foreach arg,BUILDER_IMAGE BASE_IMAGE,$(if $($(arg)),--build-arg $(arg)=$($(arg))))
+BUILDER_PLATFORM ?= linux/$(subst x86_64,amd64,$(subst aarch64,arm64,$(shell uname -m)))
+BUILD_ARGS = $(foreach arg,VERSION BUILDER_PLATFORM BUILDER_IMAGE BASE_IMAGE,$(if $($(arg)),--build-arg $(arg)=$($(arg))))
+PLATFORMS ?= linux/amd64,linux/arm64
+BUILDX = CONTAINER_TOOL='$(CONTAINER_TOOL)' PLATFORMS='$(PLATFORMS)' hack/buildx.sh
 
-.PHONY: build run docker-build docker-push build-installer
+.PHONY: build plugin run docker-build docker-push docker-buildx build-installer chart alerts
 build: ## Build the static programs into bin/.
 	go build -ldflags '-s -w -X main.version=$(VERSION)' -o $(BIN)/manager ./cmd
 	go build -ldflags '-s -w -X main.version=$(VERSION)' -o $(BIN)/agent ./cmd/agent
 	go build -ldflags '-s -w -X main.version=$(VERSION)' -o $(BIN)/router ./cmd/router
+plugin: ## Build the kubectl plugin, bin/kubectl-memcached.
+	go build -ldflags '-s -w -X main.version=$(VERSION)' -o $(BIN)/ ./cmd/kubectl-memcached
 run: ## Run the manager here, against the current kube context. ARGS are its flags.
 	RELATED_IMAGE_AGENT=$${RELATED_IMAGE_AGENT:-$(IMG)} go run ./cmd $(ARGS)
 docker-build: ## Build the image IMG. BUILDER_IMAGE and BASE_IMAGE replace its base images.
 	$(CONTAINER_TOOL) build $(BUILD_ARGS) -t $(IMG) .
 docker-push: ## Push the image IMG.
 	$(CONTAINER_TOOL) push $(IMG)
+docker-buildx: ## Build IMG for each of PLATFORMS, and push it.
+	$(BUILDX) $(IMG) $(BUILD_ARGS) .
 build-installer: $(KUSTOMIZE) ## Write dist/install.yaml, which installs IMG.
-	mkdir -p dist
-	hack/render.sh $(OVERLAY) '$(IMG)' >dist/install.yaml
+	mkdir -p $(DIST)
+	hack/render.sh $(OVERLAY) '$(IMG)' >$(DIST)/install.yaml
+chart: ## Write dist/memcached-operator-VERSION.tgz, the Helm chart that installs IMG.
+	hack/chart.sh $(DIST) '$(VERSION)' '$(IMG)'
+alerts: ## Write dist/alerts.yaml, the alerts as a plain Prometheus rules file.
+	mkdir -p $(DIST)
+	go run ./hack/alerts >$(DIST)/alerts.yaml
+
+##@ Release
+
+# Whose releases the krew manifest downloads from.
+REPOSITORY_URL ?= https://github.com/example/memcached-operator
+PLUGIN_PLATFORMS ?= linux/amd64,linux/arm64,darwin/amd64,darwin/arm64,windows/amd64
+
+.PHONY: release plugin-archives
+release: ## Push the images of VERSION under IMAGE_TAG_BASE, and write its files to dist/release.
+	@VERSION='$(VERSION)' IMG='$(IMG)' IMAGE_TAG_BASE='$(IMAGE_TAG_BASE)' DIST='$(DIST)' hack/release.sh
+plugin-archives: ## Write the plugin for each of PLUGIN_PLATFORMS to dist/, with a krew manifest.
+	hack/plugin-archives.sh $(DIST) '$(VERSION)' '$(REPOSITORY_URL)' $(subst $(comma), ,$(PLUGIN_PLATFORMS))
 
 ##@ Ship through OLM
 
@@ -122,7 +155,7 @@ USE_IMAGE_DIGESTS ?= false
 BUNDLE_ROOT ?= .
 comma := ,
 
-.PHONY: bundle bundle-validate bundle-build bundle-push catalog-build catalog-push scorecard
+.PHONY: bundle bundle-validate bundle-build bundle-push catalog catalog-build catalog-push catalog-buildx scorecard
 bundle: manifests ## Generate the bundle. USE_IMAGE_DIGESTS=true pins its images, which must be pushed.
 	VERSION='$(VERSION)' PREVIOUS_VERSION='$(PREVIOUS_VERSION)' IMG='$(IMG)' BUNDLE_ROOT='$(BUNDLE_ROOT)' \
 	  USE_IMAGE_DIGESTS='$(USE_IMAGE_DIGESTS)' hack/bundle.sh
@@ -132,11 +165,14 @@ bundle-build: ## Build the image BUNDLE_IMG.
 	$(CONTAINER_TOOL) build -f $(BUNDLE_ROOT)/bundle.Dockerfile -t $(BUNDLE_IMG) $(BUNDLE_ROOT)
 bundle-push: ## Push the image BUNDLE_IMG.
 	$(CONTAINER_TOOL) push $(BUNDLE_IMG)
-catalog-build: ## Build the image CATALOG_IMG, a file-based catalog of BUNDLE_IMGS.
-	hack/catalog.sh dist $(OPM_IMG) $(subst $(comma), ,$(BUNDLE_IMGS))
-	$(CONTAINER_TOOL) build -f dist/catalog.Dockerfile -t $(CATALOG_IMG) dist
+catalog: ## Write dist/catalog, a file-based catalog of BUNDLE_IMGS, which must be pushed.
+	hack/catalog.sh $(DIST) $(OPM_IMG) $(subst $(comma), ,$(BUNDLE_IMGS))
+catalog-build: catalog ## Build the image CATALOG_IMG, which serves that catalog.
+	$(CONTAINER_TOOL) build -f $(DIST)/catalog.Dockerfile -t $(CATALOG_IMG) $(DIST)
 catalog-push: ## Push the image CATALOG_IMG.
 	$(CONTAINER_TOOL) push $(CATALOG_IMG)
+catalog-buildx: catalog ## Build CATALOG_IMG for each of PLATFORMS, and push it.
+	$(BUILDX) $(CATALOG_IMG) -f $(DIST)/catalog.Dockerfile $(DIST)
 scorecard: ## Run the SDK's scorecard on the demo's cluster.
 	@hack/scorecard.sh
 

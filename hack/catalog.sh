@@ -31,3 +31,6 @@ cd "$dir/catalog/$package"
 cd ../..
 "$opm" validate catalog
 "$opm" generate dockerfile catalog --base-image "$base" --builder-image "$base"
+# The stage that runs opm stays on this machine's architecture, so no other needs an emulator.
+dockerfile=$(sed "/^FROM .* [Aa][Ss] builder$/s|^FROM|FROM --platform=linux/$(go env GOHOSTARCH)|" catalog.Dockerfile)
+echo "$dockerfile" >catalog.Dockerfile

@@ -7,6 +7,7 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # Downloads, which outlive a checkout.
 DOWNLOADS=${MEMCACHED_OPERATOR_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/memcached-operator}
 KUBERNETES_VERSION=${KUBERNETES_VERSION:-1.34.3}
+HELM_VERSION=4.2.0
 
 say() { printf '==> %s\n' "$*" >&2; }
 die() { printf 'error: %s\n' "$*" >&2; exit 1; }
@@ -58,6 +59,12 @@ conda_bin() {
 
 kubernetes_bin() {
   conda_bin "kubernetes-$KUBERNETES_VERSION" "kubernetes-server=$KUBERNETES_VERSION" "kubernetes-client=$KUBERNETES_VERSION" etcd coredns
+}
+
+# use_helm puts Helm on the PATH.
+use_helm() {
+  if have micromamba; then PATH=$(conda_bin "helm-$HELM_VERSION" "kubernetes-helm=$HELM_VERSION"):$PATH; fi
+  need helm "Helm (https://helm.sh), or micromamba, which fetches it"
 }
 
 # envtest_assets prints a directory that has kube-apiserver, etcd and kubectl.

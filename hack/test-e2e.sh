@@ -17,9 +17,10 @@ if [[ $(hack/cluster.sh driver) == native ]]; then
   have npm || need_packages npm
   export NODE_PATH=$DOWNLOADS/memjs/node_modules
   [[ -d $NODE_PATH/memjs ]] || npm install --silent --prefix "$DOWNLOADS/memjs" memjs@1.3.2
+  use_helm
 else
-  say "Leaving out the specs labelled clients: with kind, the suite runs in a container that has none of them"
-  labels='!clients'
+  say "Leaving out the specs labelled clients and install: with kind, the suite runs in a container that has no clients, Helm, make or git"
+  labels='!clients && !install'
 fi
 
 say "Running the end-to-end suite"

@@ -14,16 +14,18 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
-	corev1 "k8s.io/api/core/v1"
 )
 
 var forwarding = regexp.MustCompile(`127\.0\.0\.1:\d+`)
 
-// ask sends a request to a pod's memcached through a port-forward, since the suite may run outside the cluster.
-func ask(pod *corev1.Pod, request string) string {
+// target is a pod or a Service, as kubectl names it.
+type target struct{ namespace, name string }
+
+// ask sends a request through a port-forward, since the suite may run outside the cluster.
+func ask(to target, request string) string {
 	GinkgoHelper()
 	ctx, stop := context.WithTimeout(context.Background(), time.Minute)
-	forward, output := exec.CommandContext(ctx, "kubectl", "port-forward", "--namespace", pod.Namespace, pod.Name, ":11211"), gbytes.NewBuffer()
+	forward, output := exec.CommandContext(ctx, "kubectl", "port-forward", "--namespace", to.namespace, to.name, ":11211"), gbytes.NewBuffer()
 	forward.Stdout, forward.Stderr = output, GinkgoWriter
 	Expect(forward.Start()).To(Succeed())
 	defer func() {

@@ -29,8 +29,9 @@ import (
 )
 
 var (
-	version, nextVersion = os.Getenv("VERSION"), os.Getenv("NEXT_VERSION")
-	crd                  = &apiextensionsv1.CustomResourceDefinition{ObjectMeta: Named("", "memcacheds.cache.example.com")}
+	previousVersion, version, nextVersion = os.Getenv("PREVIOUS_VERSION"), os.Getenv("VERSION"), os.Getenv("NEXT_VERSION")
+
+	crd = &apiextensionsv1.CustomResourceDefinition{ObjectMeta: Named("", "memcacheds.cache.example.com")}
 )
 
 func TestOLM(t *testing.T) {
@@ -128,39 +129,70 @@ var _ = DescribeTable("run bundle serves its targets and no other namespace, and
 
 var _ = Describe("A Subscription", Ordered, func() {
 	var (
-		own, target  string
-		catalog      *operatorsv1alpha1.CatalogSource
-		subscription *operatorsv1alpha1.Subscription
-		cache        *cachev1alpha1.Memcached
-		pod          *corev1.Pod
+		own, plainNamespace, routedNamespace string
+		catalog                              *operatorsv1alpha1.CatalogSource
+		subscription                         *operatorsv1alpha1.Subscription
+		cache                                *cachev1alpha1.Memcached
+		template                             corev1.PodTemplateSpec
+		// Where an item is kept: in the plain cache's pod, and behind the routed cache's Service.
+		targets []target
+		pods    []corev1.Pod
 	)
 	upgradeable := func(status metav1.ConditionStatus) {
 		GinkgoHelper()
 		Eventually(Live(&operatorsv2.OperatorCondition{ObjectMeta: csvIn(own, version).ObjectMeta})).Should(
 			HaveField("Status.Conditions", ContainElement(And(HaveField("Type", "Upgradeable"), HaveField("Status", status)))))
 	}
+	keep := func(owner *cachev1alpha1.Memcached, name string) {
+		GinkgoHelper()
+		kept := target{owner.Namespace, name}
+		Expect(ask(kept, "set kept 0 0 5\r\nvalue\r\n")).To(Equal("STORED\r\n"))
+		var list corev1.PodList
+		Expect(API.List(context.Background(), &list, client.InNamespace(owner.Namespace))).To(Succeed())
+		targets, pods = append(targets, kept), append(pods, list.Items...)
+	}
 	expectUntouched := func() {
 		GinkgoHelper()
-		Expect(ask(pod, "get kept\r\n")).To(Equal("VALUE kept 0 5\r\nvalue\r\nEND\r\n"))
-		Expect(Get(pod)).To(And(HaveField("DeletionTimestamp", BeNil()),
-			HaveField("Status.ContainerStatuses", HaveEach(HaveField("RestartCount", BeZero())))))
-		Expect(Get(DeploymentOf(cache)).Generation).To(BeEquivalentTo(1))
+		for _, kept := range targets {
+			Expect(ask(kept, "get kept\r\n")).To(Equal("VALUE kept 0 5\r\nvalue\r\nEND\r\n"))
+		}
+		for i := range pods {
+			Expect(Get(&pods[i])).To(And(HaveField("DeletionTimestamp", BeNil()),
+				HaveField("Status.ContainerStatuses", HaveEach(HaveField("RestartCount", BeZero())))))
+		}
+		Expect(Get(DeploymentOf(cache)).Spec.Template).To(BeComparableTo(template))
 	}
 
-	BeforeAll(func() { own, target = newOperatorNamespace(), NewNamespace() })
+	BeforeAll(func() { own, plainNamespace, routedNamespace = newOperatorNamespace(), NewNamespace(), NewNamespace() })
 
-	It("installs the operator from the catalog, with the documented sample", func() {
+	It("installs the last release from its catalog, with the documented sample", func() {
 		sample, err := os.ReadFile(Path("config", "olm", "install.yaml"))
 		Expect(err).NotTo(HaveOccurred())
 		objects := Decode([]byte(strings.ReplaceAll(string(sample), OperatorNamespace, own)))[1:]
 		catalog, subscription = OfType[*operatorsv1alpha1.CatalogSource](objects)[0], OfType[*operatorsv1alpha1.Subscription](objects)[0]
-		catalog.Spec.Image = image("catalog", version)
+		catalog.Spec.Image = image("catalog", previousVersion)
 		Create(objects...)
-		Eventually(Live(csvIn(own, version))).Should(succeeded)
+		Eventually(Live(csvIn(own, previousVersion))).Should(succeeded)
 
-		cache = ready(target)
-		pod = Get(&corev1.Pod{ObjectMeta: Named(cache.Namespace, cache.Status.Nodes[0])})
-		Expect(ask(pod, "set kept 0 0 5\r\nvalue\r\n")).To(Equal("STORED\r\n"))
+		cache = ready(plainNamespace)
+		template = Get(DeploymentOf(cache)).Spec.Template
+		keep(cache, "pod/"+cache.Status.Nodes[0])
+	})
+
+	It("is upgraded to this release, which restarts no pod", func() {
+		Edit(catalog, func(source *operatorsv1alpha1.CatalogSource) { source.Spec.Image = image("catalog", version) })
+		Eventually(Live(csvIn(own, version))).Should(And(succeeded, HaveField("Spec.Replaces", csvIn(own, previousVersion).Name)))
+		Eventually(IsGone(csvIn(own, previousVersion))).Should(BeTrue())
+		// The status of a new generation shows that the operator has been through the cache.
+		PatchSpec(cache, "service: {labels: {upgraded: 'yes'}}")
+		Eventually(Live(cache)).Should(BeReady())
+		expectUntouched()
+	})
+
+	It("then serves a routed cache", func() {
+		routed := CreateCache(routedNamespace, "{size: 2, router: {replicas: 1}}")
+		Eventually(Live(routed)).Should(BeReady())
+		keep(routed, "service/"+routed.Name)
 		upgradeable(metav1.ConditionTrue)
 	})
 
@@ -182,7 +214,7 @@ var _ = Describe("A Subscription", Ordered, func() {
 		expectUntouched()
 	})
 
-	It("leaves the cache running when it is uninstalled", func() {
+	It("leaves the caches running when it is uninstalled", func() {
 		Delete(subscription)
 		Delete(csvIn(own, nextVersion))
 		Eventually(IsGone(&appsv1.Deployment{ObjectMeta: Named(own, OperatorName)})).Should(BeTrue())

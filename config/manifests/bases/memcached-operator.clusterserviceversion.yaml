@@ -4,6 +4,10 @@ kind: ClusterServiceVersion
 metadata:
   name: memcached-operator.v0.0.0
   namespace: placeholder
+  labels:
+    operatorframework.io/arch.amd64: supported
+    operatorframework.io/arch.arm64: supported
+    operatorframework.io/os.linux: supported
   annotations:
     capabilities: Seamless Upgrades
     categories: Database
