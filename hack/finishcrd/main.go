@@ -77,10 +77,10 @@ func embed(schema *apiextensionsv1.JSONSchemaProps) {
 	}
 	for name, property := range schema.Properties {
 		embed(&property)
-		switch {
-		case name == "value":
+		switch name {
+		case "value":
 			property.MaxLength = new(maxMapValueLength)
-		case name == "command" || name == "args":
+		case "command", "args":
 			property.Items.Schema.MaxLength = new(maxMapValueLength)
 		}
 		schema.Properties[name] = property

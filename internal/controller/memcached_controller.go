@@ -196,7 +196,7 @@ func (r *MemcachedReconciler) writeStatus(ctx context.Context, objects *owned.Se
 		MemberWait:   pairing.Waiting,
 		Update:       r.environment.WaitingUpdate(synced.Deployment),
 	}
-	cache.Status.Members = state.Describe(pairing.Members, stored.Members)
+	cache.Status.Members = state.Describe(pairing, stored.Members)
 	if err := r.fillZones(ctx, cache.Status.Members, stored.Members); err != nil {
 		return 0, err
 	}

@@ -1,45 +1,75 @@
 package members
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/podstate"
 )
 
 // Describe completes a Plan's Members for the status. stored are those of the last status, from which a member
-// keeps what is known of its pod. A zone that is in neither that nor the pod's labels is left to the caller.
-func (s State) Describe(planned, stored []cachev1alpha1.Member) []cachev1alpha1.Member {
-	described := slices.Clone(planned)
+// keeps its last outcome and its pod's zone. A zone that is in neither that nor the pod's labels is left to the caller.
+func (s State) Describe(plan Plan, stored []cachev1alpha1.Member) []cachev1alpha1.Member {
+	described := slices.Clone(plan.Members)
 	for i := range described {
-		member := &described[i]
+		member, before := &described[i], cachev1alpha1.Member{}
+		if i < len(stored) {
+			before = stored[i]
+		}
 		pod := first(s.Pods, func(pod *corev1.Pod) bool { return pod.Name == member.Pod })
-		if member.State = stateOf(pod); pod == nil {
+		member.State = stateOf(pod)
+		if s.Routed {
+			describeMoves(member, plan, before.LastOutcome)
+		}
+		if pod == nil {
 			continue
 		}
-		if i < len(stored) && stored[i].Pod == member.Pod {
-			member.Zone, member.LastOutcome = stored[i].Zone, stored[i].LastOutcome
+		if before.Pod != member.Pod {
+			before = cachev1alpha1.Member{}
 		}
-		member.Node = pod.Spec.NodeName
 		// Kubernetes copies the node's label to its pods from 1.35.
-		if zone := pod.Labels[corev1.LabelTopologyZone]; zone != "" {
-			member.Zone = zone
-		}
-		if outcome := s.Reports[pod.UID].TookOver; outcome != nil && member.LastOutcome == nil {
-			member.LastOutcome = &cachev1alpha1.Outcome{
-				Kind: cachev1alpha1.HandoverOutcome, Result: string(outcome.Result), Why: outcome.Why,
-				Items: outcome.Items, Bytes: outcome.Bytes, Time: metav1.NewTime(s.Now).Rfc3339Copy(),
-			}
-			if outcome.Pause > 0 {
-				member.LastOutcome.Pause = &metav1.Duration{Duration: outcome.Pause.Round(time.Millisecond)}
-			}
+		member.Node, member.Zone = pod.Spec.NodeName, cmp.Or(pod.Labels[corev1.LabelTopologyZone], before.Zone)
+		if !s.Routed {
+			member.LastOutcome = cmp.Or(before.LastOutcome, handoverOutcome(s.Reports[pod.UID].TookOver, s.Now))
 		}
 	}
 	return described
+}
+
+func handoverOutcome(reported *contract.Outcome, now time.Time) *cachev1alpha1.Outcome {
+	if reported == nil {
+		return nil
+	}
+	outcome := &cachev1alpha1.Outcome{
+		Kind: cachev1alpha1.HandoverOutcome, Result: string(reported.Result), Why: reported.Why,
+		Items: reported.Items, Bytes: reported.Bytes, Time: metav1.NewTime(now).Rfc3339Copy(),
+	}
+	if reported.Pause > 0 {
+		outcome.Pause = &metav1.Duration{Duration: reported.Pause.Round(time.Millisecond)}
+	}
+	return outcome
+}
+
+// describeMoves leaves a member its earlier outcome if the last move did not touch it.
+func describeMoves(member *cachev1alpha1.Member, plan Plan, earlier *cachev1alpha1.Outcome) {
+	serves := member.State == cachev1alpha1.MemberServing || member.State == cachev1alpha1.MemberLeaving
+	if serves && plan.Move != nil && slices.Contains(plan.Move.Members, member.Index) {
+		member.State = cachev1alpha1.MemberMoving
+	}
+	member.LastOutcome = earlier
+	if last := plan.LastMove; last != nil && slices.Contains(last.Members, member.Index) {
+		member.LastOutcome = &cachev1alpha1.Outcome{
+			Kind: cachev1alpha1.MoveOutcome, Result: last.Result, Why: last.Why,
+			Items: last.Items, Bytes: last.Bytes, Time: ptr.Deref(last.CompletionTime, last.StartTime).Rfc3339Copy(),
+		}
+	}
 }
 
 // stateOf takes a member's pod, or nil.

@@ -6,6 +6,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/contract"
@@ -15,7 +16,7 @@ var _ = Describe("A member's status", func() {
 	var c *oneMember
 	var stored []cachev1alpha1.Member
 	described := func() cachev1alpha1.Member {
-		stored = c.Describe(c.settle().Members, stored)
+		stored = c.Describe(c.settle(), stored)
 		return stored[0]
 	}
 	BeforeEach(func() { c, stored = newOneMember(false), nil })
@@ -45,6 +46,24 @@ var _ = Describe("A member's status", func() {
 		c.Pods = nil
 		c.start("third", "10.0.0.3")
 		Expect(described().LastOutcome).To(BeNil())
+	})
+
+	It("follows the moves that touch it, and keeps its outcome through the others", func() {
+		c = newOneMember(true)
+		c.start("pod", "10.0.0.1")
+		plan := c.settle()
+		through := func(move, last *cachev1alpha1.MoveStatus) cachev1alpha1.Member {
+			plan.Move, plan.LastMove = move, last
+			stored = c.Describe(plan, stored)
+			return stored[0]
+		}
+		its := &cachev1alpha1.MoveStatus{Members: []int32{0}, Result: "warm", Items: 5, CompletionTime: new(metav1.NewTime(c.Now))}
+		another := &cachev1alpha1.MoveStatus{Members: []int32{1}, Result: "empty"}
+		Expect(through(its, another)).To(And(HaveField("State", cachev1alpha1.MemberMoving), HaveField("LastOutcome", BeNil())))
+		moved := through(another, its)
+		Expect(moved).To(And(HaveField("State", cachev1alpha1.MemberServing), HaveField("LastOutcome", And(
+			HaveField("Kind", cachev1alpha1.MoveOutcome), HaveField("Items", int64(5)), HaveField("Time.Time", BeTemporally("==", c.Now))))))
+		Expect(through(nil, another)).To(Equal(moved))
 	})
 
 	It("tells a pod that is not ready from a lost node", func() {

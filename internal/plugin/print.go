@@ -18,23 +18,23 @@ import (
 // page gathers lines for a terminal. What pods and the API server say stays text: it can neither move the
 // cursor nor break a table.
 type page struct {
-	strings.Builder
+	text strings.Builder
 }
 
 // line adds a line whose cells are aligned with those of its neighbours.
 func (p *page) line(cells ...string) {
 	for i, cell := range cells {
 		if i > 0 {
-			p.WriteByte('\t')
+			p.text.WriteByte('\t')
 		}
-		p.WriteString(printers.EscapeTerminal(strings.Join(strings.Fields(cell), " ")))
+		p.text.WriteString(printers.EscapeTerminal(strings.Join(strings.Fields(cell), " ")))
 	}
-	p.WriteByte('\n')
+	p.text.WriteByte('\n')
 }
 
 func (p *page) writeTo(out io.Writer) error {
 	table := printers.GetNewTabWriter(out)
-	for block := range strings.SplitAfterSeq(p.String(), "\n\n") {
+	for block := range strings.SplitAfterSeq(p.text.String(), "\n\n") {
 		if _, err := io.WriteString(table, block); err != nil {
 			return err
 		}
@@ -50,7 +50,7 @@ func (p *page) writeTo(out io.Writer) error {
 func say(out io.Writer, text string) {
 	var p page
 	p.line(text)
-	_, _ = io.WriteString(out, p.String())
+	_, _ = io.WriteString(out, p.text.String())
 }
 
 func (r Report) print(out io.Writer, now time.Time) error {
@@ -67,6 +67,12 @@ func (r Report) print(out io.Writer, now time.Time) error {
 		if field[1] != "" {
 			p.line(field[0], field[1])
 		}
+	}
+	if r.Router != nil && r.Router.Move != nil {
+		p.line("Move:", describeMove(r.Router.Move))
+	}
+	if r.Router != nil && r.Router.LastMove != nil {
+		p.line("Last move:", describeMove(r.Router.LastMove))
 	}
 
 	p.line()
@@ -153,6 +159,23 @@ func describeOutcome(outcome *cachev1alpha1.Outcome) string {
 	}
 	if outcome.Why != "" {
 		text += " (" + outcome.Why + ")"
+	}
+	return text
+}
+
+func describeMove(move *cachev1alpha1.MoveStatus) string {
+	text := fmt.Sprintf("members %v, %d items (%.1f MiB) moved", move.Members, move.Items, float64(move.Bytes)/(1<<20))
+	if move.Remaining > 0 {
+		text += fmt.Sprintf(", %d to go", move.Remaining)
+	}
+	if move.Dropped > 0 {
+		text += fmt.Sprintf(", %d dropped", move.Dropped)
+	}
+	if move.CompletionTime != nil {
+		text = fmt.Sprintf("%s: %s, in %s", move.Result, text, move.CompletionTime.Sub(move.StartTime.Time))
+	}
+	if move.Why != "" {
+		text += " (" + move.Why + ")"
 	}
 	return text
 }

@@ -10,7 +10,7 @@ import (
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 )
 
-// progress is how a rollout stands, in a line for each member, other pod and router, and one for what it waits for.
+// progress is how a rollout stands, in a line for each member, other pod and router, and one each for its move and what it waits for.
 type progress []string
 
 func progressOf(cache snapshot) (lines progress) {
@@ -30,6 +30,9 @@ func progressOf(cache snapshot) (lines progress) {
 	}
 	for _, row := range report.Routers {
 		lines = append(lines, fmt.Sprintf("router %s: %s", row.Pod, row.State))
+	}
+	if report.Router != nil && report.Router.Move != nil {
+		lines = append(lines, "move: "+describeMove(report.Router.Move))
 	}
 	if ready := meta.FindStatusCondition(report.Conditions, cachev1alpha1.ConditionReady); ready != nil && ready.Status != metav1.ConditionTrue {
 		lines = append(lines, ready.Message)

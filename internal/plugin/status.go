@@ -58,11 +58,9 @@ func (o *statusOptions) run(ctx context.Context, name string) error {
 		if o.output == "" {
 			fmt.Fprintf(o.Out, "\n--- %s\n", time.Now().Format(time.TimeOnly))
 		}
-		if err := o.show(ctx, c, name); ctx.Err() != nil {
-			break
-		} else if isLasting(err) {
+		if err := o.show(ctx, c, name); isLasting(err) {
 			return err
-		} else if err != nil {
+		} else if err != nil && ctx.Err() == nil {
 			say(o.ErrOut, "Warning: "+err.Error())
 		}
 	}

@@ -132,6 +132,7 @@ func (b *builder) routerTemplate() corev1.PodTemplateSpec {
 	template.Annotations[cachev1alpha1.ControlAnnotation] = "true"
 	template.Annotations[cachev1alpha1.MemoryNeedAnnotation] = bytesQuantity(config.MemoryMiB() * memcached.MiB).String()
 	leaveLostNodes(pod)
+	allowScaleDown(&template)
 	spreadWithinRollout(pod, given, selector)
 	if b.env.AssignsUIDs && assignsNoUID(b.owner.Namespace, b.live.Namespace) {
 		setIDs(pod.SecurityContext)

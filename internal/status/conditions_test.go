@@ -84,7 +84,8 @@ var _ = Describe("The status of a cache of size 2", func() {
 			"CrashLoop", "'--x'. Correct it in spec.extraArgs"),
 		Entry(nil, "containerStatuses: [{state: {waiting: {reason: CreateContainerConfigError, message: root}}}]", "CannotStart", "root"),
 		Entry(nil, `containerStatuses: [{lastState: {terminated: {exitCode: 64, message: "a\nbad flag\n"}}}]`, "CrashLoop", "64: bad flag"),
-		Entry(nil, "containerStatuses: [{state: {terminated: {exitCode: 137, reason: OOMKilled}}}]", "OutOfMemory", "limits.memory"),
+		Entry(nil, "containerStatuses: [{name: memcached, state: {terminated: {exitCode: 137, reason: OOMKilled}}}]", "OutOfMemory", "spec.resources.limits.memory"),
+		Entry(nil, "initContainerStatuses: [{name: shipper, state: {terminated: {exitCode: 137, reason: OOMKilled}}}]", "OutOfMemory", "that sidecar's"),
 	)
 
 	DescribeTable("names what may pass at once, and is Degraded only if it lasts",
@@ -99,6 +100,13 @@ var _ = Describe("The status of a cache of size 2", func() {
 		Entry(nil, "conditions: [{type: PodScheduled, reason: Unschedulable, message: full}]", "Unschedulable", "spec.rollout.surge", 3*time.Minute),
 		Entry(nil, "containerStatuses: [{image: nope, state: {waiting: {reason: ErrImagePull}}}]", "ImagePullFailed", "nope", 30*time.Second),
 	)
+
+	It("names the sidecar that holds the room which a new pod lacks", func() {
+		ending := pod("old", "initContainerStatuses: [{name: shipper, state: {running: {}}}]")
+		ending.DeletionTimestamp = new(metav1.NewTime(now))
+		seen.Pods = append(seen.Pods, ending, pod("new", "conditions: [{type: PodScheduled, reason: Unschedulable}]"))
+		Expect(updated()).To(BeHeldUp("Unschedulable", "Pod old is terminating, and keeps its room until its sidecars (shipper)"))
+	})
 
 	It("gives the API server a minute to create a pod that it failed on", func() {
 		seen.Deployment.Status.Conditions = []appsv1.DeploymentCondition{

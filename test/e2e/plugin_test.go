@@ -174,11 +174,15 @@ var _ = Describe("kubectl memcached", Label("plugin"), func() {
 		Expect(runPlugin(cache, 0, "status", "cache")).To(And(ContainSubstring(cache.Status.Endpoints[0]), Not(ContainSubstring("hush"))))
 
 		members := podsOf(cache)
-		Expect(runPlugin(cache, 0, "restart", "cache")).To(And(MatchRegexp(`member 0, pod \S+: Serving`), MatchRegexp(`member 1, pod \S+: Serving`)))
+		Expect(runPlugin(cache, 0, "restart", "cache")).To(And(
+			MatchRegexp(`member 0, pod \S+: Serving; warm move`), MatchRegexp(`member 1, pod \S+: Serving; warm move`)))
+		Expect(Get(cache).Status.Members).To(HaveEach(HaveField("LastOutcome", And(
+			HaveField("Kind", cachev1alpha1.MoveOutcome), HaveField("Items", BeNumerically(">", 0))))))
+		Expect(runPlugin(cache, 0, "status", "cache")).To(MatchRegexp(`Last move: +warm`))
 		Expect(Get(cache).Status.Members).NotTo(ContainElement(HaveField("Pod", BeElementOf(members[0].Name, members[1].Name))))
 		Expect(routersOf(cache)).To(ConsistOf(HaveField("UID", router.UID)))
 
-		access.Fill(servers(cache, access)[0], "key", 100, 100)
+		Expect(access.Count(servers(cache, access)[0], "key", 0, 100, 100)).To(Equal(100))
 		runPlugin(cache, 0, "flush", "cache", "--yes")
 		Expect(access.Count(servers(cache, access)[0], "key", 0, 100, 100)).To(BeZero())
 
