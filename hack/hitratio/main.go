@@ -1,8 +1,10 @@
-// hitratio shows what a rollout does to a cache's hit ratio. It reads keys as an application would, storing
-// each that it misses, while a command restarts the pods.
+// hitratio shows what an application sees of a change to its cache: the hit ratio, requests that fail, and
+// reads of a value that had been replaced.
 //
-//	hitratio measure LABEL SERVER,... COMMAND...   draws a live line, and prints a series
-//	hitratio plot                                  turns the series on standard input into an SVG
+//	hitratio measure LABEL HOST COMMAND...   draws a live line while the command runs, and prints a series
+//	hitratio plot                            turns the series on standard input into an SVG
+//
+// The servers are the addresses of HOST, which is looked up at the name server in CLUSTER_DNS.
 package main
 
 import (
@@ -11,29 +13,25 @@ import (
 	"errors"
 	"fmt"
 	"log"
-	"math/rand/v2"
 	"os"
 	"os/exec"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/bradfitz/gomemcache/memcache"
 )
 
 const (
-	keys           = 30_000
-	readsPerSecond = 2000
-	sample         = 500 * time.Millisecond
+	sample = 500 * time.Millisecond
 	// margin is how long to measure before the command and after it.
 	margin  = 3 * time.Second
 	longest = 5 * time.Minute
 )
 
-// series is the hit ratio in each sample of one run. A read that fails counts as a miss.
+// series is one run.
 type series struct {
-	Label  string
-	Ratios []float64
+	Label string
+	// Ratios has the hit ratio of each sample. A read that fails counts as a miss.
+	Ratios        []float64
+	Failed, Stale int
 }
 
 func main() {
@@ -42,31 +40,21 @@ func main() {
 	case len(args) == 1 && args[0] == "plot":
 		err = plot(os.Stdin, os.Stdout)
 	case len(args) > 3 && args[0] == "measure":
-		err = measure(args[1], strings.Split(args[2], ","), args[3:])
+		err = measure(args[1], args[2], args[3:])
 	default:
-		err = errors.New("usage: hitratio measure LABEL SERVER,... COMMAND... | hitratio plot")
+		err = errors.New("usage: hitratio measure LABEL HOST COMMAND... | hitratio plot")
 	}
 	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func item(number int) *memcache.Item {
-	return &memcache.Item{Key: fmt.Sprint("demo:", number), Value: make([]byte, 1000)}
-}
-
-func measure(label string, servers, command []string) error {
+func measure(label, host string, command []string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), longest)
 	defer cancel()
-	client := memcache.New(servers...)
-	client.Timeout = 100 * time.Millisecond
-	for number := range keys {
-		for err := client.Set(item(number)); err != nil; err = client.Set(item(number)) {
-			if ctx.Err() != nil {
-				return fmt.Errorf("filling the cache: %w", err)
-			}
-			time.Sleep(sample)
-		}
+	app := newApplication(host)
+	if err := app.fill(ctx); err != nil {
+		return fmt.Errorf("filling the cache: %w", err)
 	}
 
 	ended := make(chan error, 1)
@@ -81,26 +69,15 @@ func measure(label string, servers, command []string) error {
 	}()
 
 	run := series{Label: label}
-	fmt.Fprintf(os.Stderr, "%-14s", label)
+	fmt.Fprintf(os.Stderr, "%-8s", label)
 	for len(ended) == 0 {
-		ratio := readForOneSample(client)
+		// A lookup that fails leaves the servers as they were.
+		_ = app.findServers(ctx)
+		ratio := app.runFor(sample)
 		run.Ratios = append(run.Ratios, ratio)
 		fmt.Fprintf(os.Stderr, "%c", []rune("▁▂▃▄▅▆▇█")[int(ratio*7.2)])
 	}
-	fmt.Fprintf(os.Stderr, "  lowest %.0f%%, last %.0f%%\n", 100*slices.Min(run.Ratios), 100*run.Ratios[len(run.Ratios)-1])
+	run.Failed, run.Stale = app.failed, app.stale
+	fmt.Fprintf(os.Stderr, "\n%8slowest hit ratio %.1f%%, %d failed requests, %d stale reads\n", "", 100*slices.Min(run.Ratios), run.Failed, run.Stale)
 	return errors.Join(<-ended, json.NewEncoder(os.Stdout).Encode(run))
-}
-
-func readForOneSample(client *memcache.Client) float64 {
-	var reads, hits float64
-	for began := time.Now(); time.Since(began) < sample; reads++ {
-		wanted := item(rand.IntN(keys)) //nolint:gosec // It picks a key, not a secret.
-		if _, err := client.Get(wanted.Key); err == nil {
-			hits++
-		} else {
-			_ = client.Set(wanted)
-		}
-		time.Sleep(time.Until(began.Add(time.Duration(reads) * time.Second / readsPerSecond)))
-	}
-	return hits / reads
 }

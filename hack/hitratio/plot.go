@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// The plot's area, within a picture of 720 by 260.
+// The plot's area, within a picture of 720 by 284.
 const left, right, top, bottom = 56.0, 700.0, 40.0, 220.0
 
 var colors = []string{"#d1603d", "#1f8a7d"}
@@ -25,21 +25,21 @@ func plot(from io.Reader, to io.Writer) error {
 		runs, samples = append(runs, run), max(samples, len(run.Ratios))
 	}
 	if len(runs) != len(colors) {
-		return errors.New("give two series: without handover, and with it")
+		return errors.New("give two series: a plain cache, and a routed one")
 	}
 	x := func(index int) float64 { return left + (right-left)*float64(index)/float64(samples-1) }
 	y := func(ratio float64) float64 { return bottom - (bottom-top)*ratio }
 
 	var svg strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintf(&svg, format+"\n", args...) }
-	line(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 720 260" font-family="sans-serif" font-size="13" fill="#333">`)
-	line(`<rect width="720" height="260" fill="#fff"/>`)
-	line(`<text x="%g" y="22" font-weight="bold">Hit ratio while three pods are replaced</text>`, left)
+	line(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 720 284" font-family="sans-serif" font-size="13" fill="#333">`)
+	line(`<rect width="720" height="284" fill="#fff"/>`)
+	line(`<text x="%g" y="22" font-weight="bold">Hit ratio while three pods are replaced, and then scaled to five and back</text>`, left)
 	for percent := 0; percent <= 100; percent += 25 {
 		height := y(float64(percent) / 100)
 		line(`<path d="M%g %.1fH%g" stroke="#ddd"/><text x="%g" y="%.1f" text-anchor="end">%d%%</text>`, left, height, right, left-8, height+4, percent)
 	}
-	for index := 0; index < samples; index += 10 {
+	for index := 0; index < samples; index += 20 {
 		line(`<text x="%.1f" y="%g" text-anchor="middle">%g s</text>`, x(index), bottom+22, float64(index)*sample.Seconds())
 	}
 	for number, run := range runs {
@@ -48,7 +48,8 @@ func plot(from io.Reader, to io.Writer) error {
 			fmt.Fprintf(&points, "%.1f,%.1f ", x(index), y(ratio))
 		}
 		line(`<polyline points="%s" fill="none" stroke="%s" stroke-width="2.5" stroke-linejoin="round"/>`, points.String(), colors[number])
-		line(`<text x="%d" y="22" fill="%s" font-weight="bold">%s</text>`, 480+number*115, colors[number], html.EscapeString(run.Label))
+		line(`<text x="%g" y="270" fill="%s" font-weight="bold">%s: %d failed requests, %d stale reads</text>`,
+			left+float64(number)*340, colors[number], html.EscapeString(run.Label), run.Failed, run.Stale)
 	}
 	line(`</svg>`)
 	_, err := io.WriteString(to, svg.String())
