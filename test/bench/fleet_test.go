@@ -20,7 +20,7 @@ var isPeer = os.Getenv("OPERATOR") != ""
 
 type scenario struct {
 	resources, namespaces int
-	crowded               bool
+	crowded, hasPods      bool
 	// moreSpec is added to the spec of this project's resource.
 	moreSpec string
 	// runs is how many times to take the median of, if more than one.
@@ -47,7 +47,7 @@ var _ = Describe("fleet", Ordered, ContinueOnFailure, func() {
 		var last served
 		// The two take turns, so that a slow spell of the machine meets both.
 		for range max(s.runs, 1) {
-			if !isPeer && s.moreSpec == "" {
+			if !isPeer && s.moreSpec == "" && !s.hasPods {
 				bare := newFleet(ctx, s)
 				floors = append(floors, bare.timeUntilServed(ctx, func() { bare.writeAsBareClient(ctx) }))
 				bare.stop()
@@ -71,6 +71,8 @@ var _ = Describe("fleet", Ordered, ContinueOnFailure, func() {
 		DescribeTable("of", measure,
 			Entry("100 namespaces", scenario{resources: 1000, namespaces: 100}),
 			Entry("stable addresses", scenario{resources: 1000, namespaces: 1, moreSpec: "stableAddresses: true"}),
+			Entry("routed", scenario{resources: 1000, namespaces: 1, moreSpec: "router: {}"}),
+			Entry("3,000 pods", scenario{resources: 1000, namespaces: 1, hasPods: true}),
 			Entry("10,000", scenario{resources: 10_000, namespaces: 1}),
 		)
 	}
@@ -91,6 +93,10 @@ func serve(ctx context.Context, s scenario) (result served) {
 	result.peakMiB = operator.stopWhenIdle()
 	result.writesEach = float64(fleet.writes()-before) / float64(s.resources)
 
+	if s.hasPods {
+		fleet.addPods(ctx)
+		result.peakMiB = fleet.startOperator().stopWhenIdle()
+	}
 	before = fleet.writes()
 	result.restartPeakMiB = fleet.startOperator().stopWhenIdle()
 	result.restartWrites = fleet.writes() - before
