@@ -1,6 +1,6 @@
 VERSION ?= 0.2.0
 # The release before VERSION, which its bundle replaces.
-PREVIOUS_VERSION ?= $(filter-out $(VERSION),0.1.0)
+PREVIOUS_VERSION ?= $(if $(filter 0.2.0 0.2.0-%,$(VERSION)),0.1.0)
 IMAGE_TAG_BASE ?= example.com/memcached-operator
 IMG ?= $(IMAGE_TAG_BASE):v$(VERSION)
 # docker, podman or buildah.
@@ -47,7 +47,7 @@ CHART_COPIES := config/chart/generated
 
 .PHONY: manifests generate api-docs verify fmt vet lint lint-fix vulncheck
 manifests: $(CONTROLLER_GEN) ## Generate the CRD and the manager's role, and the chart's copies.
-	$(CONTROLLER_GEN) crd rbac:roleName=manager-role paths='{./api/...,./internal/controller/...}' output:crd:dir=config/crd/bases
+	$(CONTROLLER_GEN) crd:generateEmbeddedObjectMeta=true rbac:roleName=manager-role paths='{./api/...,./internal/controller/...}' output:crd:dir=config/crd/bases
 	go run ./hack/finishcrd $(CRD)
 	rm -rf $(CHART_COPIES) && mkdir -p $(CHART_COPIES)/rbac
 	cp -R config/crd/bases $(CHART_COPIES)/crd
@@ -126,15 +126,16 @@ build-installer: $(KUSTOMIZE) ## Write dist/install.yaml, which installs IMG.
 	mkdir -p $(DIST)
 	hack/render.sh $(OVERLAY) '$(IMG)' >$(DIST)/install.yaml
 chart: ## Write dist/memcached-operator-VERSION.tgz, the Helm chart that installs IMG.
-	hack/chart.sh $(DIST) '$(VERSION)' '$(IMG)'
+	REPOSITORY_URL='$(REPOSITORY_URL)' hack/chart.sh $(DIST) '$(VERSION)' '$(IMG)'
 alerts: ## Write dist/alerts.yaml, the alerts as a plain Prometheus rules file.
 	mkdir -p $(DIST)
-	go run ./hack/alerts >$(DIST)/alerts.yaml
+	go run ./hack/alerts | sed 's|$(DEFAULT_REPOSITORY_URL)|$(REPOSITORY_URL)|' >$(DIST)/alerts.yaml
 
 ##@ Release
 
-# Whose releases the krew manifest downloads from.
-REPOSITORY_URL ?= https://github.com/example/memcached-operator
+DEFAULT_REPOSITORY_URL := https://github.com/example/memcached-operator
+# Where the krew manifest, the chart and the alerts point.
+REPOSITORY_URL ?= $(DEFAULT_REPOSITORY_URL)
 PLUGIN_PLATFORMS ?= linux/amd64,linux/arm64,darwin/amd64,darwin/arm64,windows/amd64
 
 .PHONY: release plugin-archives

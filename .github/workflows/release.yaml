@@ -29,6 +29,8 @@ jobs:
         registry: ghcr.io
         username: ${{ github.actor }}
         password: ${{ github.token }}
+    - name: Check that the tag is the Makefile's version
+      run: version=${GITHUB_REF_NAME#v} && grep -qxF "VERSION ?= ${version%%-*}" Makefile
     - name: Push the images, and build the files
       # An image's name must be in lower case.
       run: make release VERSION="${GITHUB_REF_NAME#v}" IMAGE_TAG_BASE="ghcr.io/${GITHUB_REPOSITORY,,}" REPOSITORY_URL="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"

@@ -3690,6 +3690,31 @@ spec:
                             volumeClaimTemplate:
                               properties:
                                 metadata:
+                                  properties:
+                                    annotations:
+                                      additionalProperties:
+                                        maxLength: 16384
+                                        type: string
+                                      maxProperties: 64
+                                      type: object
+                                    finalizers:
+                                      items:
+                                        maxLength: 1024
+                                        type: string
+                                      maxItems: 256
+                                      type: array
+                                    labels:
+                                      additionalProperties:
+                                        maxLength: 16384
+                                        type: string
+                                      maxProperties: 64
+                                      type: object
+                                    name:
+                                      maxLength: 1024
+                                      type: string
+                                    namespace:
+                                      maxLength: 1024
+                                      type: string
                                   type: object
                                 spec:
                                   properties:
@@ -7722,6 +7747,31 @@ spec:
                                 volumeClaimTemplate:
                                   properties:
                                     metadata:
+                                      properties:
+                                        annotations:
+                                          additionalProperties:
+                                            maxLength: 16384
+                                            type: string
+                                          maxProperties: 64
+                                          type: object
+                                        finalizers:
+                                          items:
+                                            maxLength: 1024
+                                            type: string
+                                          maxItems: 256
+                                          type: array
+                                        labels:
+                                          additionalProperties:
+                                            maxLength: 16384
+                                            type: string
+                                          maxProperties: 64
+                                          type: object
+                                        name:
+                                          maxLength: 1024
+                                          type: string
+                                        namespace:
+                                          maxLength: 1024
+                                          type: string
                                       type: object
                                     spec:
                                       properties:

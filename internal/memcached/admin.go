@@ -2,6 +2,7 @@ package memcached
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -20,6 +21,8 @@ type Admin struct {
 	Login string
 	// Dial, if set, connects in place of TCP to Address.
 	Dial func(context.Context) (net.Conn, error)
+	// Timeout, if set, is how long one command may take.
+	Timeout time.Duration
 
 	mutex  sync.Mutex
 	conn   net.Conn
@@ -104,7 +107,7 @@ func (a *Admin) connect(ctx context.Context) error {
 
 func (a *Admin) exchange(command string) (string, error) {
 	var reply strings.Builder
-	err := a.conn.SetDeadline(time.Now().Add(adminTimeout))
+	err := a.conn.SetDeadline(time.Now().Add(cmp.Or(a.Timeout, adminTimeout)))
 	if err == nil {
 		_, err = a.conn.Write([]byte(command + "\r\n"))
 	}

@@ -37,7 +37,7 @@ func progressOf(cache snapshot) (lines progress) {
 	if ready := meta.FindStatusCondition(report.Conditions, cachev1alpha1.ConditionReady); ready != nil && ready.Status != metav1.ConditionTrue {
 		lines = append(lines, ready.Message)
 	}
-	return lines
+	return append(lines, report.Warnings...)
 }
 
 // since returns the lines that are new.

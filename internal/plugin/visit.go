@@ -69,7 +69,7 @@ func (v *visitor) visit(ctx context.Context, pod *corev1.Pod, talk func(context.
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
-	admin := &memcached.Admin{Login: way.login, Dial: func(context.Context) (net.Conn, error) { return way.secure(dial(way.port)), nil }}
+	admin := &memcached.Admin{Login: way.login, Timeout: visitTimeout, Dial: func(context.Context) (net.Conn, error) { return way.secure(dial(way.port)), nil }}
 	defer admin.Close()
 	if err = talk(ctx, admin); err == nil {
 		return nil
