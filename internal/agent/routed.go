@@ -42,7 +42,7 @@ func runRouted(ctx context.Context, config contract.AgentConfig, greeting contra
 	}()
 	m := &routedMember{uid: greeting.UID, process: process, log: log, changes: make(chan func(), 1)}
 	own := mover.Member{UID: m.uid, Admin: process.Admin, Kill: process.Kill, Log: log}
-	m.moves = &moves{config: config.Routed, member: own, receiver: &mover.Receiver{Member: own}, reports: &m.reports}
+	m.moves = &moves{config: config.Routed, member: own, receiver: mover.NewReceiver(own), reports: &m.reports}
 	m.reports.Update(func(report *contract.Report) { report.UID = m.uid })
 	m.greetings.Update(func(sent *contract.Greeting) { *sent = greeting })
 

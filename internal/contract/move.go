@@ -63,7 +63,7 @@ func (t Tally) Losses() []Loss {
 		{t.Evicted, "evicted", "were evicted to make room"},
 		{t.TooLate, "timeout", "were left when moveTimeout ran out"},
 		{t.NoHome, "no_home", "had no pod to go to"},
-		{t.Interrupted, "interrupted", "were on their way when a connection broke"},
+		{t.Interrupted, "interrupted", "were on their way when a connection broke, and may be lost"},
 	}
 }
 

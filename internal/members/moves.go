@@ -11,6 +11,35 @@ import (
 	"github.com/example/memcached-operator/internal/contract"
 )
 
+// nameMove gives no two moves the same name, whatever the clock does.
+func (r routing) nameMove() int64 {
+	if last := r.table.LastMove; last != nil {
+		return max(r.Now.UnixMilli(), last.Began+1)
+	}
+	return r.Now.UnixMilli()
+}
+
+func (r routing) planEndOfMove(plan *Plan) {
+	members, turnsBack := r.table.Next, hasNowhereToGo(r.table)
+	switch uncleared, unsealed := r.uncleared(), r.unsealed(); {
+	case turnsBack:
+		members = r.table.Members
+	case uncleared != nil:
+		plan.wait("%s", r.describeProgress(uncleared))
+		r.planStuck(plan, uncleared)
+		return
+	case unsealed != nil:
+		plan.wait("%s", r.describeWait(unsealed, "end the move"))
+		r.planStuck(plan, unsealed)
+		return
+	}
+	var news Step
+	if outcome, _ := r.progress(); concernsItems(r.table) {
+		outcome.TurnedBack, news.Moved = turnsBack, &outcome
+	}
+	r.save(plan, contract.Table{Phase: contract.Settled, Members: members}, news)
+}
+
 // firstBehind returns a pod of a list that may be running, and whose report has yet to reach the table's epoch.
 func (r routing) firstBehind(entries []contract.Pod, epochOf func(contract.Report) int64) *corev1.Pod {
 	for _, entry := range entries {
@@ -55,6 +84,10 @@ func (r routing) progress() (sum contract.MoveOutcome, left int64) {
 		}
 		if table.Takes(index) {
 			involved = append(involved, table.Next[index])
+		}
+		// A member that has lost both of its pods looks like one that the move leaves alone.
+		if index < min(sum.From, sum.To) && table.Members[index].Vacant() && table.Next[index].Vacant() {
+			involved = append(involved, contract.Pod{})
 		}
 		lost := false
 		for _, entry := range involved {

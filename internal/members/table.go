@@ -17,6 +17,8 @@ const (
 	// A pod that holds up a move is deleted after so long on a silent node, or so many restarts.
 	stuckAfter        = time.Minute
 	crashLoopRestarts = 2
+	// startAllowance is how long a shrink waits for a vacant member's pod, which would take its share of the items.
+	startAllowance = 30 * time.Second
 )
 
 // planRouted plans by these rules:
@@ -82,62 +84,40 @@ func (r routing) planPods(plan *Plan) {
 }
 
 func (r routing) planTable(plan *Plan) {
-	save := func(table contract.Table, why string) {
-		moved := table.LastMove
-		if moved == r.table.LastMove {
-			moved = nil
-		}
-		table.Epoch, table.LastMove = r.table.Epoch+1, cmp.Or(moved, r.table.LastMove)
-		if r.table.Epoch == 0 {
-			// Pods may have a table that was lost, and take up only a later one.
-			table.Epoch = max(r.Now.UnixMilli(), r.highestEpoch+1)
-		}
-		plan.wait("The routers are taking up a new table")
-		plan.propose(&Step{Action: SaveTable, ConfigMap: r.Table, Table: &table, Moved: moved, Why: why})
-	}
-	settle := func(members []contract.Pod) {
-		table := contract.Table{Phase: contract.Settled, Members: members}
-		if outcome, _ := r.progress(); concernsItems(r.table) {
-			outcome.TurnedBack, table.LastMove = hasNowhereToGo(r.table), &outcome
-		}
-		save(table, "")
-	}
 	current := r.table
 	current.Members, current.Next = r.stillThere(current.Members), r.stillThere(current.Next)
 	switch laggard := r.laggard(); {
 	case r.table.Epoch == 0:
-		save(contract.Table{Phase: contract.Settled}, "")
+		r.save(plan, contract.Table{Phase: contract.Settled}, Step{})
 	case current.Phase == contract.Announce && countVacant(current.Next) > countVacant(r.table.Next):
 		// Nothing has been stored at a new home yet.
-		save(contract.Table{Phase: contract.Settled, Members: current.Members}, "A move was called off, since one of its new pods is gone")
+		r.save(plan, contract.Table{Phase: contract.Settled, Members: current.Members}, Step{Why: "A move was called off, since one of its new pods is gone"})
 	case !slices.Equal(current.Members, r.table.Members) || !slices.Equal(current.Next, r.table.Next):
-		save(current, "A member's pod has stopped, is lost or has a new address, so its items are gone")
+		r.save(plan, current, Step{Why: "A member's pod has stopped, is lost or has a new address, so its items are gone"})
 	case laggard != nil:
 		plan.wait("%s", r.describeWait(laggard, "take up the table"))
 		r.planStuck(plan, laggard)
 	case current.Phase == contract.Announce:
 		current.Phase = contract.Move
-		save(current, "")
-	case current.Phase == contract.Move && hasNowhereToGo(current):
-		settle(current.Members)
-	case current.Phase == contract.Move && r.uncleared() != nil:
-		plan.wait("%s", r.describeProgress(r.uncleared()))
-		r.planStuck(plan, r.uncleared())
-	case current.Phase == contract.Move && r.unsealed() != nil:
-		plan.wait("%s", r.describeWait(r.unsealed(), "end the move"))
-		r.planStuck(plan, r.unsealed())
+		r.save(plan, current, Step{})
 	case current.Phase == contract.Move:
-		settle(current.Next)
+		r.planEndOfMove(plan)
 	default:
 		if next, claimed := r.planNext(plan); claimed && !slices.Equal(next, current.Members) {
-			// No two moves may have the same name, whatever the clock does.
-			began := r.Now.UnixMilli()
-			if current.LastMove != nil {
-				began = max(began, current.LastMove.Began+1)
-			}
-			save(contract.Table{Phase: contract.Announce, Members: current.Members, Next: next, Began: began}, "")
+			r.save(plan, contract.Table{Phase: contract.Announce, Members: current.Members, Next: next, Began: r.nameMove()}, Step{})
 		}
 	}
+}
+
+// save proposes the next table. news has what users should hear of it.
+func (r routing) save(plan *Plan, table contract.Table, news Step) {
+	table.Epoch, table.LastMove = r.table.Epoch+1, cmp.Or(news.Moved, r.table.LastMove)
+	if r.table.Epoch == 0 {
+		// Pods may have a table that was lost, and take up only a later one.
+		table.Epoch = max(r.Now.UnixMilli(), r.highestEpoch+1)
+	}
+	plan.wait("The routers are taking up a new table")
+	plan.propose(&Step{Action: SaveTable, ConfigMap: r.Table, Table: &table, Moved: news.Moved, Why: news.Why})
 }
 
 func countVacant(entries []contract.Pod) int {
@@ -173,7 +153,7 @@ func (r routing) planNext(plan *Plan) (next []contract.Pod, claimed bool) {
 	next = slices.Clone(r.table.Members[:min(r.Size, len(r.table.Members))])
 	// A vacant member serves nothing until its move has ended, so it shares that with no items.
 	vacant := countVacant(next) > 0
-	if vacant && len(spares) > 0 {
+	if vacant && (len(spares) > 0 || r.expectsSpare(plan)) {
 		next = slices.Clone(r.table.Members)
 	}
 	for index := range r.Size {
@@ -202,6 +182,18 @@ func (r routing) planNext(plan *Plan) (next []contract.Pod, claimed bool) {
 		next[index] = contract.Pod{UID: string(spare.UID), IP: spare.Status.PodIP, Node: spare.Spec.NodeName}
 	}
 	return next, true
+}
+
+// expectsSpare is true while a new pod may be about to start.
+func (r routing) expectsSpare(plan *Plan) bool {
+	return slices.ContainsFunc(r.servers, func(pod *corev1.Pod) bool {
+		left := pod.CreationTimestamp.Add(startAllowance).Sub(r.Now)
+		if !r.isUnused(pod) || left <= 0 {
+			return false
+		}
+		plan.recheckIn(left)
+		return true
+	})
 }
 
 func rank(later bool) int {

@@ -371,6 +371,21 @@ var _ = Describe("A routed cache's table", func() {
 		Expect(s.table().Next).To(HaveExactElements(before[0], HaveField("Vacant()", false)))
 	})
 
+	It("does not call a move warm that has lost both of its pods", func() {
+		s := newRoutedSimulation(rand.New(rand.NewPCG(1, 0)), 1)
+		s.settle()
+		for s.servers.terminate(s.servers.pods[0]); s.table().Phase != contract.Move; {
+			s.tick()
+		}
+		for _, pod := range s.servers.pods {
+			s.servers.remove(pod)
+		}
+		for s.table().Phase == contract.Move {
+			s.tick()
+		}
+		Expect(s.table().LastMove.Result()).To(Equal(contract.Empty))
+	})
+
 	It("shows a move's progress, and what holds it up", func() {
 		s := newRoutedSimulation(rand.New(rand.NewPCG(1, 0)), 1)
 		s.settle()

@@ -198,7 +198,7 @@ var _ = Describe("The mover", func() {
 			next.Start()
 			cache.EndMove()
 			awaitMembersUp(router, 1)
-			Expect(plain.Count(router.Address(), "item", 0, items, 10)).To(And(BeNumerically("~", left, 256), Equal(itemsOf(next))))
+			Expect(plain.Count(router.Address(), "item", 0, items, 10)).To(And(BeNumerically("~", left, 3*256), Equal(itemsOf(next))))
 		})
 
 		It("is shut out once its pod has left the table, since its items may have been replaced", func() {

@@ -220,6 +220,13 @@ var _ = Describe("A lease", func() {
 		Entry(nil, "ma a N0 J1 v", []string{"VA 1", "8"}, []string{"VA 1", "1"}),
 	)
 
+	It("costs a touch nothing where the new home is down", func() {
+		oldHome := connectTo(cache.Members[0])
+		oldHome.say(set("a", "1"))
+		cache.Next[0].Crash()
+		Expect(c.say("touch a 1000", "get a")).To(Equal(append([]string{"TOUCHED"}, hit("a", "1")...)))
+	})
+
 	It("passes on a touch that came after the item was read", func() {
 		connectTo(cache.Members[0]).say(set("a", "1"))
 		token := strings.TrimPrefix(newHome.say(lease)[0], "HD c")

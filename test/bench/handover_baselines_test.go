@@ -124,6 +124,10 @@ func dumpGetSet(ctx context.Context, filled contents) time.Duration {
 	Eventually(func() int {
 		began = time.Now()
 		fmt.Fprint(from, "lru_crawler metadump hash\r\n")
+		// From 1.6.43, a dump starts with OK.
+		if start, _ := replies.Peek(len("OK\r\n")); string(start) == "OK\r\n" {
+			_, _ = replies.Discard(len(start))
+		}
 		for line, _ := replies.ReadString('\n'); strings.HasPrefix(line, "key="); line, _ = replies.ReadString('\n') {
 			key, _ := url.QueryUnescape(line[len("key="):strings.IndexByte(line, ' ')])
 			gets.WriteString("mg " + key + " v k f t q\r\n")

@@ -25,23 +25,18 @@ const (
 	steadyPause = 2 * time.Millisecond
 )
 
-// movingCache is a routed cache that has been filled.
+// movingCache is a routed cache of one member that has been filled.
 type movingCache struct {
 	*routerpod.Cache
 	contents
 }
 
-func newMovingCache(members int, filled contents) movingCache {
+func newMovingCache(filled contents) movingCache {
 	c := movingCache{routerpod.NewCache(), filled}
-	var pods []*routerpod.Pod
-	for range members {
-		pods = append(pods, c.startMember())
-	}
-	c.Serve(pods, c.NewRouter())
+	member := c.startMember()
+	c.Serve([]*routerpod.Pod{member}, c.NewRouter())
 	plain.Fill(c.Routers[0].Address(), "key:", filled.items, filled.itemBytes)
-	for _, pod := range pods {
-		Eventually(pod.Access().Stat).WithArguments(pod.Address(), "hash_is_expanding").Should(BeZero())
-	}
+	Eventually(member.Access().Stat).WithArguments(member.Address(), "hash_is_expanding").Should(BeZero())
 	return c
 }
 
@@ -123,7 +118,7 @@ var _ = Describe("A move", Ordered, func() {
 		var took time.Duration
 		var agentMiB float64
 		for range setting("ROUNDS", 3) {
-			cache := newMovingCache(1, gibibyte)
+			cache := newMovingCache(gibibyte)
 			took, agentMiB = cache.replace(alone)
 			cache.stop()
 			moves, pipelines = append(moves, took), append(pipelines, dumpGetSet(ctx, gibibyte))
@@ -132,13 +127,13 @@ var _ = Describe("A move", Ordered, func() {
 			median(moves).Seconds(), median(pipelines).Seconds(), median(moves).Seconds()/median(pipelines).Seconds(), agentMiB)
 
 		if times := setting("TIMES", 10); times > 1 {
-			took, agentMiB = newMovingCache(1, contents{memoryMiB: gibibyte.memoryMiB * int64(times), items: gibibyte.items * times, itemBytes: 1000}).replace(alone)
+			took, agentMiB = newMovingCache(contents{memoryMiB: gibibyte.memoryMiB * int64(times), items: gibibyte.items * times, itemBytes: 1000}).replace(alone)
 			fmt.Printf("%d times as many: %.2f s, or %.1f times as long. Agent: %.0f MiB\n", times, took.Seconds(), took.Seconds()/median(moves).Seconds(), agentMiB)
 		}
 	})
 
 	It("delays a steady load this much", func() {
-		cache := newMovingCache(1, gibibyte)
+		cache := newMovingCache(gibibyte)
 		for range setting("ROUNDS", 3) {
 			var moving []time.Duration
 			atRest := cache.latencies(func() { time.Sleep(5 * time.Second) })
@@ -149,7 +144,7 @@ var _ = Describe("A move", Ordered, func() {
 	})
 
 	It("moves this share of the items to one more member", func() {
-		cache := newMovingCache(1, contents{memoryMiB: 64, items: 200_000, itemBytes: 100})
+		cache := newMovingCache(contents{memoryMiB: 64, items: 200_000, itemBytes: 100})
 		for size := 2; size <= 6; size++ {
 			moved := cache.MoveTo(append(slices.Clone(cache.Members), cache.startMember())...).Items
 			fmt.Printf("\nTo %d members: %.1f%% moved, where one member's share is %.1f%%", size, 100*float64(moved)/float64(cache.items), 100/float64(size))

@@ -101,7 +101,7 @@ func (c *carrier) carry(to stream, batch offer, tally *contract.Tally) error {
 	others := map[byte][][]byte{}
 	for i, verdict := range verdicts {
 		if verdict == leased {
-			positions = append(positions, uint64(i)+1) //nolint:gosec // It is an index.
+			positions = append(positions, uint64(i)+1)
 		} else {
 			others[verdict] = append(others[verdict], batch.keys[i])
 		}

@@ -15,7 +15,7 @@ const (
 // awaitDisk holds a batch back until extstore has made room for it. memcached writes items out in the
 // background, and evicts them if they come faster.
 func (r *Receiver) awaitDisk(ctx context.Context) {
-	for began := time.Now(); r.start.room.Capacity == 0 && began.After(r.impatientUntil) && r.isShortOfMemory(ctx); {
+	for began := time.Now(); began.After(r.impatientUntil) && r.isShortOfMemory(ctx); {
 		if sleep(ctx, time.Millisecond); time.Since(began) > diskPatience {
 			r.impatientUntil = time.Now().Add(diskRespite)
 		}

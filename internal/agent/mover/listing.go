@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"context"
 	"encoding/hex"
+	"time"
 
 	"github.com/example/memcached-operator/internal/contract"
 )
+
+const listingPause = 200 * time.Microsecond
 
 // listing is what one walk over the member's items found.
 type listing struct {
@@ -39,6 +42,10 @@ func (s *Sender) list(ctx context.Context, into *spool) (listing, error) {
 	dump.write([]byte("lru_crawler metadump hash\r\n"))
 
 	for key := []byte(nil); ; {
+		// memcached writes a few lines at a time, and waking for each write costs more than reading it.
+		if dump.in.Buffered() == 0 && dump.out.Buffered() == 0 {
+			time.Sleep(listingPause)
+		}
 		line, err := dump.reply()
 		switch {
 		case err != nil || line.is("END"):
@@ -83,16 +90,19 @@ func unescape(key, escaped []byte) (_ []byte, err error) {
 // shareThatFits is how much of what leaves for a home, the most recently used first, is worth sending.
 // Keys are spread evenly, so other members hold about as much as this one, of about the same ages.
 func (l listing) shareThatFits(table contract.Table, home int, room welcome) float64 {
-	var senders int64
+	// The first counts the home's expired items, and the second is wrong where a few items are large.
+	load := min(room.Used+sendersTo(table, home)*l.leaving[home], l.total*int64(len(table.Members))/int64(len(table.Next)))
+	if room.Capacity == 0 || load <= room.Capacity {
+		return 1
+	}
+	return float64(room.Capacity) / float64(load)
+}
+
+func sendersTo(table contract.Table, home int) (senders int64) {
 	for from := range table.Members {
 		if table.Feeds(from, home) {
 			senders++
 		}
 	}
-	// The first counts the home's expired items, and the second is wrong where a few items are large.
-	load := min(room.Used+senders*l.leaving[home], l.total*int64(len(table.Members))/int64(len(table.Next)))
-	if room.Capacity == 0 || load <= room.Capacity {
-		return 1
-	}
-	return float64(room.Capacity) / float64(load)
+	return senders
 }

@@ -20,19 +20,32 @@ var errOtherTable = errors.New("it is at another table")
 type Receiver struct {
 	Member
 
-	// mutex is held for a whole batch.
-	mutex sync.Mutex
+	// slots bounds the batches at a time. Each has a filler, or nil.
+	slots chan *filler
+
+	// mutex is held for reading through a whole batch.
+	mutex sync.RWMutex
 	// table is zero while the member takes nothing.
-	table  contract.Table
-	filler *filler
-	// impatientUntil is when it next waits for extstore.
-	impatientUntil time.Time
+	table contract.Table
 	// start is how the member stood when the move's first sender called.
 	start struct {
 		move      int64
 		room      welcome
 		evictions int64
 	}
+
+	// disk is held through a batch where the member has extstore. impatientUntil is when it next waits for that.
+	disk           sync.Mutex
+	impatientUntil time.Time
+}
+
+// NewReceiver returns one that admits no sender yet.
+func NewReceiver(member Member) *Receiver {
+	r := &Receiver{Member: member, slots: make(chan *filler, maxLanes)}
+	for range maxLanes {
+		r.slots <- nil
+	}
+	return r
 }
 
 // Follow admits the senders of a table, and no others: a pod that has left it may hold replaced values.
@@ -40,9 +53,12 @@ type Receiver struct {
 func (r *Receiver) Follow(table contract.Table) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if r.table = table; r.filler != nil {
-		r.filler.close()
-		r.filler = nil
+	r.table = table
+	for range maxLanes {
+		if idle := <-r.slots; idle != nil {
+			idle.close()
+		}
+		r.slots <- nil
 	}
 }
 
@@ -60,7 +76,7 @@ func (r *Receiver) Seal(ctx context.Context, move int64) (evicted int64) {
 
 // Serve takes one sender's batches. ctx must last as long as memcached.
 func (r *Receiver) Serve(ctx context.Context, conn net.Conn) {
-	from := newStream(conn, senderTimeout, ioBufferBytes, 1<<10)
+	from := newStream(conn, senderTimeout, recordBytes, 1<<10)
 	sender, err := receiveJSON[hello](from)
 	if err != nil {
 		return
@@ -116,23 +132,29 @@ func (r *Receiver) welcome(ctx context.Context, sender hello) (room welcome, _ e
 }
 
 func (r *Receiver) take(ctx context.Context, sender hello, from stream, batch offer) error {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
+	r.mutex.RLock()
+	defer r.mutex.RUnlock()
 	if !r.admits(sender) {
 		return errOtherTable
 	}
-	if r.filler == nil {
+	slot := <-r.slots
+	defer func() { r.slots <- slot }()
+	if slot == nil {
 		local, err := r.connect(ctx)
 		if err != nil {
 			return err
 		}
-		r.filler = &filler{session: local}
+		slot = &filler{session: local}
 	}
-	r.awaitDisk(ctx)
-	err := r.filler.take(from, batch)
+	if r.start.room.Capacity == 0 {
+		r.disk.Lock()
+		defer r.disk.Unlock()
+		r.awaitDisk(ctx)
+	}
+	err := slot.take(from, batch)
 	if err != nil {
-		r.filler.hangUp()
-		r.filler = nil
+		slot.hangUp()
+		slot = nil
 		r.removeLeases(ctx, batch.keys)
 	}
 	return err

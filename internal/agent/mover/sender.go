@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"strconv"
 	"time"
 
 	"github.com/example/memcached-operator/internal/contract"
@@ -15,6 +16,8 @@ const (
 	dialTimeout = 3 * time.Second
 	// receiverTimeout allows for the batches of other senders, which a receiver takes in turn.
 	receiverTimeout = 15 * time.Second
+	// overdueAfter outlasts a crawl of memcached's own, during which it lists nothing.
+	overdueAfter = 10 * time.Minute
 )
 
 // Sender rids a member of the keys that a move gives to other pods.
@@ -40,7 +43,7 @@ func (s *Sender) Run(ctx context.Context) error {
 	if !s.Table.Gives(contract.IndexOf(s.Table.Members, s.UID)) {
 		return nil
 	}
-	answered, blocked := time.Now(), ""
+	var failure failure
 	for ctx.Err() == nil {
 		cleared, err := s.pass(ctx)
 		if cleared {
@@ -48,23 +51,44 @@ func (s *Sender) Run(ctx context.Context) error {
 			return nil
 		}
 		if err == nil || ctx.Err() != nil {
-			answered = time.Now()
+			failure.silentSince, failure.overdueSince = time.Time{}, time.Time{}
 			continue
 		}
-		if err.Error() != blocked {
-			blocked = err.Error()
-			s.Log.Info("The move is held up", "reason", blocked)
-		}
-		s.Count(func(progress *contract.Progress) { progress.Blocked = err.Error() })
-		if _, silent := s.stats(ctx, ""); silent == nil {
-			answered = time.Now()
-		}
-		if time.Since(answered) > hungAfter || time.Since(s.Deadline) > hungAfter {
-			s.giveUp(err)
-		}
+		s.noteFailure(ctx, &failure, err)
 		sleep(ctx, retryPause)
 	}
 	return ctx.Err()
+}
+
+// failure is a run of passes that fail.
+type failure struct {
+	text string
+	// silentSince is set while memcached does not answer, and overdueSince once only it can be at fault.
+	silentSince, overdueSince time.Time
+}
+
+func (s *Sender) noteFailure(ctx context.Context, run *failure, err error) {
+	if err.Error() != run.text {
+		run.text = err.Error()
+		s.Log.Info("The move is held up", "reason", run.text)
+	}
+	s.Count(func(progress *contract.Progress) { progress.Blocked = err.Error() })
+	_, silent := s.stats(ctx, "")
+	if lasts(&run.silentSince, silent != nil) > hungAfter || lasts(&run.overdueSince, s.isLate()) > overdueAfter {
+		s.giveUp(err)
+	}
+}
+
+// lasts returns how long something has held without a break.
+func lasts(since *time.Time, holds bool) time.Duration {
+	if !holds {
+		*since = time.Time{}
+		return 0
+	}
+	if since.IsZero() {
+		*since = time.Now()
+	}
+	return time.Since(*since)
 }
 
 func (s *Sender) isLate() bool { return time.Now().After(s.Deadline) }
@@ -72,9 +96,7 @@ func (s *Sender) isLate() bool { return time.Now().After(s.Deadline) }
 // pass lists the keys once, and deals with those that leave. It leaves those for a home that does not answer.
 func (s *Sender) pass(ctx context.Context) (cleared bool, _ error) {
 	homes, unreached := s.callHomes(ctx)
-	for _, h := range homes {
-		defer h.close()
-	}
+	defer closeHomes(homes)
 	if len(homes) == 0 && unreached != nil {
 		return false, unreached
 	}
@@ -83,16 +105,13 @@ func (s *Sender) pass(ctx context.Context) (cleared bool, _ error) {
 		return false, err
 	}
 	defer keys.close()
+	began := time.Now()
 	listed, err := s.list(ctx, keys)
 	if err != nil || len(listed.leaving) == 0 {
 		return err == nil, err
 	}
-	c, err := s.newCarrier(ctx)
-	if err != nil {
-		return false, err
-	}
-	defer c.close()
-	if err := s.work(ctx, c, listed, homes); err != nil || unreached == nil {
+	s.Log.Info("Listed the keys that leave", "seconds", time.Since(began).Seconds())
+	if err := s.haul(ctx, listed, homes); err != nil || unreached == nil {
 		return false, err
 	}
 	// A listing is too much work to repeat at once.
@@ -100,43 +119,10 @@ func (s *Sender) pass(ctx context.Context) (cleared bool, _ error) {
 	return false, unreached
 }
 
-func (s *Sender) work(ctx context.Context, c *carrier, listed listing, homes map[int]*home) error {
-	order, buffer, byHome := newSchedule(listed.newestFirst(), s.Deadline), new([pageBytes]byte), map[int][][]byte{}
-	for order.left > 0 {
-		s.Count(func(progress *contract.Progress) { progress.Left, progress.Blocked = order.left, "" })
-		next, newerShare := order.next(time.Now())
-		if err := listed.read(next, buffer, func(key []byte) {
-			index := s.newHome(key)
-			byHome[index] = append(byHome[index], key)
-		}); err != nil {
-			return err
-		}
-		for index, keys := range byHome {
-			for byHome[index] = keys[:0]; len(keys) > 0; {
-				batch := keys[:min(c.batchKeys, len(keys))]
-				keys = keys[len(batch):]
-				var tally contract.Tally
-				err, began := ctx.Err(), time.Now()
-				switch to := homes[index]; {
-				case err != nil:
-				case index < 0 || s.Table.Next[index].Vacant():
-					tally.NoHome, err = c.drop(batch)
-				case s.isLate():
-					tally.TooLate, err = c.drop(batch)
-				case to == nil:
-				case newerShare >= listed.shareThatFits(s.Table, index, to.room):
-					tally.NoRoom, err = c.drop(batch)
-				default:
-					err = c.carry(to.stream, offer{keys: batch}, &tally)
-					order.note(len(batch), time.Since(began))
-				}
-				if s.Count(func(progress *contract.Progress) { progress.Add(tally) }); err != nil {
-					return err
-				}
-			}
-		}
+func closeHomes(homes map[int]*home) {
+	for _, h := range homes {
+		h.close()
 	}
-	return nil
 }
 
 func (s *Sender) callHomes(ctx context.Context) (homes map[int]*home, unreached error) {
@@ -162,12 +148,19 @@ func (s *Sender) call(ctx context.Context, member contract.Pod) (*home, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	conn, err := keys.Dial(ctx, new(net.Dialer), member.IP, contract.MoveProtocol)
+	config, err := keys.TLSConfig(contract.MoveProtocol)
 	if err != nil {
 		return nil, err
 	}
-	// A shrinking cache has many homes, which share the memory for writing.
-	h := &home{stream: newStream(conn, receiverTimeout, 1<<10, max(4<<10, min(ioBufferBytes, 2<<20/len(s.Table.Next))))}
+	raw, err := new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(member.IP, strconv.Itoa(contract.ControlPort)))
+	if err != nil {
+		return nil, err
+	}
+	conn, err := secure(ctx, raw, config)
+	if err != nil {
+		return nil, err
+	}
+	h := &home{stream: newStream(conn, receiverTimeout, 1<<10, max(recordBytes, batchBytes/len(s.Table.Next)))}
 	if err = sendJSON(h.stream, hello{From: s.UID, To: member.UID, Epoch: s.Table.Epoch}); err == nil {
 		h.room, err = receiveJSON[welcome](h.stream)
 	}

@@ -13,6 +13,8 @@ import (
 
 const (
 	ioBufferBytes = 64 << 10
+	// recordBytes is what TLS sends at a time. A member can have hundreds of connections with such a buffer.
+	recordBytes = 16 << 10
 	// memcachedTimeout is how long the pod's own memcached may be silent.
 	memcachedTimeout = 10 * time.Second
 )
@@ -122,7 +124,7 @@ func (s *session) reply() (reply, error) {
 		return nil, err
 	}
 	line, err := s.in.ReadSlice('\n')
-	return bytes.TrimRight(line, "\r\n"), err
+	return bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r")), err
 }
 
 type reply []byte
@@ -134,8 +136,10 @@ func (r reply) is(code string) bool {
 // word returns what follows a prefix, up to the next space.
 func (r reply) word(prefix string) (_ []byte, found bool) {
 	_, rest, found := bytes.Cut(r, []byte(prefix))
-	word, _, _ := bytes.Cut(rest, []byte(" "))
-	return word, found
+	if end := bytes.IndexByte(rest, ' '); end >= 0 {
+		rest = rest[:end]
+	}
+	return rest, found
 }
 
 func (r reply) has(flag string) bool {

@@ -30,8 +30,18 @@ type call struct {
 	// value keeps the request's for later steps, and reply waits for the calls ahead.
 	value, reply buffer
 	done         bool
+	moveState
 	// finishWith is the method finish, bound once so that asking a member allocates nothing.
 	finishWith func(*wire.Reply)
+}
+
+// moveState is what a call for a moving key carries from step to step.
+type moveState struct {
+	// metLease is when it first found one.
+	metLease time.Duration
+	// repeating is set once it has succeeded at the old home, and only repeats itself at the new.
+	repeating bool
+	keptBytes int
 }
 
 func (p *Proxy) newCall(c *client) *call {
@@ -48,7 +58,8 @@ func (p *Proxy) newCall(c *client) *call {
 }
 
 func (p *Proxy) recycle(c *call) {
-	p.pool.held -= callBytes
+	p.pool.held -= callBytes + c.keptBytes
+	c.moveState = moveState{}
 	p.pool.release(&c.value)
 	p.pool.release(&c.reply)
 	if len(p.spareCalls) < maxSpareCalls {
@@ -143,14 +154,23 @@ func (c *call) sink() *buffer {
 // answer writes what the client is told of a reply.
 func (c *call) answer(reply *wire.Reply) {
 	p, sink := c.client.proxy, c.sink()
-	if reply.Size() > smallBytes && !p.fits(2*reply.Size()) && c.IsRetrieval() {
-		p.counts.shedValues++
+	if c.sheds(reply) {
 		reply = &noReply
 	}
 	c.client.fitWindow(reply.Size())
 	c.Value = nil
 	sink.data = c.AppendReply(p.pool.reserve(sink, c.Size()+reply.Size()), reply)
 	p.pool.consume(sink, 0)
+}
+
+// sheds reports whether a hit must be passed on as a miss, for want of memory.
+func (c *call) sheds(reply *wire.Reply) bool {
+	p := c.client.proxy
+	if reply.Size() <= smallBytes || p.fits(2*reply.Size()) || !c.IsRetrieval() {
+		return false
+	}
+	p.counts.shedValues++
+	return true
 }
 
 func (c *call) deleteAtBothHomes() {

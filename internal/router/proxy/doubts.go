@@ -78,6 +78,7 @@ func (v *view) flushHeirs(m *member) {
 	from := slices.Index(v.members, m)
 	for to, heir := range v.next {
 		if v.Phase == contract.Move && v.Feeds(from, to) {
+			m.proxy.Log.Info("Emptying a member, which may have been given values that another should have dropped", "pod", v.Next[to].UID)
 			heir.ask(wire.Flush(), wire.AsGiven, ignore)
 		}
 	}

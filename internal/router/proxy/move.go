@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/example/memcached-operator/internal/contract"
@@ -33,7 +34,7 @@ func (c *call) beginMove() {
 		c.askOld(wire.IfPresent, c.finishWith, func(*wire.Reply) { c.new.ask(&c.Request, wire.AsGiven, c.finishWith) })
 	default:
 		c.askOld(wire.IfPresent, c.finishWith, func(miss *wire.Reply) {
-			kept := miss.Clone()
+			kept := c.keep(miss)
 			c.askNew(c.finishWith, func() { c.finish(kept) })
 		})
 	}
@@ -45,11 +46,12 @@ func (c *call) askOld(form wire.Form, done, missing step) {
 	case c.new == nil || c.Effect == wire.Reads || c.Effect == wire.Adds && form == wire.IfPresent:
 		c.tryOld(form, done, done, missing)
 	case c.view.Phase == contract.Announce:
-		c.tryOld(form, c.deletingShadowed(done), done, missing)
+		c.tryOld(form, c.deletingShadowed(wire.Deletion(c.Key), done), done, missing)
 	case c.Touches():
 		// The mover notices every other change by the item's CAS value, and may have read the earlier TTL.
 		c.tryOld(form, func(reply *wire.Reply) {
-			kept := reply.Clone()
+			kept := c.keep(reply)
+			c.repeating = true
 			c.askNew(func(*wire.Reply) { done(kept) }, func() { done(kept) })
 		}, done, missing)
 	default:
@@ -59,7 +61,7 @@ func (c *call) askOld(form wire.Form, done, missing step) {
 			case seen.Outcome == wire.Missing || seen.IsLease():
 				c.tryOld(form, done, done, missing)
 			case seen.Outcome == wire.Found:
-				c.tryOld(form, c.deletingShadowed(done), done, missing)
+				c.tryOld(form, c.deletingShadowed(wire.DeletionOfSeen(c.Key, seen), done), done, missing)
 			default:
 				c.fail(done)
 			}
@@ -87,10 +89,10 @@ func (c *call) tryOld(form wire.Form, found, failed, missing step) {
 }
 
 // deletingShadowed follows a change at the old home. What the new one has would show if the old lost its item.
-func (c *call) deletingShadowed(done step) step {
+func (c *call) deletingShadowed(deletion *wire.Request, done step) step {
 	return func(reply *wire.Reply) {
-		kept := reply.Clone()
-		c.new.ask(wire.Deletion(c.Key), wire.AsGiven, func(deleted *wire.Reply) {
+		kept := c.keep(reply)
+		c.new.ask(deletion, wire.AsGiven, func(deleted *wire.Reply) {
 			if deleted.Outcome == wire.Failed && !c.IsRetrieval() {
 				kept = deleted
 			}
@@ -108,7 +110,7 @@ func (c *call) askNew(done step, missing func()) {
 	act := func(reply *wire.Reply) {
 		switch {
 		case reply.IsLease():
-			c.awaitLease(func() { c.askNew(done, missing) })
+			c.awaitLease(func() { c.askNew(done, missing) }, missing)
 		case reply.Outcome == wire.Missing:
 			missing()
 		case reply.Outcome == wire.Failed:
@@ -130,13 +132,33 @@ func (c *call) askNew(done step, missing func()) {
 	})
 }
 
-// awaitLease gives up on the item in the end. With its lease gone, it can no longer arrive.
-func (c *call) awaitLease(retry func()) {
-	if c.mayWait() {
+// awaitLease gives up on the item in the end, and deletes the lease so that it can no longer arrive.
+func (c *call) awaitLease(retry, leave func()) {
+	now := c.client.proxy.now
+	switch c.metLease = cmp.Or(c.metLease, now); {
+	case now-c.metLease < holderTimeout:
 		c.pause(retry)
-	} else {
-		c.new.ask(wire.Deletion(c.Key), wire.AsGiven, func(*wire.Reply) { retry() })
+	case c.repeating:
+		leave()
+	default:
+		c.new.ask(wire.Look(c.Key), wire.AsGiven, func(seen *wire.Reply) {
+			if seen.IsLease() {
+				c.new.ask(wire.DeletionOfSeen(c.Key, seen), wire.AsGiven, ignore)
+			}
+			retry()
+		})
 	}
+}
+
+// keep holds a reply for a later step, within the memory for replies.
+func (c *call) keep(reply *wire.Reply) *wire.Reply {
+	p := c.client.proxy
+	if c.sheds(reply) {
+		return &noReply
+	}
+	c.keptBytes += reply.Size()
+	p.pool.held += reply.Size()
+	return reply.Clone()
 }
 
 func (c *call) mayWait() bool {
@@ -149,7 +171,7 @@ func (c *call) pause(then func()) {
 }
 
 func (c *call) fail(done step) {
-	if c.Changes() {
+	if c.Changes() && !c.repeating {
 		c.deleteAtBothHomes()
 	}
 	done(&noReply)

@@ -164,7 +164,17 @@ func Deletion(key []byte) *Request {
 
 // Look asks whether a key has an item, a lease or nothing, and does not count as a use.
 func Look(key []byte) *Request {
-	return ownRequest(MetaGet, Reads, key, " f u")
+	return ownRequest(MetaGet, Reads, key, " f c u")
+}
+
+// DeletionOfSeen deletes what a Look saw, unless that has changed.
+func DeletionOfSeen(key []byte, seen *Reply) *Request {
+	_, rest, _ := bytes.Cut(seen.line, []byte(" c"))
+	word, _ := cutWord(rest)
+	cas, _ := parseUint(word)
+	r := Deletion(key)
+	r.token, r.hasToken = seen.Tokens.toClient(cas), true
+	return r
 }
 
 func ownRequest(verb Verb, effect Effect, key []byte, args string) *Request {

@@ -140,15 +140,8 @@ func (h History) of(key int) []porcupine.Operation {
 func step(before item, asked request, told reply) []item {
 	after, expected := before, "NOT_FOUND"
 	switch {
-	case asked.command == "gets" && told.word == "VALUE":
-		if !before.present || before.value != told.value || before.token != 0 && before.token != told.token {
-			return nil
-		}
-		return []item{{true, told.value, told.token}}
-	case asked.command == "gets" && before.present:
-		return nil
 	case asked.command == "gets":
-		expected = "END"
+		return read(before, told)
 	case asked.command == "flush_all" && asked.mayMiss:
 		return []item{before, {}}
 	case asked.command == "flush_all":
@@ -166,6 +159,16 @@ func step(before item, asked request, told reply) []item {
 		return nil
 	}
 	return []item{after}
+}
+
+func read(before item, told reply) []item {
+	switch {
+	case told.word == "" || told.word == "END" && !before.present:
+		return []item{before}
+	case told.word == "VALUE" && before.present && before.value == told.value && (before.token == 0 || before.token == told.token):
+		return []item{{true, told.value, told.token}}
+	}
+	return nil
 }
 
 // change applies an operation to an item that is there.
