@@ -4,6 +4,7 @@ package main
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log"
@@ -11,7 +12,9 @@ import (
 	"os"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 )
@@ -62,7 +65,14 @@ func run(args []string) error {
 		spec.XValidations = append(spec.XValidations, derivedRules()...)
 		version.Schema.OpenAPIV3Schema.Properties["spec"] = spec
 	}
-	if content, err = yaml.Marshal(crd); err != nil {
+	// A client-side `kubectl apply` records the whole object in an annotation.
+	if content, err = json.Marshal(crd); err != nil {
+		return err
+	}
+	if err := validation.ValidateAnnotationsSize(map[string]string{corev1.LastAppliedConfigAnnotation: string(content)}); err != nil {
+		return fmt.Errorf("the CRD is too large for kubectl apply, so shorten its descriptions: %w", err)
+	}
+	if content, err = yaml.JSONToYAML(content); err != nil {
 		return err
 	}
 	return os.WriteFile(args[0], content, 0o644)
