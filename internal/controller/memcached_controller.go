@@ -210,6 +210,9 @@ func (r *MemcachedReconciler) writeStatus(ctx context.Context, objects *owned.Se
 	holdsFor := status.Update(cache, seen)
 	if router := cache.Status.Router; router != nil {
 		router.Move, router.LastMove = pairing.Move, pairing.LastMove
+		if pairing.TableLags && stored.Router != nil {
+			router.Move, router.LastMove = stored.Router.Move, stored.Router.LastMove
+		}
 	}
 	if !equality.Semantic.DeepEqual(stored, &cache.Status) {
 		if err := objects.Record(cache, r.Client.Status().Update(ctx, cache)); err != nil {

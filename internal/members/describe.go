@@ -17,6 +17,9 @@ import (
 // Describe completes a Plan's Members for the status. stored are those of the last status, from which a member
 // keeps its last outcome and its pod's zone. A zone that is in neither that nor the pod's labels is left to the caller.
 func (s State) Describe(plan Plan, stored []cachev1alpha1.Member) []cachev1alpha1.Member {
+	if plan.TableLags {
+		return slices.Clone(stored)
+	}
 	described := slices.Clone(plan.Members)
 	for i := range described {
 		member, before := &described[i], cachev1alpha1.Member{}

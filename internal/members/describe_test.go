@@ -10,6 +10,7 @@ import (
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/members"
 )
 
 var _ = Describe("A member's status", func() {
@@ -64,6 +65,17 @@ var _ = Describe("A member's status", func() {
 		Expect(moved).To(And(HaveField("State", cachev1alpha1.MemberServing), HaveField("LastOutcome", And(
 			HaveField("Kind", cachev1alpha1.MoveOutcome), HaveField("Items", int64(5)), HaveField("Time.Time", BeTemporally("==", c.Now))))))
 		Expect(through(nil, another)).To(Equal(moved))
+	})
+
+	It("stays as it is while a pod has a later table than the operator has read", func() {
+		c = newOneMember(true)
+		pod := c.start("pod", "10.0.0.1")
+		described()
+		stored[0].LastOutcome = &cachev1alpha1.Outcome{Kind: cachev1alpha1.MoveOutcome, Result: "warm"}
+		report := c.Reports[pod.UID]
+		report.Epoch++
+		c.Reports[pod.UID] = report
+		Expect(c.Describe(members.Next(c.State), stored)).To(Equal(stored))
 	})
 
 	It("tells a pod that is not ready from a lost node", func() {

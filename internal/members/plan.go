@@ -21,6 +21,9 @@ type Plan struct {
 	Members []cachev1alpha1.Member
 	// Move and LastMove are a routed cache's.
 	Move, LastMove *cachev1alpha1.MoveStatus
+	// TableLags is true where a pod has a later table than the State, as when an informer is behind. The fields
+	// above then say nothing.
+	TableLags bool
 	// Waiting says what the first member that is not settled waits for, or is "".
 	Waiting string
 	// Recheck is how soon the plan changes if nothing else does, or zero for never.

@@ -33,6 +33,7 @@ const (
 //  5. A pod that has left the table is deleted, once no router uses it. It never returns with its items.
 func planRouted(state State) (plan Plan) {
 	r := state.routing()
+	plan.TableLags = r.highestEpoch > r.table.Epoch
 	for index, pod := range r.table.Members {
 		member := cachev1alpha1.Member{Index: int32(index)}
 		if server := r.server(pod.UID); server != nil {
