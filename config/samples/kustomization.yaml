@@ -1,3 +1,4 @@
+# These are the bundle's examples. autoscaled.yaml is left out, since it needs a metrics adapter.
 resources:
 - cache_v1alpha1_memcached.yaml
 - stable_addresses.yaml

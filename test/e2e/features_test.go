@@ -177,7 +177,7 @@ var _ = It("Every sample becomes ready", func() {
 	namespace := NewNamespace()
 	samples := OfType[*cachev1alpha1.Memcached](Decode([]byte(kubectl("kustomize", "config/samples"))))
 	files, err := os.ReadDir(Path("config", "samples"))
-	Expect(files, err).To(HaveLen(len(samples)+1), "the kustomization lists every sample")
+	Expect(files, err).To(HaveLen(len(samples)+2), "the kustomization lists every other file but autoscaled.yaml, which has its own spec")
 	for _, sample := range samples {
 		sample.Namespace = namespace
 		CreateWithSecrets(sample)
