@@ -68,6 +68,8 @@ func (c *warmCache) under(flushes bool, happen func()) (histories []history.Hist
 	for i, recording := range recordings {
 		histories = append(histories, recording.Stop())
 		tally.operations += histories[i].Acknowledged()
+		// kube-proxy can lag the cache's status.
+		Eventually(c.access.Ping).WithArguments(c.addresses[i]).Should(Succeed())
 		kept += c.access.Count(c.addresses[i], prefix, 0, bulkItems, bulkBytes)
 	}
 	return histories, kept
