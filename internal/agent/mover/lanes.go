@@ -11,18 +11,22 @@ import (
 )
 
 // A lane carries one batch at a time, and so keeps about one core busy, at one home or the other. The
-// mover yields to clients by using a single one whenever they are about.
+// mover yields to clients: while they are about it uses a single one, with small batches, and rests half the time.
 const (
-	maxLanes = 3
-	// With fewer keys, or more pods that send or receive side by side, more lanes gain nothing.
-	minKeysForLanes, maxPodsForLanes = 10_000, 4
-	trafficPeriod                    = 100 * time.Millisecond
+	maxLanes          = 3
+	yieldingBatchKeys = 64
+	// With fewer keys a haul is over in a moment, so neither more lanes nor yielding gains anything.
+	longHaulKeys = 10_000
+	// With more pods that send or receive side by side, more lanes gain nothing.
+	maxPodsForLanes = 4
+	trafficPeriod   = 100 * time.Millisecond
 )
 
 // haul is the work on one listing, which lanes share.
 type haul struct {
 	*Sender
 	listed listing
+	isLong bool
 	// idle is set while no client uses the member, and done once no page is left.
 	idle, done atomic.Bool
 
@@ -32,13 +36,16 @@ type haul struct {
 
 func (s *Sender) haul(ctx context.Context, listed listing, homes map[int]*home) error {
 	h := &haul{Sender: s, listed: listed, order: newSchedule(listed.newestFirst(), s.Deadline)}
+	h.isLong = h.order.left >= longHaulKeys
 	// A lane that fails stops the others between two batches, so that they lose nothing.
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	errs := make([]error, maxLanes)
 	var extra sync.WaitGroup
-	if h.order.left >= minKeysForLanes && s.hasFewPeers(homes) {
+	if h.isLong {
 		extra.Go(func() { h.watchTraffic(ctx) })
+	}
+	if h.isLong && s.hasFewPeers(homes) {
 		for lane := 1; lane < maxLanes; lane++ {
 			extra.Go(func() {
 				own, _ := s.callHomes(ctx)
@@ -115,17 +122,39 @@ func (h *haul) runLane(ctx context.Context, homes map[int]*home, mayRun func() b
 			return err
 		}
 		for index, keys := range byHome {
-			for byHome[index] = keys[:0]; len(keys) > 0 && ctx.Err() == nil; {
-				batch := keys[:min(c.batchKeys, len(keys))]
-				keys = keys[len(batch):]
-				tally, err := h.dispose(c, batch, index, homes[index], newerShare)
-				if h.Count(func(progress *contract.Progress) { progress.Add(tally) }); err != nil {
-					return err
-				}
+			byHome[index] = keys[:0]
+			if err := h.inBatches(ctx, c, keys, func(batch [][]byte) (contract.Tally, error) {
+				return h.dispose(c, batch, index, homes[index], newerShare)
+			}); err != nil {
+				return err
 			}
 		}
 	}
 	return nil
+}
+
+func (h *haul) inBatches(ctx context.Context, c *carrier, keys [][]byte, dispose func([][]byte) (contract.Tally, error)) error {
+	for len(keys) > 0 && ctx.Err() == nil {
+		size, yields, began := min(c.batchKeys, len(keys)), h.yields(), time.Now()
+		if yields {
+			size = min(size, yieldingBatchKeys)
+		}
+		tally, err := dispose(keys[:size])
+		if h.Count(func(progress *contract.Progress) { progress.Add(tally) }); err != nil {
+			return err
+		}
+		if keys = keys[size:]; yields {
+			sleep(ctx, time.Since(began))
+		}
+	}
+	return nil
+}
+
+// yields is false once the deadline is in doubt, since a lost item costs a client more than a slower reply.
+func (h *haul) yields() bool {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	return h.isLong && !h.idle.Load() && h.order.hurried == 0 && !h.isLate()
 }
 
 // dispose carries a batch or drops it. It leaves one whose home has not answered.
