@@ -181,7 +181,7 @@ func (f *fleet) startOperator() *runningOperator {
 	for i := 0; i < f.namespaces && f.namespaces > 1; i++ {
 		watched = append(watched, f.key(i).Namespace)
 	}
-	command.Env = append(os.Environ(), "KUBECONFIG="+kubeconfig, "WATCH_NAMESPACE="+strings.Join(watched, ","))
+	command.Env = append(os.Environ(), "KUBECONFIG="+kubeconfig, "RELATED_IMAGE_AGENT=example.com/agent", "WATCH_NAMESPACE="+strings.Join(watched, ","))
 	session, err := gexec.Start(command, GinkgoWriter, GinkgoWriter)
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(func() { session.Kill().Wait(time.Minute) })
