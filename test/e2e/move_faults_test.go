@@ -74,7 +74,8 @@ func moveFaults() (entries []TableEntry) {
 }
 
 var _ = DescribeTable("A move gives no replaced value, and settles,", Label("router", "moves"), func(fault moveFault) {
-	const items = 300_000
+	// Under load, the copy of so many lasts a few seconds, which is long enough to catch.
+	const items = 50_000
 	cache := ready(NewNamespace(), "{size: 1, router: {replicas: 3}, metrics: {enabled: true}}")
 	routers, old := routersOf(cache), podOfMember(cache, 0)
 	address := addressOf(routers[1])
