@@ -27,6 +27,7 @@ const (
 	// fought over during a handover, and some lie still through it.
 	groups, keysInGroup = 6, 4
 	requestTimeout      = 2 * time.Second
+	setupTimeout        = 30 * time.Second
 )
 
 // Workload is what the clients do.
@@ -55,8 +56,9 @@ type Recording struct {
 // Start empties the member, and runs the clients until Stop, the end of the spec, or for ten minutes.
 func (w Workload) Start() *Recording {
 	GinkgoHelper()
+	// A dial can go unanswered, as realmemcached's dialUnanswered explains, so each step here may be tried again.
 	for key := range groups * keysInGroup {
-		Expect(w.Access.Ask(w.Address(), "delete "+keyName(key))).To(BeElementOf("DELETED", "NOT_FOUND"))
+		Eventually(w.Access.Ask, setupTimeout).WithArguments(w.Address(), "delete "+keyName(key)).Should(BeElementOf("DELETED", "NOT_FOUND"))
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Minute)
 	var running sync.WaitGroup
@@ -69,7 +71,9 @@ func (w Workload) Start() *Recording {
 	setup := &client{Recording: r}
 	defer setup.hangUp()
 	for key := range groups * keysInGroup {
-		Expect(setup.do(ctx, request{command: "set", key: key, value: r.newValue()})).To(Equal("STORED"))
+		Eventually(func() (string, error) {
+			return setup.do(ctx, request{command: "set", key: key, value: r.newValue()})
+		}, setupTimeout).Should(Equal("STORED"))
 	}
 	return r
 }
