@@ -53,6 +53,9 @@ type Orders struct {
 	UID string `json:"uid"`
 	// Dismissed tells a terminating pod that nothing will come to take its place.
 	Dismissed bool `json:"dismissed,omitempty"`
+	// Assignment repeats the pod's annotation. A kubelet misses a change that comes while it is refreshing
+	// the pod's volumes, and the file then lags by up to 90 s, which is longer than a predecessor may wait.
+	Assignment *Assignment `json:"assignment,omitempty"`
 
 	// Table is for routers, and for the members behind them.
 	Table *Table `json:"table,omitempty"`

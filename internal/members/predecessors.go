@@ -96,7 +96,7 @@ func (s State) Orders() map[types.UID]contract.Orders {
 	orders, routing := map[types.UID]contract.Orders{}, s.routing()
 	for _, pod := range s.Pods {
 		order := routing.orders(pod)
-		order.Dismissed = s.isDismissed(pod)
+		order.Dismissed, order.Assignment = s.isDismissed(pod), AssignmentOf(pod)
 		orders[pod.UID] = order
 	}
 	return orders

@@ -347,6 +347,8 @@ var _ = Describe("Pairing", func() {
 			givenUp := And(HaveField("Predecessors", BeEmpty()), HaveField("Replaced", ConsistOf(HaveField("UID", string(old.UID)))))
 			successor := runFor(23 * time.Second)
 			Expect(members.AssignmentOf(successor)).To(givenUp)
+			s.podView = s.pods
+			Expect(s.state().Orders()[successor.UID].Assignment).To(givenUp)
 			s.update(s.pod(old.UID), func(pod *corev1.Pod) { pod.Status.Conditions = old.Status.Conditions })
 			s.podView = s.pods
 			Expect(s.plan()).To(And(HaveField("Step", BeNil()), HaveField("Waiting", "")))

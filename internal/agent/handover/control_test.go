@@ -54,6 +54,25 @@ var _ = Describe("Over its control connection, a pod", func() {
 		Expect(*report().TookOver).To(And(HaveField("Result", contract.Warm), HaveField("Items", BeEquivalentTo(100))))
 		expectKept(next, 100)
 	})
+
+	It("takes over by an assignment that its volume does not show", func(ctx context.Context) {
+		next := cache.Pod(newest).StartSpare()
+		told := &contract.Assignment{HandOver: true, Epoch: 1, Predecessors: []contract.Predecessor{old.AsPredecessor()}}
+		control(ctx, next, next.UID(), contract.Orders{Assignment: told})
+		expectKept(next, 100)
+	})
+
+	It("goes by its volume again once the operator is gone", func(ctx context.Context) {
+		next, blocked := cache.Pod(newest).StartSpare(), old.AsPredecessor()
+		blocked.IP = cache.Pod("").Config.Host
+		ctx, hangUp := context.WithCancel(ctx)
+		defer hangUp()
+		told := &contract.Assignment{HandOver: true, Epoch: 1, Predecessors: []contract.Predecessor{blocked}}
+		Eventually(control(ctx, next, next.UID(), contract.Orders{Assignment: told})).Should(HaveField("Unreachable", old.UID()))
+		next.Tell(old.AsPredecessor())
+		hangUp()
+		expectKept(next, 100)
+	})
 })
 
 var _ = It("A pod stops one that it replaced, and takes nothing from it", func() {

@@ -56,6 +56,8 @@ type Member struct {
 	retire  func()
 
 	reports contract.Outbox[contract.Report]
+	// sent is the assignment that the operator has sent, while it is connected.
+	sent atomic.Pointer[contract.Assignment]
 	// dismissed is closed when the operator says that no successor will come.
 	dismissed chan struct{}
 	dismiss   func()
@@ -131,7 +133,11 @@ func (m *Member) routeSignals(ctx context.Context, signals <-chan os.Signal) con
 }
 
 func (m *Member) obey(orders contract.Orders) error {
-	if orders.UID == m.uid && orders.Dismissed {
+	if orders.UID != m.uid {
+		return nil
+	}
+	m.sent.Store(orders.Assignment)
+	if orders.Dismissed {
 		m.dismiss()
 	}
 	return nil
@@ -139,6 +145,9 @@ func (m *Member) obey(orders contract.Orders) error {
 
 // assignment is nil until the pod has one.
 func (m *Member) assignment() *contract.Assignment {
+	if sent := m.sent.Load(); sent != nil {
+		return sent
+	}
 	text, err := os.ReadFile(filepath.Join(m.PodDir, contract.AssignmentFile))
 	assignment := &contract.Assignment{}
 	if err != nil || json.Unmarshal(text, assignment) != nil {

@@ -39,6 +39,7 @@ func (m *Member) answerCalls(ctx context.Context, listener net.Listener) {
 			if link.isControl() {
 				// The manager calls again if this ends.
 				_ = contract.Exchange(ctx, link.secure, &m.reports, m.obey)
+				m.sent.Store(nil)
 			} else if err := m.answer(ctx, link); err != nil {
 				m.Log.Warn("A successor's call failed", "error", err)
 			}
