@@ -9,10 +9,10 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/example/memcached-operator/internal/contract"
@@ -23,8 +23,11 @@ import (
 
 const (
 	dialTimeout = time.Second
-	// reachTimeout is how long a client is kept waiting to see whether a member is back.
-	reachTimeout = 100 * time.Millisecond
+	// reachTimeout is how long a client is kept waiting to see whether a member is back. A partition does not
+	// heal at once for every pair of nodes: Linux asks for a lost neighbour's address only once a second.
+	reachTimeout = 1200 * time.Millisecond
+	// reachPeriod is the time for each try, since TCP would repeat a lost first packet only after a second.
+	reachPeriod = 100 * time.Millisecond
 )
 
 // Link is a connection to a member's memcached, which has logged in.
@@ -64,20 +67,32 @@ func (d Dialer) Dial(ctx context.Context, member contract.Pod, lost context.Canc
 	}
 }
 
-// AskForTable offers Tables the member's table, if the member can be reached at once.
+// AskForTable offers Tables the member's table, if the member can be reached within reachTimeout.
 func (d Dialer) AskForTable(member contract.Pod) {
-	ctx, cancel := context.WithTimeout(context.Background(), dialTimeout)
-	defer cancel()
 	keys, err := pod.ReadKeys(d.KeysDir)
 	if err != nil {
 		return
 	}
-	agent, err := keys.Dial(ctx, &net.Dialer{Timeout: reachTimeout}, member.IP, contract.GreetingProtocol)
-	if err != nil {
-		return
+	tries := time.NewTicker(reachPeriod)
+	defer tries.Stop()
+	for end := time.Now().Add(reachTimeout); time.Now().Before(end); <-tries.C {
+		if err := d.askOnce(member, keys); errors.Is(err, errOffered) || errors.Is(err, syscall.ECONNREFUSED) {
+			return
+		}
 	}
-	_ = contract.Exchange(ctx, agent, new(contract.Outbox[contract.Report]), func(greeting contract.Greeting) error {
-		return errors.Join(d.Tables.Offer(greeting.Table), io.EOF)
+}
+
+var errOffered = errors.New("the member's table has been offered")
+
+func (d Dialer) askOnce(member contract.Pod, keys contract.Keys) error {
+	ctx, cancel := context.WithTimeout(context.Background(), dialTimeout)
+	defer cancel()
+	agent, err := keys.Dial(ctx, &net.Dialer{Timeout: reachPeriod}, member.IP, contract.GreetingProtocol)
+	if err != nil {
+		return err
+	}
+	return contract.Exchange(ctx, agent, new(contract.Outbox[contract.Report]), func(greeting contract.Greeting) error {
+		return errors.Join(d.Tables.Offer(greeting.Table), errOffered)
 	})
 }
 

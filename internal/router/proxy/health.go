@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"os"
 	"syscall"
 	"time"
 
@@ -55,7 +56,7 @@ func (m *member) keepDialling(ctx context.Context) {
 		hangUp(err)
 		p.poller.Post(func() {
 			m.drop(err)
-			m.tried, m.silent = true, isUnanswered(err)
+			m.tried, m.silent = true, isUnanswered(err) || m.silent && isLate(err)
 			p.adoptNext()
 		})
 		if ctx.Err() == nil && lastFailure == "" {
@@ -69,6 +70,11 @@ func (m *member) keepDialling(ctx context.Context) {
 func isUnanswered(err error) bool {
 	failed, isNetwork := errors.AsType[*net.OpError](err)
 	return isNetwork && failed.Op == "dial" && !errors.Is(err, syscall.ECONNREFUSED)
+}
+
+// isLate covers a dial that got through a healing partition, with too little time left to hear of a table.
+func isLate(err error) bool {
+	return errors.Is(err, context.DeadlineExceeded) || errors.Is(err, os.ErrDeadlineExceeded)
 }
 
 func (m *member) arrive(connected *link.Link, hangUp context.CancelCauseFunc) {

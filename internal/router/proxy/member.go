@@ -36,7 +36,7 @@ type member struct {
 	due bool
 	// heard is when the member last showed life, or was asked something with nothing outstanding.
 	heard time.Duration
-	// silent is set where the last dial had no answer, not even a refusal.
+	// silent is set from a dial that had no answer, not even a refusal, until one that has an answer in time.
 	silent bool
 
 	// questions, after the first so many that are answered, are those that await a reply.

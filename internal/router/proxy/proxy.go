@@ -26,7 +26,7 @@ type Options struct {
 	BufferBytes, MaxValueBytes int
 
 	Dial func(ctx context.Context, member contract.Pod, lost context.CancelCauseFunc) (*link.Link, error)
-	// AskForTable returns once a member's table has reached SetTable, and at once if the member cannot be reached.
+	// AskForTable returns once a member's table has reached SetTable, or the member has proved out of reach.
 	AskForTable func(member contract.Pod)
 	// Accepts checks a login. It is nil where clients need none.
 	Accepts func(username, password []byte) bool

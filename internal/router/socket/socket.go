@@ -9,6 +9,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"net/netip"
 
 	"golang.org/x/sys/unix"
 )
@@ -40,6 +41,7 @@ func (c Conn) Detach() (*Socket, error) {
 		socket.secure, raw = c.Conn.(*tls.Conn), c.carrier.Conn
 	}
 	defer raw.Close()
+	socket.Peer = raw.RemoteAddr().(*net.TCPAddr).AddrPort().Addr()
 	file, err := raw.(*net.TCPConn).SyscallConn()
 	if err != nil {
 		return nil, err
@@ -54,6 +56,7 @@ func (c Conn) Detach() (*Socket, error) {
 
 // Socket is a connection whose calls never block.
 type Socket struct {
+	Peer netip.Addr
 	// ToMemcached ends each long write over TLS with a record of one byte. memcached waits for its socket
 	// even while OpenSSL holds the rest of a record, and so would never read the end of a pipeline.
 	ToMemcached bool
