@@ -66,6 +66,7 @@ var _ = Describe("A handover", bulky, func() {
 			for _, size := range sizes {
 				plain.Fill(old.Address(), fmt.Sprint(size, ":"), 5, size)
 			}
+			began := time.Now()
 			Expect(ask(old, "ms lasting 1 F4294967295 T1000\r\nv")).To(Equal("HD"))
 			Expect(ask(old, "ms brief 1 T1\r\nv")).To(Equal("HD"))
 			Expect(ask(old, "ms AAEC 1 b\r\nv")).To(HavePrefix("HD"))
@@ -84,9 +85,11 @@ var _ = Describe("A handover", bulky, func() {
 				Expect(plain.Count(next.Address(), fmt.Sprint(size, ":"), 0, 5, size)).To(Equal(5))
 			}
 			var flags, ttl int
+			asked := time.Now()
 			Expect(fmt.Sscanf(ask(next, "mg lasting f t"), "HD f%d t%d", &flags, &ttl)).To(Equal(2))
 			Expect(flags).To(Equal(4294967295))
-			Expect(ttl).To(BeNumerically("~", 998-time.Since(stored).Seconds(), 3))
+			// Each memcached reads the clock once a second.
+			Expect(ttl).To(And(BeNumerically(">=", 995-time.Since(began).Seconds()), BeNumerically("<=", 1002-asked.Sub(stored).Seconds())))
 			Expect(ask(next, "mg brief")).To(Equal("EN"))
 			Expect(ask(next, "mg AAEC b k")).To(Equal("HD kAAEC b"))
 			Expect(ask(next, "mg invalidated")).To(ContainSubstring("X"))
