@@ -69,7 +69,10 @@ func withWatchFault(request *http.Request, next http.RoundTripper, fault func() 
 	return response, err
 }
 
-// apiFaults are given a source of chance that is safe for concurrent use.
+// mostRefusals bounds those on the way to a stop. Each doubles the operator's pause, which would soon outlast a spec.
+const mostRefusals = 9
+
+// apiFaults are given a source of chance that is safe for concurrent use. Those that refuse a request do so on a 0.
 var apiFaults = map[string]func(below func(int) int) interceptor{
 	"its reads are stale": func(below func(int) int) interceptor {
 		return func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
@@ -205,13 +208,19 @@ var _ = Describe("The operator settles on the same objects, and then writes noth
 		It("when "+name, func() {
 			property.CheckSlow(1, 5, func(random *rand.Rand) {
 				var mutex sync.Mutex
+				var refusals atomic.Int32
 				cache := startJourney()
 				running := launch{namespaces: cache.Namespace, intercept: fault(func(limit int) int {
 					mutex.Lock()
 					defer mutex.Unlock()
-					return random.IntN(limit)
+					drawn := random.IntN(limit)
+					if drawn == 0 && refusals.Add(1) > mostRefusals {
+						return 1
+					}
+					return drawn
 				})}.start()
 				for stop, spec := range journey {
+					refusals.Store(0)
 					change(cache, spec)
 					expectSnapshot(cache.Namespace, stops[stop])
 				}
