@@ -44,6 +44,8 @@ var _ = BeforeSuite(func() {
 	agentpod.Program, shipped = agentpod.Build(race), agentpod.BuildCommand("router", false)
 	if routerpod.Program = shipped; race {
 		routerpod.Program = agentpod.BuildCommand("router", true)
+		// The race detector makes a large move several times slower.
+		SetDefaultEventuallyTimeout(2 * time.Minute)
 	}
 	newest = realmemcached.Newest()
 })
