@@ -2,12 +2,14 @@ package owned
 
 import (
 	"context"
+	"encoding/json"
 
 	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -106,13 +108,15 @@ func (m *Manager) intentFor(desired Object) (*unstructured.Unstructured, error) 
 // send applies the intent, provided that the object is still at the write's version.
 func (s *Set) send(ctx context.Context, w *write) (Object, error) {
 	w.intent.SetResourceVersion(w.version)
-	applied := w.id.newObject()
-	applied.SetName(w.id.name)
-	// On success, the answer replaces the intent.
-	err := s.manager.API.Apply(ctx, client.ApplyConfigurationFromUnstructured(w.intent), client.FieldOwner(s.manager.Name), client.ForceOwnership)
-	if err == nil {
-		err = runtime.DefaultUnstructuredConverter.FromUnstructured(w.intent.Object, applied)
+	body, err := json.Marshal(w.intent.Object)
+	if err != nil {
+		return nil, err
 	}
+	applied := w.id.newObject()
+	applied.SetNamespace(s.key.Namespace)
+	applied.SetName(w.id.name)
+	// Patch decodes the answer straight into its type. Apply would go by way of a map, which slows a large fleet.
+	err = s.manager.API.Patch(ctx, applied, client.RawPatch(types.ApplyPatchType, body), client.FieldOwner(s.manager.Name), client.ForceOwnership)
 	return applied, s.Record(applied, err)
 }
 
