@@ -108,7 +108,8 @@ var _ = realmemcached.DescribeEach("The mover", func(program string) {
 		const items = 6000
 		plain.Fill(router.Address(), "item", items, 10_000)
 		Eventually(old.Access().Stat).WithArguments(old.Address(), "extstore_objects_used").Should(BeNumerically(">", items/2))
-		Expect(itemsOf(old)).To(Equal(items))
+		// memcached does not count an item at the instant that it writes it out.
+		Eventually(itemsOf).WithArguments(old).Should(Equal(items))
 		Expect(cache.MoveTo(newMember(program, withExtstore))).To(And(HaveField("Items", int64(items)), HaveField("Dropped()", BeZero())))
 		Expect(plain.Count(router.Address(), "item", 0, items, 10_000)).To(Equal(items))
 	})
