@@ -68,7 +68,7 @@ func (c *client) noteInput() {
 		c.held, c.delayed = true, true
 		if p.unchecked = append(p.unchecked, c); len(p.unchecked) == 1 {
 			// The clients of the next moment share the round.
-			time.AfterFunc(5*time.Millisecond, func() { p.poller.Post(p.check) })
+			p.after(5*time.Millisecond, p.check)
 		}
 	}
 	c.heard = p.now

@@ -44,7 +44,7 @@ func (m *member) settleDoubts() {
 	d, present := m.doubts, m.proxy.view
 	if m.doubts = (doubts{}); d.all {
 		m.proxy.Log.Info("Emptying a member, which missed a flush or too many writes", "pod", m.pod.UID)
-		m.ask(wire.Flush(), wire.AsGiven, func(*wire.Reply) { present.flushHeirs(m) })
+		m.proxy.flushTwice(func() { m.ask(wire.Flush(), wire.AsGiven, func(*wire.Reply) { present.flushHeirs(m) }) })
 	}
 	for key := range d.keys {
 		deleteInTurn([]byte(key), m, present.heir(m, key))
@@ -55,7 +55,7 @@ func (m *member) settleDoubts() {
 func (v *view) bequeathDoubts() {
 	for _, m := range v.pods() {
 		if m.doubts.all {
-			v.flushHeirs(m)
+			m.proxy.flushTwice(func() { v.flushHeirs(m) })
 		}
 		for key := range m.doubts.keys {
 			if heir := v.heir(m, key); heir != m {

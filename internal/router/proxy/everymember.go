@@ -39,33 +39,6 @@ func (c *call) askAll(members []*member, each step, done func()) {
 	one()
 }
 
-// flushAll empties the new homes after the old, so that it also catches an item on its way between them.
-func (c *call) flushAll() {
-	var failure *wire.Reply
-	note := func(reply *wire.Reply) {
-		switch reply.Outcome {
-		case wire.Failed:
-			failure = reply
-		case wire.Refused:
-			failure = reply.Clone()
-		default:
-		}
-	}
-	newHomes := (&view{members: c.view.next}).pods()
-	c.askAll((&view{members: c.view.members}).pods(), note, func() {
-		// memcached's flush passes over an item that is being stored at that moment, and the next one does not.
-		c.askAll(newHomes, note, func() {
-			c.askAll(newHomes, note, func() {
-				if failure == nil {
-					c.respond(c.AppendOK)
-				} else {
-					c.respond(func(out []byte) []byte { return c.AppendReply(out, failure) })
-				}
-			})
-		})
-	})
-}
-
 // sumStats adds up the members that answer. Connections and uptime are the router's own.
 func (c *call) sumStats() {
 	p, sums := c.client.proxy, statSums{index: map[string]int{}, settings: c.AsksForSettings()}

@@ -166,8 +166,7 @@ func (c *call) mayWait() bool {
 }
 
 func (c *call) pause(then func()) {
-	poller := c.client.proxy.poller
-	time.AfterFunc(retryPause, func() { poller.Post(then) })
+	c.client.proxy.after(retryPause, then)
 }
 
 func (c *call) fail(done step) {

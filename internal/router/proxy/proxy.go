@@ -116,6 +116,11 @@ func (p *Proxy) finishTurn() {
 	}
 }
 
+// after runs a function in the loop, once a time has passed.
+func (p *Proxy) after(pause time.Duration, then func()) {
+	time.AfterFunc(pause, func() { p.poller.Post(then) })
+}
+
 func (p *Proxy) flushMembers() {
 	for i := 0; i < len(p.dueMembers); i++ {
 		p.dueMembers[i].flush()

@@ -190,8 +190,9 @@ func Lock(key []byte, seconds int64) *Request {
 	return &Request{Verb: MetaSet, Effect: Adds, Key: key, mode: 'E', args: strconv.AppendInt([]byte(" T"), seconds, 10)}
 }
 
-// Flush is a request to drop every item at once.
-func Flush() *Request { return &Request{Verb: FlushAll} }
+// Flush is a request to drop every item at once, and any that is stored later in the same second. Without that
+// second, memcached would keep some of the items that are being read.
+func Flush() *Request { return &Request{Verb: FlushAll, args: []byte(" 1")} }
 
 // Ping is a request that does nothing.
 func Ping() *Request { return &Request{Verb: Answered} }
