@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -15,6 +16,9 @@ import (
 	"github.com/example/memcached-operator/internal/memcached"
 	"github.com/example/memcached-operator/internal/podstate"
 )
+
+// betweenFlushes lets memcached's clock reach its next second.
+const betweenFlushes = 1100 * time.Millisecond
 
 type flushOptions struct {
 	*options
@@ -79,8 +83,20 @@ func (o *flushOptions) confirm(ctx context.Context, question string) bool {
 	}
 }
 
+// flush takes two steps, since one flush_all can keep the items that are being read. The first drops those too, with
+// all that is stored in the same second. The second drops any that an earlier read has brought back meanwhile.
 func (v *visitor) flush(ctx context.Context, pod *corev1.Pod) error {
-	return v.visit(ctx, pod, func(ctx context.Context, admin *memcached.Admin) error { return admin.Command(ctx, "flush_all") })
+	return v.visit(ctx, pod, func(ctx context.Context, admin *memcached.Admin) error {
+		if err := admin.Command(ctx, "flush_all 1"); err != nil {
+			return err
+		}
+		select {
+		case <-time.After(betweenFlushes):
+			return admin.Command(ctx, "flush_all")
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	})
 }
 
 // flushThroughRouter leaves the members to a router, which flushes them in the order that a move needs.

@@ -185,6 +185,8 @@ var _ = Describe("kubectl memcached", Label("plugin"), func() {
 		Expect(access.Count(servers(cache, access)[0], "key", 0, 100, 100)).To(Equal(100))
 		runPlugin(cache, 0, "flush", "cache", "--yes")
 		Expect(access.Count(servers(cache, access)[0], "key", 0, 100, 100)).To(BeZero())
+		access.Fill(servers(cache, access)[0], "key", 100, 100)
+		Expect(access.Count(servers(cache, access)[0], "key", 0, 100, 100)).To(Equal(100), "the flush is over")
 
 		PatchSpec(cache, "size: 1")
 		runPlugin(cache, 0, "restart", "cache", "--routers")
