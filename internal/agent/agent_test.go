@@ -78,8 +78,8 @@ var _ = realmemcached.DescribeEach("The agent", func(program string) {
 
 	It("serves metrics while memcached is at its connection limit", func(ctx context.Context) {
 		pod.Settings.MaxConnections = 40
-		pod.Start()
-		serving(plain)
+		// The agent keeps its connection, but it has to get one first.
+		Eventually(pod.Start().Metrics).Should(ContainSubstring("memcached_up 1"))
 		for range 60 {
 			conn, err := plain.Dial(ctx, "tcp", pod.Address())
 			Expect(err).NotTo(HaveOccurred())
