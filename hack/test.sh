@@ -40,32 +40,51 @@ raced='^\./internal/(controller|manager/election)$'
 # The specs of these mostly wait, so several processes share them.
 shared='^\./internal/(controller|agent/handover)$'
 
-options=(--timeout "${TIMEOUT:-25m}" --label-filter "$labels" --silence-skips --keep-going ${FOCUS:+-v --focus "$FOCUS"})
+# A compiler beside the specs would starve their processes, which have real timeouts.
+compile() { go list -export -deps -test "$@" >/dev/null; }
+# shellcheck disable=SC2086 # lists
+compile $packages $plain_packages ./cmd/agent ./cmd/router
+# shellcheck disable=SC2046 # a list
+CGO_ENABLED=1 compile -race $(grep -E "$raced" <<<"$packages") ./cmd/agent
+
+options=(--timeout "${TIMEOUT:-25m}" --vet off --label-filter "$labels" --silence-skips --keep-going ${FOCUS:+-v --focus "$FOCUS"})
 ginkgo=$(go tool -n ginkgo)
 
-# Background jobs ignore an interrupt, so it is passed on.
-pids='' status=0 others=''
-trap 'kill $pids' INT
-for package in $packages; do
-  if [[ $package =~ $raced && $package =~ $shared ]]; then
-    CGO_ENABLED=1 "$ginkgo" "${options[@]}" --race --procs "${PROCS:-3}" "$package" &
-  elif [[ $package =~ $raced ]]; then
-    CGO_ENABLED=1 "$ginkgo" "${options[@]}" --race "$package" &
-  elif [[ $package =~ $shared ]]; then
-    "$ginkgo" "${options[@]}" --procs "${PROCS:-3}" "$package" &
-  else
-    others+=" $package"
-    continue
+run_suites() {
+  local others='' package
+  # Background jobs ignore an interrupt, so it is passed on.
+  pids='' status=0
+  trap 'kill $pids' INT
+  for package in $packages; do
+    if [[ $package =~ $raced && $package =~ $shared ]]; then
+      CGO_ENABLED=1 "$ginkgo" "${options[@]}" --race --procs "${PROCS:-3}" "$package" &
+    elif [[ $package =~ $raced ]]; then
+      CGO_ENABLED=1 "$ginkgo" "${options[@]}" --race "$package" &
+    elif [[ $package =~ $shared ]]; then
+      "$ginkgo" "${options[@]}" --procs "${PROCS:-3}" "$package" &
+    else
+      others+=" $package"
+      continue
+    fi
+    pids+=" $!"
+  done
+  if [[ -n $others ]]; then
+    # shellcheck disable=SC2086 # a list
+    go test -count 1 -vet off -timeout "${TIMEOUT:-25m}" -p 3 $others -ginkgo.label-filter "$labels" ${FOCUS:+-v -ginkgo.focus "$FOCUS"} || status=1
   fi
-  pids+=" $!"
-done
-if [[ -n $others ]]; then
-  # shellcheck disable=SC2086 # a list
-  go test -count 1 -timeout "${TIMEOUT:-25m}" -p 3 $others -ginkgo.label-filter "$labels" ${FOCUS:+-v -ginkgo.focus "$FOCUS"} || status=1
+  if [[ -n $plain_packages && -z ${FOCUS-} ]]; then
+    # shellcheck disable=SC2086 # a list
+    go test -count 1 -vet off -timeout "${TIMEOUT:-25m}" $plain_packages || status=1
+  fi
+  for pid in $pids; do wait "$pid" || status=1; done
+  return $status
+}
+
+log=$(mktemp)
+trap 'rm -f "$log"' EXIT
+if ! run_suites 2>&1 | tee -i "$log"; then
+  # The suites run side by side, so the last to end is seldom the one that failed.
+  say "What failed:"
+  sed $'s/\033\\[[0-9;]*m//g' "$log" | grep -E -A 4 '^ +\[(FAIL|FAILED|PANICKED|TIMEDOUT)[]!] [^i]|^(--- FAIL|FAIL[[:space:]]|panic:)' | grep -v '^ok' | cut -c 1-200 >&2
+  exit 1
 fi
-if [[ -n $plain_packages && -z ${FOCUS-} ]]; then
-  # shellcheck disable=SC2086 # a list
-  go test -count 1 -timeout "${TIMEOUT:-25m}" $plain_packages || status=1
-fi
-for pid in $pids; do wait "$pid" || status=1; done
-exit $status
