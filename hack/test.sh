@@ -50,12 +50,12 @@ CGO_ENABLED=1 compile -race $(grep -E "$raced" <<<"$packages") ./cmd/agent
 options=(--timeout "${TIMEOUT:-25m}" --vet off --label-filter "$labels" --silence-skips --keep-going ${FOCUS:+-v --focus "$FOCUS"})
 ginkgo=$(go tool -n ginkgo)
 
-run_suites() {
-  local others='' package
+# run_side_by_side PACKAGE... sets status to 1 where one fails.
+run_side_by_side() {
+  local pids='' others='' package pid
   # Background jobs ignore an interrupt, so it is passed on.
-  pids='' status=0
-  trap 'kill $pids' INT
-  for package in $packages; do
+  trap 'kill $pids; exit 130' INT
+  for package; do
     if [[ $package =~ $raced && $package =~ $shared ]]; then
       CGO_ENABLED=1 "$ginkgo" "${options[@]}" --race --procs "${PROCS:-3}" "$package" &
     elif [[ $package =~ $raced ]]; then
@@ -72,11 +72,18 @@ run_suites() {
     # shellcheck disable=SC2086 # a list
     go test -count 1 -vet off -timeout "${TIMEOUT:-25m}" -p 3 $others -ginkgo.label-filter "$labels" ${FOCUS:+-v -ginkgo.focus "$FOCUS"} || status=1
   fi
+  for pid in $pids; do wait "$pid" || status=1; done
+}
+
+# shellcheck disable=SC2046,SC2086 # lists
+run_suites() {
+  # API servers and planners take all the processor that they get, so the specs with timeouts have a turn of their own.
+  local status=0 timed='^\./(internal/(agent|router)|test/monitoring)'
+  run_side_by_side $(grep -E "$timed" <<<"$packages")
+  run_side_by_side $(grep -Ev "$timed" <<<"$packages")
   if [[ -n $plain_packages && -z ${FOCUS-} ]]; then
-    # shellcheck disable=SC2086 # a list
     go test -count 1 -vet off -timeout "${TIMEOUT:-25m}" $plain_packages || status=1
   fi
-  for pid in $pids; do wait "$pid" || status=1; done
   return $status
 }
 
