@@ -90,12 +90,10 @@ func (v *visitor) flush(ctx context.Context, pod *corev1.Pod) error {
 		if err := admin.Command(ctx, "flush_all 1"); err != nil {
 			return err
 		}
-		select {
-		case <-time.After(betweenFlushes):
-			return admin.Command(ctx, "flush_all")
-		case <-ctx.Done():
+		if !sleep(ctx, betweenFlushes) {
 			return ctx.Err()
 		}
+		return admin.Command(ctx, "flush_all")
 	})
 }
 
