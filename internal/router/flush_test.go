@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/test/support/property"
 	"github.com/example/memcached-operator/test/support/realmemcached"
 	"github.com/example/memcached-operator/test/support/routerpod"
@@ -77,4 +78,38 @@ var _ = realmemcached.DescribeEach("A member that missed a flush", func(program 
 		Eventually(elsewhere.say).WithArguments("stats").Should(ContainElement("STAT cmd_flush 2"), "a read from before can revive an item")
 		Eventually(connect(router.Address()).say).WithArguments(set("a", "1"), "get a").Should(ContainElement("1"))
 	})
+})
+
+var _ = Describe("The second flush of a member that missed one", func() {
+	var member *routerpod.Pod
+	var thaw func()
+	flushesAt := func(pod *routerpod.Pod) int64 { return pod.Access().Stat(pod.Address(), "cmd_flush") }
+
+	BeforeEach(func() {
+		router.Router.DrainDelay = time.Millisecond
+		serve(1)
+		member = cache.Members[0]
+		thaw = member.Freeze()
+		awaitMembersUp(router, 0)
+		Expect(plain.Ask(router.Address(), "flush_all")).To(HavePrefix("SERVER_ERROR"))
+	})
+
+	It("is waited for by a router that is ending", func() {
+		router.Terminate()
+		Eventually(realmemcached.Connect).WithArguments(router.Address()).ShouldNot(Succeed())
+		thaw()
+		Expect(router.Wait().ExitCode()).To(BeZero())
+		Expect(flushesAt(member)).To(BeEquivalentTo(2))
+	})
+
+	DescribeTable("reaches the new home of a move that began after the first", func(ended bool) {
+		next := cache.StartMembers(newest, 1)
+		thaw()
+		awaitMembersUp(router, 1)
+		if cache.BeginMove(next...); ended {
+			cache.Members, cache.Next = next, nil
+			cache.Publish(contract.Settled)
+		}
+		Eventually(flushesAt).WithArguments(next[0]).ShouldNot(BeZero())
+	}, Entry("and goes on", false), Entry("and has ended", true))
 })

@@ -44,17 +44,24 @@ func (m *member) settleDoubts() {
 	d, present := m.doubts, m.proxy.view
 	if m.doubts = (doubts{}); d.all {
 		m.proxy.Log.Info("Emptying a member, which missed a flush or too many writes", "pod", m.pod.UID)
-		m.proxy.flushTwice(func() { m.ask(wire.Flush(), wire.AsGiven, func(*wire.Reply) { present.flushHeirs(m) }) })
+		m.revivesUntil = m.proxy.now + revivalTime
+		m.proxy.flushTwice(m.empty)
 	}
 	for key := range d.keys {
 		deleteInTurn([]byte(key), m, present.heir(m, key))
 	}
 }
 
+// empty goes to the new homes last, and so catches the items on their way there.
+func (m *member) empty() {
+	present := m.proxy.view
+	m.ask(wire.Flush(), wire.AsGiven, func(*wire.Reply) { present.flushHeirs(m) })
+}
+
 // bequeathDoubts is for the end of a move, which may have copied what a member was to delete.
 func (v *view) bequeathDoubts() {
 	for _, m := range v.pods() {
-		if m.doubts.all {
+		if m.doubts.all || m.proxy.now < m.revivesUntil {
 			m.proxy.flushTwice(func() { v.flushHeirs(m) })
 		}
 		for key := range m.doubts.keys {

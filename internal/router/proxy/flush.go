@@ -45,5 +45,9 @@ func (c *call) flushAll() {
 // flushTwice is for a flush that must leave no replaced value, and may cost new ones.
 func (p *Proxy) flushTwice(flush func()) {
 	flush()
-	p.after(revivalTime, flush)
+	p.owedFlushes++
+	p.after(revivalTime, func() {
+		p.owedFlushes--
+		flush()
+	})
 }

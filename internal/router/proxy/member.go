@@ -49,6 +49,8 @@ type member struct {
 	reply   wire.Reply
 
 	doubts doubts
+	// revivesUntil is when no item can come back any more, after it was emptied.
+	revivesUntil time.Duration
 }
 
 type question struct {
