@@ -84,7 +84,7 @@ func (o *flushOptions) confirm(ctx context.Context, question string) bool {
 }
 
 // flush takes two steps, since one flush_all can keep the items that are being read. The first drops those too, with
-// all that is stored in the same second. The second drops any that an earlier read has brought back meanwhile.
+// all that is stored in the same second. The second is for those that an earlier read has brought back meanwhile.
 func (v *visitor) flush(ctx context.Context, pod *corev1.Pod) error {
 	return v.visit(ctx, pod, func(ctx context.Context, admin *memcached.Admin) error {
 		if err := admin.Command(ctx, "flush_all 1"); err != nil {
