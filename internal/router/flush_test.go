@@ -102,14 +102,19 @@ var _ = Describe("The second flush of a member that missed one", func() {
 		Expect(flushesAt(member)).To(BeEquivalentTo(2))
 	})
 
-	DescribeTable("reaches the new home of a move that began after the first", func(ended bool) {
-		next := cache.StartMembers(newest, 1)
+	DescribeTable("has the last new home flushed twice, after moves that begin after the first", func(moves int, ended bool) {
+		homes := cache.StartMembers(newest, moves)
+		// The router dials the first new home now, which leaves the time between the flushes to the moves.
+		cache.Next = homes[:1]
+		cache.Publish(contract.Announce)
 		thaw()
-		awaitMembersUp(router, 1)
-		if cache.BeginMove(next...); ended {
-			cache.Members, cache.Next = next, nil
-			cache.Publish(contract.Settled)
+		Eventually(flushesAt).WithArguments(member).ShouldNot(BeZero())
+		for i := range homes {
+			if cache.BeginMove(homes[i]); ended || i < moves-1 {
+				cache.Members, cache.Next = cache.Next, nil
+				cache.Publish(contract.Settled)
+			}
 		}
-		Eventually(flushesAt).WithArguments(next[0]).ShouldNot(BeZero())
-	}, Entry("and goes on", false), Entry("and has ended", true))
+		Eventually(flushesAt).WithArguments(homes[moves-1]).Should(BeNumerically(">=", 2))
+	}, Entry("one that goes on", 1, false), Entry("one that has ended", 1, true), Entry("two in a row", 2, true))
 })

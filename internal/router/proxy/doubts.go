@@ -1,8 +1,6 @@
 package proxy
 
 import (
-	"slices"
-
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/router/wire"
 )
@@ -44,25 +42,18 @@ func (m *member) settleDoubts() {
 	d, present := m.doubts, m.proxy.view
 	if m.doubts = (doubts{}); d.all {
 		m.proxy.Log.Info("Emptying a member, which missed a flush or too many writes", "pod", m.pod.UID)
-		m.revivesUntil = m.proxy.now + revivalTime
-		m.proxy.flushTwice(m.empty)
+		m.empty()
 	}
 	for key := range d.keys {
 		deleteInTurn([]byte(key), m, present.heir(m, key))
 	}
 }
 
-// empty goes to the new homes last, and so catches the items on their way there.
-func (m *member) empty() {
-	present := m.proxy.view
-	m.ask(wire.Flush(), wire.AsGiven, func(*wire.Reply) { present.flushHeirs(m) })
-}
-
 // bequeathDoubts is for the end of a move, which may have copied what a member was to delete.
 func (v *view) bequeathDoubts() {
 	for _, m := range v.pods() {
-		if m.doubts.all || m.proxy.now < m.revivesUntil {
-			m.proxy.flushTwice(func() { v.flushHeirs(m) })
+		if m.doubts.all || m.emptyings > 0 {
+			v.emptyHeirs(m)
 		}
 		for key := range m.doubts.keys {
 			if heir := v.heir(m, key); heir != m {
@@ -79,14 +70,4 @@ func (v *view) heir(m *member, key string) *member {
 	}
 	heir, _ := home(v.next, contract.HashKey([]byte(key)))
 	return heir
-}
-
-func (v *view) flushHeirs(m *member) {
-	from := slices.Index(v.members, m)
-	for to, heir := range v.next {
-		if v.Phase == contract.Move && v.Feeds(from, to) {
-			m.proxy.Log.Info("Emptying a member, which may have been given values that another should have dropped", "pod", v.Next[to].UID)
-			heir.ask(wire.Flush(), wire.AsGiven, ignore)
-		}
-	}
 }

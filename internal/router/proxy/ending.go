@@ -22,9 +22,9 @@ func (p *Proxy) SeeClientsOff() {
 // Finished reports whether there is no client left, and nothing that a member is yet to be told.
 func (p *Proxy) Finished() (finished bool) {
 	p.await(func() {
-		finished = len(p.clients) == 0 && p.current+p.earlier == 0 && p.owedFlushes == 0
+		finished = len(p.clients) == 0 && p.current+p.earlier == 0
 		for _, m := range p.members {
-			finished = finished && !m.doubts.any() && len(m.questions) == m.answered
+			finished = finished && !m.doubts.any() && m.emptyings == 0 && len(m.questions) == m.answered
 		}
 	})
 	return finished

@@ -1,8 +1,10 @@
 package proxy
 
 import (
+	"slices"
 	"time"
 
+	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/router/wire"
 )
 
@@ -42,12 +44,30 @@ func (c *call) flushAll() {
 	c.askAll((&view{members: c.view.members}).pods(), note, func() { flushNewHomes(newHomePauses) })
 }
 
-// flushTwice is for a flush that must leave no replaced value, and may cost new ones.
-func (p *Proxy) flushTwice(flush func()) {
-	flush()
-	p.owedFlushes++
-	p.after(revivalTime, func() {
-		p.owedFlushes--
-		flush()
+// empty leaves no replaced value, and may cost new ones. The pause before the second flush runs from the
+// answer to the first, since a member that has just recovered may be slow to get to it.
+func (m *member) empty() {
+	m.emptyings++
+	m.flushThenHeirs(func() {
+		m.proxy.after(revivalTime, func() { m.flushThenHeirs(func() { m.emptyings-- }) })
 	})
+}
+
+// flushThenHeirs goes to the new homes last, and so catches the items on their way there.
+func (m *member) flushThenHeirs(then func()) {
+	m.ask(wire.Flush(), wire.AsGiven, func(*wire.Reply) {
+		m.proxy.view.emptyHeirs(m)
+		then()
+	})
+}
+
+// emptyHeirs does not come back to m, since no member both gives and takes keys in one move.
+func (v *view) emptyHeirs(m *member) {
+	from := slices.Index(v.members, m)
+	for to, heir := range v.next {
+		if heir != nil && v.Phase == contract.Move && v.Feeds(from, to) {
+			m.proxy.Log.Info("Emptying a member, which may have been given values that another should have dropped", "pod", heir.pod.UID)
+			heir.empty()
+		}
+	}
 }

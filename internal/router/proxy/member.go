@@ -49,8 +49,8 @@ type member struct {
 	reply   wire.Reply
 
 	doubts doubts
-	// revivesUntil is when no item can come back any more, after it was emptied.
-	revivesUntil time.Duration
+	// emptyings counts those under way. Until each has ended, a flushed item can come back.
+	emptyings int
 }
 
 type question struct {

@@ -67,9 +67,6 @@ type Proxy struct {
 	ending       bool
 	lastNewcomer time.Duration
 
-	// owedFlushes counts the second flushes that are yet to be sent.
-	owedFlushes int
-
 	counts counts
 	// scratch takes what is read, and replyRoom the replies that the router makes itself.
 	scratch   [256 << 10]byte
