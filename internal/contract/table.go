@@ -95,6 +95,11 @@ func (t Table) Check() error {
 			return fmt.Errorf("the table's pod %+v needs a UID and an IP address", pod)
 		}
 	}
+	for to, pod := range t.Next {
+		if from := IndexOf(t.Members, pod.UID); !pod.Vacant() && from >= 0 && from != to {
+			return fmt.Errorf("the table's pod %s cannot change its index from %d to %d", pod.UID, from, to)
+		}
+	}
 	return nil
 }
 

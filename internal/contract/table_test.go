@@ -40,6 +40,9 @@ var _ = DescribeTable("A table that no pod can follow", func(table contract.Tabl
 	Entry(nil, contract.Table{Epoch: 1}, "phase"),
 	Entry(nil, contract.Table{Epoch: 1, Phase: contract.Settled, Next: []contract.Pod{{}}}, "next members"),
 	Entry(nil, contract.Table{Epoch: 1, Phase: contract.Move, Next: []contract.Pod{{UID: "a", IP: "a.example"}}}, "IP address"),
+	Entry(nil, contract.Table{
+		Epoch: 1, Phase: contract.Move, Members: []contract.Pod{{}, {UID: "a", IP: "::1"}}, Next: []contract.Pod{{UID: "a", IP: "::1"}},
+	}, "cannot change its index from 1 to 0"),
 )
 
 var _ = Describe("The command lines of a routed cache", func() {
