@@ -57,7 +57,7 @@ func isSameImage(a, b string) bool {
 		}
 		return image
 	}
-	return normalize(a) == normalize(b)
+	return a == b || normalize(a) == normalize(b)
 }
 
 // waitingImages describes each default image that is newer than the one that live keeps.
