@@ -102,6 +102,7 @@ var _ = Describe("A cache's features", func() {
 				policy.Spec.Ingress = append(policy.Spec.Ingress, networkingv1.NetworkPolicyIngressRule{})
 			})
 			Eventually(Live(policy)).Should(HaveField("Spec", before.Spec))
+			running = expectQuietRestart(running, namespace)
 		}
 		change(cache, "networkPolicy: null")
 		Eventually(IsGone(policy)).Should(BeTrue())
@@ -148,7 +149,8 @@ var _ = Describe("A cache's features", func() {
 		rule := Get(&monitoringv1.PrometheusRule{ObjectMeta: Named(namespace, "cache")})
 		Delete(rule)
 		Get(rule)
-		running.expectRest()
+		Expect(running.refusals()).To(BeEmpty())
+		running = expectQuietRestart(running, namespace)
 
 		change(cache, "metrics: null")
 		Eventually(IsGone(monitor)).Should(BeTrue())

@@ -87,7 +87,7 @@ var _ = Describe("A cache that has been edited equals a fresh install of its spe
 			change(cache, "stableAddresses: null")
 			Eventually(serviceNames(cache.Namespace)).Should(HaveLen(1))
 		}
-		running.expectRest()
+		expectQuietRestart(running, fresh...)
 	})
 
 	It("after any sequence of changes, with no time to settle between them", func(ctx context.Context) {
@@ -105,8 +105,7 @@ var _ = Describe("A cache that has been edited equals a fresh install of its spe
 			}
 			change(cache, "paused: null")
 			expectSnapshot(cache.Namespace, freshInstall(fresh[1], cache.Spec))
-			running.expectRest()
-			running.stop()
+			expectQuietRestart(running, fresh...).stop()
 		})
 	})
 })

@@ -30,17 +30,30 @@ func change(cache *cachev1alpha1.Memcached, spec string) {
 	Eventually(Live(cache)).Should(BeApplied())
 }
 
-// awaitFullPass proves that the operator has been through every resource of a namespace: one that
+// awaitFullPass proves that the operator has been through every resource of the namespaces: one that
 // is created later comes later in the queue.
-func awaitFullPass(running *runningOperator, namespace string) {
+func awaitFullPass(running *runningOperator, namespaces ...string) {
 	GinkgoHelper()
 	Eventually(running.sent).Should(ContainElement(ContainSubstring("/memcacheds?")))
 	running.expectRest()
-	marker := Cache(namespace, "marker", "paused: true")
-	Create(marker)
-	Eventually(Live(marker)).Should(BeApplied())
+	for _, namespace := range namespaces {
+		marker := Cache(namespace, "marker", "paused: true")
+		Create(marker)
+		Eventually(Live(marker)).Should(BeApplied())
+		defer Delete(marker)
+	}
 	running.expectRest()
-	Delete(marker)
+}
+
+// expectQuietRestart replaces the operator with one that remembers no write, and so compares every field.
+func expectQuietRestart(running *runningOperator, namespaces ...string) *runningOperator {
+	GinkgoHelper()
+	running.expectRest()
+	running.stop()
+	running = startOperator(strings.Join(namespaces, ","))
+	awaitFullPass(running, namespaces...)
+	Expect(running.writes()).To(HaveEach(ContainSubstring("/marker/status")))
+	return running
 }
 
 var _ = Describe("A Memcached", func() {
@@ -63,11 +76,7 @@ var _ = Describe("A Memcached", func() {
 		Expect(Get(cache).Finalizers).To(BeEmpty())
 		running.expectRest()
 		Expect(running.writes()).To(HaveLen(5))
-
-		running.stop()
-		running = startOperator(namespace)
-		awaitFullPass(running, namespace)
-		Expect(running.writes()).To(HaveEach(ContainSubstring("/marker/status")))
+		expectQuietRestart(running, namespace)
 	})
 
 	It("scales through its subresource, which gives an autoscaler the selector", func(ctx context.Context) {

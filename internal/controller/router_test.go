@@ -52,7 +52,7 @@ var _ = Describe("A routed cache", func() {
 			And(HaveField("Ports", ConsistOf(HaveField("Port.IntVal", BeEquivalentTo(contract.ControlPort)))),
 				HaveField("From", ConsistOf(HaveField("PodSelector", routers.Spec.Selector), HaveField("PodSelector", Get(DeploymentOf(cache)).Spec.Selector))))))
 		Expect(Get(&networkingv1.NetworkPolicy{ObjectMeta: Named(cache.Namespace, "cache-router")}).Spec.PodSelector).To(Equal(*routers.Spec.Selector))
-		running.expectRest()
+		expectQuietRestart(running, cache.Namespace)
 
 		change(cache, "{tls: null, auth: null, metrics: null, networkPolicy: null, podTemplate: null, router: {maxConnections: null, podTemplate: null, service: null}}")
 		expectSnapshot(cache.Namespace, before)

@@ -45,7 +45,7 @@ type shared struct {
 }
 
 func newObjectManager(api client.Client) *owned.Manager {
-	return &owned.Manager{
+	return owned.NewManager(owned.Settings{
 		API:   api,
 		Name:  fieldManager,
 		Label: cachev1alpha1.CacheLabel,
@@ -55,7 +55,7 @@ func newObjectManager(api client.Client) *owned.Manager {
 		DigestAnnotation: appliedAnnotation,
 		Digest:           resources.Digest[owned.Object],
 		ExclusiveFields:  exclusiveFields,
-	}
+	})
 }
 
 // byCache is a map for concurrent use, which stores no zero value.

@@ -17,12 +17,17 @@ import (
 // or fails with a conflict, so it cannot overwrite a stranger's.
 const createOnly = "1"
 
+// skipDuplicateCheck spares the API server a second parse of an apply, which only looks for keys that
+// are given twice. A body made from a map has none, and an unknown field fails an apply all the same.
+const skipDuplicateCheck = client.FieldValidation(metav1.FieldValidationIgnore)
+
 // write is an apply that is due.
 type write struct {
 	id     objectID
 	action Action
 	// intent is unstructured since a typed object cannot leave out its status, or send an empty list.
 	intent *unstructured.Unstructured
+	digest string
 	// version is that of the object which the write was planned from.
 	version string
 }
@@ -35,24 +40,34 @@ func (s *Set) plan(ctx context.Context, desired Object) (*write, error) {
 	if err != nil {
 		return nil, err
 	}
-	intent, err := m.intentFor(desired)
+	w := &write{id: id, digest: m.Digest(desired), version: createOnly}
 	switch {
-	case err != nil:
-		return nil, err
 	case live == nil:
-		return &write{id, Created, intent, createOnly}, nil
+		w.action = Created
 	case !s.owns(live):
 		return nil, &NameTakenError{Object: live, IsLeftover: s.isLeftover(live)}
 	case live.GetDeletionTimestamp() != nil:
 		return nil, nil
 	case !m.WasApplied(live) || !metav1.IsControlledBy(live, s.owner):
-		return &write{id, Adopted, intent, live.GetResourceVersion()}, nil
-	case live.GetAnnotations()[m.DigestAnnotation] != intent.GetAnnotations()[m.DigestAnnotation], m.wasPatched(live):
-		return &write{id, Updated, intent, live.GetResourceVersion()}, nil
-	case !m.holdsFields(live, intent):
-		return &write{id, Repaired, intent, live.GetResourceVersion()}, nil
+		w.action = Adopted
+	case live.GetAnnotations()[m.DigestAnnotation] != w.digest, m.wasPatched(live):
+		w.action = Updated
+	case m.isKnownToHold(live, w.digest):
+		return nil, nil
+	default:
+		w.action = Repaired
 	}
-	return nil, nil
+	if w.intent, err = m.intentFor(desired, w.digest); err != nil {
+		return nil, err
+	}
+	if w.action == Repaired && m.holdsFields(live, w.intent) {
+		m.rememberHeld(live, w.digest)
+		return nil, nil
+	}
+	if live != nil {
+		w.version = live.GetResourceVersion()
+	}
+	return w, nil
 }
 
 // isLeftover is true of an object of a deleted owner of the same name, which the garbage collector is about to remove.
@@ -83,7 +98,7 @@ func (s *Set) apply(ctx context.Context, w *write) (Object, error) {
 }
 
 // intentFor returns what to send for an object: its fields without status, and their digest.
-func (m *Manager) intentFor(desired Object) (*unstructured.Unstructured, error) {
+func (m *Manager) intentFor(desired Object, digest string) (*unstructured.Unstructured, error) {
 	kind, err := m.API.GroupVersionKindFor(desired)
 	if err != nil {
 		return nil, err
@@ -102,7 +117,7 @@ func (m *Manager) intentFor(desired Object) (*unstructured.Unstructured, error) 
 	}
 	intent := &unstructured.Unstructured{Object: fields}
 	intent.SetGroupVersionKind(kind)
-	return intent, unstructured.SetNestedField(fields, m.Digest(desired), "metadata", "annotations", m.DigestAnnotation)
+	return intent, unstructured.SetNestedField(fields, digest, "metadata", "annotations", m.DigestAnnotation)
 }
 
 // send applies the intent, provided that the object is still at the write's version.
@@ -116,7 +131,12 @@ func (s *Set) send(ctx context.Context, w *write) (Object, error) {
 	applied.SetNamespace(s.key.Namespace)
 	applied.SetName(w.id.name)
 	// Patch decodes the answer straight into its type. Apply would go by way of a map, which slows a large fleet.
-	err = s.manager.API.Patch(ctx, applied, client.RawPatch(types.ApplyPatchType, body), client.FieldOwner(s.manager.Name), client.ForceOwnership)
+	err = s.manager.API.Patch(ctx, applied, client.RawPatch(types.ApplyPatchType, body),
+		client.FieldOwner(s.manager.Name), client.ForceOwnership, skipDuplicateCheck)
+	if err == nil {
+		// A forced apply takes every field, so the reconciliation that its event brings has nothing to compare.
+		s.manager.rememberHeld(applied, w.digest)
+	}
 	return applied, s.Record(applied, err)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -18,8 +19,8 @@ type Object = interface {
 	runtime.Object
 }
 
-// Manager writes objects as one field manager.
-type Manager struct {
+// Settings say who writes, and how its objects are marked.
+type Settings struct {
 	// API is not cached.
 	API client.Client
 	// Name is the field manager's.
@@ -34,9 +35,21 @@ type Manager struct {
 	// ExclusiveFields matches the paths at which an edit can leave something that is invalid beside the
 	// desired value: a second port of the same name, or a second handler in a probe.
 	ExclusiveFields *regexp.Regexp
+}
+
+// Manager writes objects as one field manager.
+type Manager struct {
+	Settings
 
 	// logs has a writeLog for each owner whose writes the informers may not show yet.
 	logs sync.Map
+	// held is a set of the latest heldIntents.
+	held *lru.Cache
+}
+
+// NewManager returns a Manager that has written nothing yet.
+func NewManager(settings Settings) *Manager {
+	return &Manager{Settings: settings, held: lru.New(maxHeld)}
 }
 
 // Set is one reconciliation's view of an owner and its objects. Only one may be open for an owner at a time.

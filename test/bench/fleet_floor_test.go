@@ -30,7 +30,8 @@ func (f *fleet) writeAsBareClient(ctx context.Context) {
 		kind, kindErr := API.GroupVersionKindFor(object)
 		object.GetObjectKind().SetGroupVersionKind(kind)
 		body, err := json.Marshal(object)
-		return errors.Join(kindErr, err, API.Patch(ctx, object, client.RawPatch(types.ApplyPatchType, body), client.ForceOwnership))
+		return errors.Join(kindErr, err, API.Patch(ctx, object, client.RawPatch(types.ApplyPatchType, body),
+			client.ForceOwnership, client.FieldValidation(metav1.FieldValidationIgnore)))
 	}
 	inParallel(len(list.Items), func(i int) error {
 		owner := &list.Items[i]
