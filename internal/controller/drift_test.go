@@ -1,12 +1,20 @@
 package controller_test
 
 import (
+	"context"
+	"encoding/pem"
+	"net/http/httptest"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	admissionv1 "k8s.io/api/admission/v1"
+	registrationv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	. "github.com/example/memcached-operator/test/support/harness"
@@ -87,4 +95,43 @@ var _ = Describe("Drift", Ordered, func() {
 		Expect(Get(DeploymentOf(cache)).Spec.Template).To(And(
 			HaveField("Annotations", HaveKey("kubectl.kubernetes.io/restartedAt")), HaveField("Spec.Containers", HaveLen(2))))
 	})
+})
+
+// stripManagedFields has a webhook remove them from the Deployments of a namespace.
+func stripManagedFields(namespace string) {
+	server := httptest.NewTLSServer(&admission.Webhook{Handler: admission.HandlerFunc(func(context.Context, admission.Request) admission.Response {
+		return admission.Response{AdmissionResponse: admissionv1.AdmissionResponse{
+			Allowed: true, PatchType: new(admissionv1.PatchTypeJSONPatch),
+			Patch: []byte(`[{"op": "add", "path": "/metadata/managedFields", "value": []}]`),
+		}}
+	})})
+	DeferCleanup(server.Close)
+	configuration := &registrationv1.MutatingWebhookConfiguration{ObjectMeta: Named("", namespace), Webhooks: []registrationv1.MutatingWebhook{{
+		Name: "strip.example.com", AdmissionReviewVersions: []string{"v1"}, SideEffects: new(registrationv1.SideEffectClassNone),
+		ClientConfig: registrationv1.WebhookClientConfig{
+			URL: &server.URL, CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
+		},
+		NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: namespace}},
+		Rules: []registrationv1.RuleWithOperations{{
+			Operations: []registrationv1.OperationType{registrationv1.Create, registrationv1.Update},
+			Rule:       registrationv1.Rule{APIGroups: []string{"apps"}, APIVersions: []string{"v1"}, Resources: []string{"deployments"}},
+		}},
+	}}}
+	Create(configuration)
+	DeferCleanup(func() { Delete(configuration) })
+}
+
+var _ = It("Drift is repaired behind a webhook that strips managedFields", func() {
+	namespace := NewNamespace()
+	stripManagedFields(namespace)
+	startOperator(namespace)
+	deployment := DeploymentOf(applied(namespace, "size: 3"))
+	// The API server takes a moment to learn of a webhook.
+	Eventually(func() []metav1.ManagedFieldsEntry {
+		Delete(Get(deployment))
+		return Get(deployment).ManagedFields
+	}).Should(BeEmpty())
+
+	Edit(deployment, func(d *appsv1.Deployment) { d.Spec.Replicas = new(int32(9)) })
+	Eventually(Live(deployment)).Should(HaveField("Spec.Replicas", HaveValue(BeEquivalentTo(3))))
 })

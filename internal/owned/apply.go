@@ -52,7 +52,7 @@ func (s *Set) plan(ctx context.Context, desired Object) (*write, error) {
 		w.action = Adopted
 	case live.GetAnnotations()[m.DigestAnnotation] != w.digest, m.wasPatched(live):
 		w.action = Updated
-	case m.isKnownToHold(live, w.digest):
+	case m.isKnownMatch(live, w.digest):
 		return nil, nil
 	default:
 		w.action = Repaired
@@ -61,7 +61,7 @@ func (s *Set) plan(ctx context.Context, desired Object) (*write, error) {
 		return nil, err
 	}
 	if w.action == Repaired && m.holdsFields(live, w.intent) {
-		m.rememberHeld(live, w.digest)
+		m.rememberMatch(live, w.digest)
 		return nil, nil
 	}
 	if live != nil {
@@ -135,7 +135,7 @@ func (s *Set) send(ctx context.Context, w *write) (Object, error) {
 		client.FieldOwner(s.manager.Name), client.ForceOwnership, skipDuplicateCheck)
 	if err == nil {
 		// A forced apply takes every field, so the reconciliation that its event brings has nothing to compare.
-		s.manager.rememberHeld(applied, w.digest)
+		s.manager.rememberMatch(applied, w.digest)
 	}
 	return applied, s.Record(applied, err)
 }

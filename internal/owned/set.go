@@ -43,13 +43,13 @@ type Manager struct {
 
 	// logs has a writeLog for each owner whose writes the informers may not show yet.
 	logs sync.Map
-	// held is a set of the latest heldIntents.
-	held *lru.Cache
+	// matches is a set, whose keys are of type match.
+	matches *lru.Cache
 }
 
 // NewManager returns a Manager that has written nothing yet.
 func NewManager(settings Settings) *Manager {
-	return &Manager{Settings: settings, held: lru.New(maxHeld)}
+	return &Manager{Settings: settings, matches: lru.New(maxMatches)}
 }
 
 // Set is one reconciliation's view of an owner and its objects. Only one may be open for an owner at a time.

@@ -1,0 +1,40 @@
+package owned
+
+import (
+	"crypto/sha256"
+	"slices"
+)
+
+// maxMatches bounds what is remembered. An owner's events come in bursts, so the latest matches are enough.
+const maxMatches = 1024
+
+// match names an intent, and an entry of managedFields that has every field of it. Comparing the two
+// is the largest part of a reconciliation that writes nothing, and most events change neither.
+type match struct {
+	digest string
+	fields [sha256.Size]byte
+}
+
+// matchOf fails where live has no entry of this manager's, as behind a webhook that strips managedFields.
+// An edit would leave no trace there.
+func (m *Manager) matchOf(live Object, digest string) (match, bool) {
+	entries := live.GetManagedFields()
+	index := slices.IndexFunc(entries, m.isApplyEntry)
+	if index < 0 || entries[index].FieldsV1 == nil {
+		return match{}, false
+	}
+	return match{digest, sha256.Sum256(entries[index].FieldsV1.GetRawBytes())}, true
+}
+
+func (m *Manager) rememberMatch(live Object, digest string) {
+	if key, ok := m.matchOf(live, digest); ok {
+		m.matches.Add(key, nil)
+	}
+}
+
+func (m *Manager) isKnownMatch(live Object, digest string) (known bool) {
+	if key, ok := m.matchOf(live, digest); ok {
+		_, known = m.matches.Get(key)
+	}
+	return known
+}
