@@ -40,15 +40,6 @@ func Command(program string, args ...string) []string {
 	return append(command, args...)
 }
 
-// FreePort returns a port that nothing listens on.
-func FreePort() int32 {
-	GinkgoHelper()
-	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
-	Expect(err).NotTo(HaveOccurred())
-	defer listener.Close()
-	return int32(listener.Addr().(*net.TCPAddr).AddrPort().Port())
-}
-
 // Address is a port's address on loopback.
 func Address(port int32) string {
 	return net.JoinHostPort("127.0.0.1", strconv.Itoa(int(port)))
