@@ -56,7 +56,7 @@ type Recording struct {
 // Start empties the member, and runs the clients until Stop, the end of the spec, or for ten minutes.
 func (w Workload) Start() *Recording {
 	GinkgoHelper()
-	// A dial can go unanswered, as realmemcached's dialUnanswered explains, so each step here may be tried again.
+	// A dial can go unanswered, as realmemcached's connect explains, so each step here may be tried again.
 	for key := range groups * keysInGroup {
 		Eventually(w.Access.Ask, setupTimeout).WithArguments(w.Address(), "delete "+keyName(key)).Should(BeElementOf("DELETED", "NOT_FOUND"))
 	}

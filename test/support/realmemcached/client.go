@@ -18,7 +18,7 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-const clientTimeout = 10 * time.Second
+const clientTimeout, firstDialTimeout = 10 * time.Second, 3 * time.Second
 
 // Access is how a client gets in. The zero value is plaintext with no login.
 type Access struct {
@@ -27,9 +27,21 @@ type Access struct {
 	Login string
 }
 
+// connect tries a second source port if the first gets no answer. A node remembers an unanswered connection
+// to a pod that is gone for two minutes, and sends a later one from the same port there too.
+func connect(ctx context.Context, network, address string) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, clientTimeout)
+	defer cancel()
+	conn, err := (&net.Dialer{Timeout: firstDialTimeout}).DialContext(ctx, network, address)
+	if failed, isNetwork := errors.AsType[net.Error](err); isNetwork && failed.Timeout() {
+		return new(net.Dialer).DialContext(ctx, network, address)
+	}
+	return conn, err
+}
+
 // Dial connects and logs in.
 func (a Access) Dial(ctx context.Context, network, address string) (net.Conn, error) {
-	conn, err := (&net.Dialer{Timeout: clientTimeout}).DialContext(ctx, network, address)
+	conn, err := connect(ctx, network, address)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +109,7 @@ func (a Access) Stat(address, name string) (value int64) {
 
 // ServedCertificate is the one that a new connection is shown.
 func (a Access) ServedCertificate(address string) (*x509.Certificate, error) {
-	conn, err := (&tls.Dialer{Config: a.TLS}).DialContext(context.Background(), "tcp", address)
+	conn, err := Access{TLS: a.TLS}.Dial(context.Background(), "tcp", address)
 	if err != nil {
 		return nil, err
 	}
@@ -118,24 +130,10 @@ func Value(key string, size int) string {
 	return strings.Repeat(key+";", size/(len(key)+1)+1)[:size]
 }
 
-// dialUnanswered tells, and reports, a dial that timed out. That is worth one more try: a node remembers an unanswered
-// connection to a pod that is gone for two minutes, and sends a later one from the same source port there too.
-func dialUnanswered(err error) bool {
-	failed, isNetwork := errors.AsType[*net.OpError](err)
-	_, timedOut := errors.AsType[*memcache.ConnectTimeoutError](err)
-	if timedOut = timedOut || isNetwork && failed.Op == "dial" && failed.Timeout(); timedOut {
-		AddReportEntry("an unanswered dial", err.Error())
-	}
-	return timedOut
-}
-
 // Fill stores count items as fast as memcached takes them, under keys made of prefix and a number.
 func (a Access) Fill(address, prefix string, count, size int) {
 	GinkgoHelper()
 	conn, err := a.Dial(context.Background(), "tcp", address)
-	if dialUnanswered(err) {
-		conn, err = a.Dial(context.Background(), "tcp", address)
-	}
 	Expect(err).NotTo(HaveOccurred())
 	defer conn.Close()
 	writer := bufio.NewWriterSize(conn, 1<<20)
@@ -157,9 +155,6 @@ func (a Access) Count(address, prefix string, first, end, size int) int {
 			keys = append(keys, fmt.Sprint(prefix, i))
 		}
 		items, err := client.GetMulti(keys)
-		if dialUnanswered(err) {
-			items, err = client.GetMulti(keys)
-		}
 		Expect(err).NotTo(HaveOccurred())
 		for key, item := range items {
 			if string(item.Value) != Value(key, size) {
