@@ -33,8 +33,12 @@ func connect(ctx context.Context, network, address string) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, clientTimeout)
 	defer cancel()
 	conn, err := (&net.Dialer{Timeout: firstDialTimeout}).DialContext(ctx, network, address)
-	if failed, isNetwork := errors.AsType[net.Error](err); isNetwork && failed.Timeout() {
-		return new(net.Dialer).DialContext(ctx, network, address)
+	failed, isNetwork := errors.AsType[net.Error](err)
+	if !isNetwork || !failed.Timeout() {
+		return conn, err
+	}
+	if conn, err = new(net.Dialer).DialContext(ctx, network, address); err == nil {
+		AddReportEntry("an unanswered dial", failed.Error())
 	}
 	return conn, err
 }
