@@ -1,6 +1,7 @@
 package owned
 
 import (
+	"bytes"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -9,19 +10,17 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/value"
 )
 
-// TrimManagedFields drops the entries that a Set does not read, for an informer's transform.
-func (m *Manager) TrimManagedFields(object Object) {
-	var kept []metav1.ManagedFieldsEntry
-	for _, entry := range object.GetManagedFields() {
-		if entry.Manager == m.Name {
-			kept = append(kept, entry)
-		}
-	}
-	object.SetManagedFields(kept)
-}
-
 func (m *Manager) isApplyEntry(entry metav1.ManagedFieldsEntry) bool {
 	return entry.Manager == m.Name && entry.Operation == metav1.ManagedFieldsOperationApply
+}
+
+// appliedFields is nil where live has no entry of this manager's applies. It must not be changed.
+func (m *Manager) appliedFields(live Object) []byte {
+	entries := live.GetManagedFields()
+	if index := slices.IndexFunc(entries, m.isApplyEntry); index >= 0 {
+		return entries[index].FieldsV1.GetRawBytes()
+	}
+	return nil
 }
 
 // wasPatched is true after a Patch. An apply would never remove the fields that it wrote.
@@ -46,11 +45,12 @@ var unmanagedFields = fieldpath.NewSet(
 
 // holdsFields reports whether this manager still manages every field of intent.
 func (m *Manager) holdsFields(live Object, intent *unstructured.Unstructured) bool {
-	index := slices.IndexFunc(live.GetManagedFields(), m.isApplyEntry)
-	if index < 0 {
+	applied := m.appliedFields(live)
+	if applied == nil {
 		return false
 	}
-	managed, err := fieldsOf(live.GetManagedFields()[index])
+	managed := &fieldpath.Set{}
+	err := managed.FromJSON(bytes.NewReader(withController(applied, live)))
 	return err == nil && covers(managed.Union(unmanagedFields), value.NewValueInterface(intent.Object))
 }
 

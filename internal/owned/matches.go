@@ -1,9 +1,6 @@
 package owned
 
-import (
-	"crypto/sha256"
-	"slices"
-)
+import "crypto/sha256"
 
 // maxMatches bounds what is remembered. An owner's events come in bursts, so the latest matches are enough.
 const maxMatches = 1024
@@ -18,12 +15,8 @@ type match struct {
 // matchOf fails where live has no entry of this manager's, as behind a webhook that strips managedFields.
 // An edit would leave no trace there.
 func (m *Manager) matchOf(live Object, digest string) (match, bool) {
-	entries := live.GetManagedFields()
-	index := slices.IndexFunc(entries, m.isApplyEntry)
-	if index < 0 || entries[index].FieldsV1 == nil {
-		return match{}, false
-	}
-	return match{digest, sha256.Sum256(entries[index].FieldsV1.GetRawBytes())}, true
+	applied := m.appliedFields(live)
+	return match{digest, sha256.Sum256(withoutController(applied, live))}, applied != nil
 }
 
 func (m *Manager) rememberMatch(live Object, digest string) {

@@ -45,11 +45,13 @@ type Manager struct {
 	logs sync.Map
 	// matches is a set, whose keys are of type match.
 	matches *lru.Cache
+	// sharedFields has a *metav1.FieldsV1 for the SHA-256 of its text.
+	sharedFields *lru.Cache
 }
 
 // NewManager returns a Manager that has written nothing yet.
 func NewManager(settings Settings) *Manager {
-	return &Manager{Settings: settings, matches: lru.New(maxMatches)}
+	return &Manager{Settings: settings, matches: lru.New(maxMatches), sharedFields: lru.New(maxSharedFields)}
 }
 
 // Set is one reconciliation's view of an owner and its objects. Only one may be open for an owner at a time.
