@@ -73,6 +73,12 @@ var _ = Describe("Drift", Ordered, func() {
 		Eventually(EventsOf(cache)).Should(ContainElement(HavePrefix("Repaired: PodDisruptionBudget cache")))
 	})
 
+	It("of the owner reference is repaired", func() {
+		before := Get(BudgetOf(cache))
+		Edit(before, func(budget *policyv1.PodDisruptionBudget) { budget.OwnerReferences[0].BlockOwnerDeletion = new(false) })
+		Eventually(Live(before)).Should(HaveField("OwnerReferences", before.OwnerReferences))
+	})
+
 	It("by deletion is repaired", func() {
 		deployment, service, budget := Get(DeploymentOf(cache)), Get(ServiceOf(cache)), Get(BudgetOf(cache))
 		Delete(deployment)

@@ -10,6 +10,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	ctrlcache "sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -18,20 +19,32 @@ import (
 	"github.com/example/memcached-operator/internal/resources"
 )
 
-// informerOptions keep only the operator's own objects in memory, and only what is read of them.
-func informerOptions(objects *owned.Manager) (ctrlcache.Options, error) {
+// ownSelector picks the operator's own objects of a kind.
+func ownSelector(kind client.Object) labels.Selector {
 	labelled, err := labels.NewRequirement(cachev1alpha1.CacheLabel, selection.Exists, nil)
-	if err != nil {
-		return ctrlcache.Options{}, err
+	utilruntime.Must(err)
+	switch kind.(type) {
+	case *cachev1alpha1.Memcached:
+		return labels.Everything()
+	// Kubernetes copies a Service's labels to the endpoints that it makes itself.
+	case *resources.LegacyEndpoints:
+		return labels.SelectorFromSet(labels.Set{discoveryv1.LabelSkipMirror: "true"}).Add(*labelled)
+	case *discoveryv1.EndpointSlice:
+		return labels.SelectorFromSet(labels.Set{discoveryv1.LabelManagedBy: resources.EndpointSliceManager})
+	}
+	return labels.NewSelector().Add(*labelled)
+}
+
+// informerOptions keep only the operator's own objects in memory, and only what is read of them.
+func informerOptions(objects *owned.Manager) ctrlcache.Options {
+	// Each entry costs every namespace a few goroutines, so only the kinds with a selector of their own have one.
+	byObject := map[client.Object]ctrlcache.ByObject{}
+	for _, kind := range []client.Object{&cachev1alpha1.Memcached{}, &resources.LegacyEndpoints{}, &discoveryv1.EndpointSlice{}} {
+		byObject[kind] = ctrlcache.ByObject{Label: ownSelector(kind)}
 	}
 	return ctrlcache.Options{
-		DefaultLabelSelector: labels.NewSelector().Add(*labelled),
-		ByObject: map[client.Object]ctrlcache.ByObject{
-			&cachev1alpha1.Memcached{}: {Label: labels.Everything()},
-			// Kubernetes copies a Service's labels to the endpoints that it makes itself.
-			&resources.LegacyEndpoints{}: {Label: labels.SelectorFromSet(labels.Set{discoveryv1.LabelSkipMirror: "true"}).Add(*labelled)},
-			&discoveryv1.EndpointSlice{}: {Label: labels.SelectorFromSet(labels.Set{discoveryv1.LabelManagedBy: resources.EndpointSliceManager})},
-		},
+		DefaultLabelSelector: ownSelector(nil),
+		ByObject:             byObject,
 		DefaultTransform: func(item any) (any, error) {
 			if object, ok := item.(client.Object); ok {
 				objects.TrimManagedFields(object)
@@ -40,7 +53,7 @@ func informerOptions(objects *owned.Manager) (ctrlcache.Options, error) {
 			return item, nil
 		},
 		ReaderFailOnMissingInformer: true,
-	}, nil
+	}
 }
 
 func trim(object client.Object) {

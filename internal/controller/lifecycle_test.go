@@ -34,7 +34,7 @@ func change(cache *cachev1alpha1.Memcached, spec string) {
 // is created later comes later in the queue.
 func awaitFullPass(running *runningOperator, namespaces ...string) {
 	GinkgoHelper()
-	Eventually(running.sent).Should(ContainElement(ContainSubstring("/memcacheds?")))
+	Eventually(running.watched).Should(ContainElements(alwaysWatched))
 	running.expectRest()
 	for _, namespace := range namespaces {
 		marker := Cache(namespace, "marker", "paused: true")

@@ -33,8 +33,11 @@ func (r *membersReconciler) syncLinks(ctx context.Context, informers client.Read
 		}
 	}
 	keys := &corev1.Secret{}
-	if err := informers.Get(ctx, client.ObjectKey{Namespace: cache.Namespace, Name: resources.KeysName(cache)}, keys); client.IgnoreNotFound(err) != nil {
-		return err
+	// A plain cache has no such pod, and reading would start the watch of Secrets for nothing.
+	if len(pods) > 0 {
+		if err := informers.Get(ctx, client.ObjectKey{Namespace: cache.Namespace, Name: resources.KeysName(cache)}, keys); client.IgnoreNotFound(err) != nil {
+			return err
+		}
 	}
 	r.links.Sync(client.ObjectKeyFromObject(cache), keys.Data, pods)
 	return nil

@@ -47,7 +47,7 @@ var _ = Describe("The manager", func() {
 				Expect(request).To(MatchRegexp(`labelSelector=[^&]*cache\.example\.com`))
 			}
 		}
-		Expect(running.sent()).To(ContainElement(HavePrefix("GET /api/v1/pods?")))
+		Expect(running.sent()).To(ContainElement(MatchRegexp(`^GET /api/v1/pods\?.*watch=true`)))
 	})
 
 	It("works with the Roles of the namespaced overlay, and serves each namespace once it may", func() {
@@ -74,18 +74,24 @@ var _ = Describe("The manager", func() {
 		Expect(Get(ignored).Status.ObservedGeneration).To(BeEquivalentTo(-1))
 	})
 
-	It("is not ready while one forbidden kind keeps it from serving anything, and names the kind", func() {
-		namespace, probes := NewNamespace(), realmemcached.Address(realmemcached.FreePort())
-		var role *rbacv1.Role
-		Expect(OfType[*rbacv1.Role](render("namespaced"))).To(ContainElement(HaveField("Name", "memcached-operator-manager-role"), &role))
-		grant("no-budgets", namespace, slices.DeleteFunc(slices.Clone(role.Rules), func(rule rbacv1.PolicyRule) bool { return rule.APIGroups[0] == "policy" }))
-		launch{namespaces: namespace, config: configFor("no-budgets"), flags: []string{"--health-probe-bind-address=" + probes}}.start()
-		Eventually(fetch).WithArguments("http://"+probes+"/readyz", "").Should(HaveHTTPStatus(http.StatusInternalServerError))
-		Expect(fetch("http://"+probes+"/readyz/namespaces", "")).To(HaveHTTPBody(ContainSubstring(`cannot list resource "poddisruptionbudgets"`)))
+	DescribeTable("is not ready while one forbidden kind keeps it from serving anything, and names the kind",
+		func(resource string) {
+			namespace, probes := NewNamespace(), realmemcached.Address(realmemcached.FreePort())
+			var role *rbacv1.Role
+			Expect(OfType[*rbacv1.Role](render("namespaced"))).To(ContainElement(HaveField("Name", "memcached-operator-manager-role"), &role))
+			user := "no-" + resource
+			grant(user, namespace, slices.DeleteFunc(slices.Clone(role.Rules), func(rule rbacv1.PolicyRule) bool { return slices.Contains(rule.Resources, resource) }))
+			running := launch{namespaces: namespace, config: configFor(user), flags: []string{"--health-probe-bind-address=" + probes}}.start()
+			Eventually(fetch).WithArguments("http://"+probes+"/readyz", "").Should(HaveHTTPStatus(http.StatusInternalServerError))
+			Expect(fetch("http://"+probes+"/readyz/namespaces", "")).To(HaveHTTPBody(ContainSubstring("cannot list resource %q", resource)))
+			Expect(running.watched()).To(BeEmpty(), "each try would leak an informer")
 
-		Edit(&rbacv1.Role{ObjectMeta: Named(namespace, "no-budgets")}, func(granted *rbacv1.Role) { granted.Rules = role.Rules })
-		Eventually(fetch).WithArguments("http://"+probes+"/readyz", "").Should(HaveHTTPStatus(http.StatusOK))
-	})
+			Edit(&rbacv1.Role{ObjectMeta: Named(namespace, user)}, func(granted *rbacv1.Role) { granted.Rules = role.Rules })
+			Eventually(fetch).WithArguments("http://"+probes+"/readyz", "").Should(HaveHTTPStatus(http.StatusOK))
+		},
+		Entry("one that every cache has", "poddisruptionbudgets"),
+		Entry("one that no cache has yet", "networkpolicies"),
+	)
 
 	It("reports a missing namespace, and serves it once it exists", func() {
 		present := NewNamespace()

@@ -97,6 +97,10 @@ func (r *MemcachedReconciler) Reconcile(ctx context.Context, request ctrl.Reques
 	}
 	synced := r.buildAndSync(ctx, objects, cache, seen)
 	r.announceChanges(cache, synced.Changes)
+	if slices.ContainsFunc(synced.Changes, func(change owned.Change) bool { return change.Action == owned.Adopted }) {
+		// A restore may have brought objects of any kind, which are pruned if the spec has no place for them.
+		informers.WakeAll()
+	}
 	failed := r.syncFailures.record(request.NamespacedName, cmp.Or(synced.err, r.followUp(ctx, objects, cache, synced)))
 	if failed.isFreshConflict() {
 		// The observation was out of date, so it is no ground for a status either.

@@ -58,10 +58,7 @@ func (r *MemcachedReconciler) run(ctx context.Context, mgr manager.Manager) erro
 func (r *MemcachedReconciler) runWith(ctx context.Context, mgr manager.Manager, apis optionalAPIs) error {
 	s := &shared{api: r.Client, objects: newObjectManager(r.Client), events: mgr.GetEventRecorder(fieldManager), environment: r.Options.Environment}
 	s.environment.AssignsUIDs, s.environment.Monitoring = apis.openShift, apis.monitoring
-	options, err := informerOptions(s.objects)
-	if err != nil {
-		return err
-	}
+	options := informerOptions(s.objects)
 	options.HTTPClient, options.Scheme, options.Mapper = mgr.GetHTTPClient(), mgr.GetScheme(), mgr.GetRESTMapper()
 	s.informers = &scope.Informers{Namespaces: r.Options.Namespaces, Config: mgr.GetConfig(), Options: options, API: r.Client}
 	r.shared = s
@@ -74,6 +71,7 @@ func (r *MemcachedReconciler) runWith(ctx context.Context, mgr manager.Manager, 
 	}
 
 	var caches, pairing controller.Controller
+	var err error
 	if caches, s.memcachedQueue, err = r.newController(mgr, "memcached", r); err != nil {
 		return err
 	}
@@ -88,7 +86,7 @@ func (r *MemcachedReconciler) runWith(ctx context.Context, mgr manager.Manager, 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return caches.Start(ctx) })
 	group.Go(func() error { return pairing.Start(ctx) })
-	go s.informers.Run(ctx, subscriber{s})
+	go s.informers.Run(ctx, s.fill)
 	if r.Options.OperatorCondition != "" {
 		go s.reportUpgradeable(ctx)
 	}

@@ -39,41 +39,43 @@ func indexByCache(object client.Object) []string {
 	return []string{object.GetLabels()[cachev1alpha1.CacheLabel]}
 }
 
-// subscriber turns the informers' events into requests for the controllers.
-type subscriber struct {
-	*shared
-}
-
 type watch struct {
 	kind client.Object
 	// matters picks the updates that can change what a reconciliation does.
 	matters func(before, after client.Object) bool
 	// newPruneList is set for a kind whose objects come and go with the spec.
 	newPruneList func() client.ObjectList
+	// onDemand is set for a kind of which a plain cache has no object.
+	onDemand bool
 }
 
 func watchesFor(monitoring resources.Monitoring) []watch {
 	watches := slices.Clip(coreWatches)
 	if monitoring.ServiceMonitors {
-		watches = append(watches, watch{&monitoringv1.ServiceMonitor{}, specOrOwnFieldsChanged, newList[monitoringv1.ServiceMonitorList]})
+		watches = append(watches, watch{
+			kind: &monitoringv1.ServiceMonitor{}, matters: specOrOwnFieldsChanged, newPruneList: newList[monitoringv1.ServiceMonitorList], onDemand: true,
+		})
 	}
 	if monitoring.PrometheusRules {
-		watches = append(watches, watch{&monitoringv1.PrometheusRule{}, specOrOwnFieldsChanged, newList[monitoringv1.PrometheusRuleList]})
+		watches = append(watches, watch{
+			kind: &monitoringv1.PrometheusRule{}, matters: specOrOwnFieldsChanged, newPruneList: newList[monitoringv1.PrometheusRuleList], onDemand: true,
+		})
 	}
 	return watches
 }
 
+// coreWatches are filled in this order, so the largest lists come while little else is in memory.
 var coreWatches = []watch{
-	{&cachev1alpha1.Memcached{}, specOrFinalizersChanged, nil},
-	{&appsv1.Deployment{}, anythingChanged, nil},
-	{&policyv1.PodDisruptionBudget{}, specOrOwnFieldsChanged, nil},
-	{&corev1.Pod{}, podChanged, nil},
-	{&discoveryv1.EndpointSlice{}, specOrOwnFieldsChanged, newList[discoveryv1.EndpointSliceList]},
-	{&resources.LegacyEndpoints{}, anythingChanged, newList[corev1.EndpointsList]},
-	{&corev1.Service{}, anythingChanged, newList[corev1.ServiceList]},
-	{&corev1.ConfigMap{}, anythingChanged, nil},
-	{&corev1.Secret{}, anythingChanged, newList[corev1.SecretList]},
-	{&networkingv1.NetworkPolicy{}, specOrOwnFieldsChanged, newList[networkingv1.NetworkPolicyList]},
+	{kind: &corev1.Pod{}, matters: podChanged},
+	{kind: &appsv1.Deployment{}, matters: anythingChanged},
+	{kind: &cachev1alpha1.Memcached{}, matters: specOrFinalizersChanged},
+	{kind: &policyv1.PodDisruptionBudget{}, matters: specOrOwnFieldsChanged},
+	{kind: &discoveryv1.EndpointSlice{}, matters: specOrOwnFieldsChanged, newPruneList: newList[discoveryv1.EndpointSliceList], onDemand: true},
+	{kind: &resources.LegacyEndpoints{}, matters: anythingChanged, newPruneList: newList[corev1.EndpointsList], onDemand: true},
+	{kind: &corev1.Service{}, matters: anythingChanged, newPruneList: newList[corev1.ServiceList]},
+	{kind: &corev1.ConfigMap{}, matters: anythingChanged, onDemand: true},
+	{kind: &corev1.Secret{}, matters: anythingChanged, newPruneList: newList[corev1.SecretList], onDemand: true},
+	{kind: &networkingv1.NetworkPolicy{}, matters: specOrOwnFieldsChanged, newPruneList: newList[networkingv1.NetworkPolicyList], onDemand: true},
 }
 
 func newList[T any, P interface {
@@ -83,23 +85,19 @@ func newList[T any, P interface {
 	return P(new(T))
 }
 
-// Register implements scope.Subscriber.
-func (s subscriber) Register(ctx context.Context, informers ctrlcache.Cache) error {
-	for _, watch := range watchesFor(s.environment.Monitoring) {
-		_, err := informers.GetInformer(ctx, watch.kind)
-		// An index costs about as much memory as a small object, so only kinds that are listed have one.
-		if _, isPod := watch.kind.(*corev1.Pod); err == nil && (isPod || watch.newPruneList != nil) {
-			err = informers.IndexField(ctx, watch.kind, ownerIndex, indexByCache)
-		}
-		if err != nil {
-			return fmt.Errorf("watching kind %s: %w", owned.Kind(watch.kind), err)
-		}
+// addIndex is only for kinds that are listed, since an index costs about as much memory as a small object.
+func (w watch) addIndex(ctx context.Context, informers ctrlcache.Cache) error {
+	if _, isCache := w.kind.(*cachev1alpha1.Memcached); isCache {
+		return informers.IndexField(ctx, w.kind, progressingIndex, indexProgressing)
 	}
-	return informers.IndexField(ctx, &cachev1alpha1.Memcached{}, progressingIndex, indexProgressing)
+	if _, isPod := w.kind.(*corev1.Pod); isPod || w.newPruneList != nil {
+		return informers.IndexField(ctx, w.kind, ownerIndex, indexByCache)
+	}
+	return nil
 }
 
-// Subscribe implements scope.Subscriber.
-func (s subscriber) Subscribe(ctx context.Context, informers ctrlcache.Cache) error {
+// subscribe turns a kind's events into requests for the controllers.
+func (s *shared) subscribe(ctx context.Context, informers ctrlcache.Cache, watch watch) error {
 	toOwner := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []reconcile.Request {
 		name := ownerName(object)
 		if name == "" {
@@ -111,13 +109,14 @@ func (s subscriber) Subscribe(ctx context.Context, informers ctrlcache.Cache) er
 		}
 		return []reconcile.Request{request}
 	})
-	for _, watch := range watchesFor(s.environment.Monitoring) {
-		matters := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool { return watch.matters(e.ObjectOld, e.ObjectNew) }}
-		if err := source.Kind[client.Object](informers, watch.kind, toOwner, matters).Start(ctx, s.memcachedQueue); err != nil {
-			return fmt.Errorf("watching kind %s: %w", owned.Kind(watch.kind), err)
-		}
+	matters := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool { return watch.matters(e.ObjectOld, e.ObjectNew) }}
+	if err := source.Kind[client.Object](informers, watch.kind, toOwner, matters).Start(ctx, s.memcachedQueue); err != nil {
+		return fmt.Errorf("watching kind %s: %w", owned.Kind(watch.kind), err)
 	}
-	return source.Kind(informers, &corev1.Pod{}, s.announceHandovers(informers)).Start(ctx, s.memcachedQueue)
+	if _, isPod := watch.kind.(*corev1.Pod); isPod {
+		return source.Kind(informers, &corev1.Pod{}, s.announceHandovers(informers)).Start(ctx, s.memcachedQueue)
+	}
+	return nil
 }
 
 // concernsMembers spares the members controller the objects of caches that have none.

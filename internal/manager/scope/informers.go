@@ -1,6 +1,7 @@
 package scope
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,12 +24,16 @@ import (
 
 const retryPeriod = 3 * time.Second
 
-// Subscriber says which informers a namespace has, and hears their events.
-type Subscriber interface {
-	// Register starts informers and adds indexes, before they run.
-	Register(ctx context.Context, informers cache.Cache) error
-	// Subscribe adds event handlers, once the informers have synced. ctx ends with them.
-	Subscribe(ctx context.Context, informers cache.Cache) error
+// Fill adds a namespace's informers to a running cache, and returns once they have synced. ctx ends with them.
+type Fill func(ctx context.Context, namespace string, informers cache.Cache) (Watches, error)
+
+// Watches are the informers of one namespace.
+type Watches interface {
+	client.Reader
+	// Subscribe adds the event handlers. By then For returns these informers.
+	Subscribe() error
+	// WakeAll starts the informers that Fill left for later, and does not wait for them.
+	WakeAll()
 }
 
 // Informers runs a set of informers for each namespace. controller-runtime's own multi-namespace cache syncs as
@@ -41,7 +46,7 @@ type Informers struct {
 	API client.Reader
 
 	mutex  sync.RWMutex
-	synced map[string]cache.Cache
+	synced map[string]Watches
 	// forbidden has, for a namespace, the refusal that ended the last try to serve it.
 	forbidden map[string]error
 }
@@ -73,7 +78,7 @@ func (i *Informers) noteEnd(namespace string, err error) {
 }
 
 // For returns the informers that hold a namespace, if they have synced.
-func (i *Informers) For(namespace string) (client.Reader, bool) {
+func (i *Informers) For(namespace string) (Watches, bool) {
 	i.mutex.RLock()
 	defer i.mutex.RUnlock()
 	if all, ok := i.synced[metav1.NamespaceAll]; ok {
@@ -84,21 +89,21 @@ func (i *Informers) For(namespace string) (client.Reader, bool) {
 }
 
 // Synced returns every set of informers that has synced.
-func (i *Informers) Synced() []cache.Cache {
+func (i *Informers) Synced() []Watches {
 	i.mutex.RLock()
 	defer i.mutex.RUnlock()
 	return slices.Collect(maps.Values(i.synced))
 }
 
 // Run serves each namespace whenever it can be read, until ctx ends.
-func (i *Informers) Run(ctx context.Context, subscriber Subscriber) {
+func (i *Informers) Run(ctx context.Context, fill Fill) {
 	var group sync.WaitGroup
 	for _, namespace := range i.Namespaces {
 		group.Go(func() {
 			ctx := log.IntoContext(ctx, log.FromContext(ctx).WithValues("watchNamespace", namespace))
 			var reported time.Time
 			wait.JitterUntilWithContext(ctx, func(ctx context.Context) {
-				err := i.serve(ctx, namespace, subscriber)
+				err := i.serve(ctx, namespace, fill)
 				i.noteEnd(namespace, err)
 				if ctx.Err() != nil || time.Since(reported) < time.Minute {
 					return
@@ -116,7 +121,7 @@ func (i *Informers) Run(ctx context.Context, subscriber Subscriber) {
 }
 
 // serve runs a namespace's informers until one is refused, and returns why they stopped.
-func (i *Informers) serve(ctx context.Context, namespace string, subscriber Subscriber) error {
+func (i *Informers) serve(ctx context.Context, namespace string, fill Fill) error {
 	if namespace != metav1.NamespaceAll {
 		// Any other error is left to the watches: a role need not allow reading the namespace.
 		if err := i.API.Get(ctx, client.ObjectKey{Name: namespace}, &corev1.Namespace{}); apierrors.IsNotFound(err) {
@@ -141,17 +146,18 @@ func (i *Informers) serve(ctx context.Context, namespace string, subscriber Subs
 	if err != nil {
 		return fmt.Errorf("creating the informers: %w", err)
 	}
-	if err := subscriber.Register(ctx, informers); err != nil {
-		return err
-	}
 	go func() { stop(errors.Join(errors.New("the informers stopped"), informers.Start(ctx))) }()
 	if !informers.WaitForCacheSync(ctx) {
 		return context.Cause(ctx)
 	}
+	watches, err := fill(ctx, namespace, informers)
+	if err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
 
-	i.setSynced(namespace, informers)
+	i.setSynced(namespace, watches)
 	defer i.setSynced(namespace, nil)
-	if err := subscriber.Subscribe(ctx, informers); err != nil {
+	if err := watches.Subscribe(); err != nil {
 		return err
 	}
 	log.FromContext(ctx).Info("Serving")
@@ -159,7 +165,7 @@ func (i *Informers) serve(ctx context.Context, namespace string, subscriber Subs
 	return context.Cause(ctx)
 }
 
-func (i *Informers) setSynced(namespace string, informers cache.Cache) {
+func (i *Informers) setSynced(namespace string, informers Watches) {
 	i.mutex.Lock()
 	defer i.mutex.Unlock()
 	if informers == nil {
@@ -167,7 +173,7 @@ func (i *Informers) setSynced(namespace string, informers cache.Cache) {
 		return
 	}
 	if i.synced == nil {
-		i.synced = map[string]cache.Cache{}
+		i.synced = map[string]Watches{}
 	}
 	i.synced[namespace] = informers
 }

@@ -1,0 +1,122 @@
+package controller_test
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/example/memcached-operator/internal/resources"
+	. "github.com/example/memcached-operator/test/support/harness"
+)
+
+var alwaysWatched = []string{"deployments", "memcacheds", "poddisruptionbudgets", "pods", "services"}
+
+// watched names each resource that the operator has asked to watch, once.
+func (r *runningOperator) watched() (names []string) {
+	for _, request := range r.sent() {
+		if location, query, _ := strings.Cut(request, "?"); strings.Contains(query, "watch=true") {
+			names = append(names, path.Base(location))
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func uidOf(object client.Object) (types.UID, error) {
+	err := API.Get(context.Background(), client.ObjectKeyFromObject(object), object)
+	return object.GetUID(), err
+}
+
+// leftoversIn reads objects that a cache has with stable addresses and a NetworkPolicy, and not without.
+func leftoversIn(namespace string) []client.Object {
+	return []client.Object{
+		Get(&discoveryv1.EndpointSlice{ObjectMeta: Named(namespace, "cache-members")}),
+		Get(&resources.LegacyEndpoints{ObjectMeta: Named(namespace, "cache-members")}),
+		Get(SecretNamed(namespace, "cache-binding")),
+		Get(&networkingv1.NetworkPolicy{ObjectMeta: Named(namespace, "cache")}),
+	}
+}
+
+func expectGone(objects []client.Object) {
+	GinkgoHelper()
+	for _, object := range objects {
+		Eventually(func() error {
+			_, err := uidOf(object)
+			return err
+		}).Should(MatchError(apierrors.IsNotFound, "IsNotFound"), "%T", object)
+	}
+}
+
+var _ = Describe("A kind that plain caches lack", func() {
+	var namespace string
+	var running *runningOperator
+
+	BeforeEach(func() {
+		namespace = NewNamespace()
+		running = startOperator(namespace)
+	})
+
+	DescribeTable("is watched from when a cache needs it",
+		func(spec, resource string, object client.Object) {
+			plain := Cache(namespace, "plain", "{}")
+			Create(plain)
+			startPod(plain, "plain-pod")
+			Eventually(Live(plain)).Should(HaveField("Status.Nodes", HaveLen(1)))
+			Consistently(running.watched).Should(Equal(alwaysWatched))
+
+			applied(namespace, spec)
+			Expect(running.watched()).To(ContainElement(resource))
+			// At rest, only the watch can tell of the deletion.
+			running.expectRest()
+			object.SetNamespace(namespace)
+			deleted, err := uidOf(object)
+			Expect(err).NotTo(HaveOccurred())
+			Delete(object)
+			Eventually(uidOf).WithArguments(object).ShouldNot(Equal(deleted))
+		},
+		Entry("EndpointSlice", "stableAddresses: true", "endpointslices", &discoveryv1.EndpointSlice{ObjectMeta: Named("", "cache-members")}),
+		Entry("Endpoints", "stableAddresses: true", "endpoints", &resources.LegacyEndpoints{ObjectMeta: Named("", "cache-members")}),
+		Entry("Secret", "stableAddresses: true", "secrets", SecretNamed("", "cache-binding")),
+		Entry("ConfigMap", "router: {}", "configmaps", &corev1.ConfigMap{ObjectMeta: Named("", "cache-table")}),
+		Entry("NetworkPolicy", "networkPolicy: {}", "networkpolicies", &networkingv1.NetworkPolicy{ObjectMeta: Named("", "cache")}),
+	)
+
+	It("is pruned when the spec dropped it while no operator ran, and is not watched by the next", func() {
+		cache := applied(namespace, "{stableAddresses: true, networkPolicy: {}}")
+		leftovers := leftoversIn(namespace)
+		running.stop()
+		PatchSpec(cache, "{stableAddresses: false, networkPolicy: null}")
+		running = startOperator(namespace)
+		expectGone(leftovers)
+		running.expectRest()
+		Expect(expectQuietRestart(running, namespace).watched()).To(Equal(alwaysWatched))
+	})
+
+	It("is pruned when a restore brings it to a running operator", func() {
+		restored := Get(DeploymentOf(applied(namespace, "{stableAddresses: true, networkPolicy: {}}")))
+		leftovers := leftoversIn(namespace)
+		running.stop()
+		namespace = NewNamespace()
+		running = startOperator(namespace)
+		Eventually(running.watched).Should(Equal(alwaysWatched))
+		for _, object := range append(leftovers, restored) {
+			object.SetNamespace(namespace)
+			object.SetResourceVersion("")
+			object.SetOwnerReferences(nil)
+			object.SetManagedFields(nil)
+			Create(object)
+		}
+		applied(namespace, "{}")
+		expectGone(leftovers)
+	})
+})
