@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	ctrlcache "sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -46,11 +46,11 @@ type dormantWatch struct {
 // whole, which takes several times the memory that the informer keeps.
 func (s *shared) fill(ctx context.Context, namespace string, cache ctrlcache.Cache) (scope.Watches, error) {
 	watches := watchesFor(s.environment.Monitoring)
-	// A missing right to list shows here, before any informer is made: controller-runtime never frees one that
-	// has not synced. Asking for one name, whichever it is, keeps each list cheap.
+	// Rights come first: a dormant kind would be refused only once it wakes, and controller-runtime never
+	// frees an informer that has not synced.
 	for _, watch := range watches {
-		if _, err := s.hasOwn(ctx, namespace, watch.kind, client.MatchingFields{metav1.ObjectNameField: fieldManager}); err != nil {
-			return nil, fmt.Errorf("listing kind %s: %w", owned.Kind(watch.kind), err)
+		if err := s.tryWatch(ctx, namespace, watch.kind); apierrors.IsForbidden(err) {
+			return nil, err
 		}
 	}
 	w := &namespaceWatches{shared: s, cache: cache, lifetime: ctx, dormant: map[string]*dormantWatch{}}
@@ -72,24 +72,6 @@ func (s *shared) fill(ctx context.Context, namespace string, cache ctrlcache.Cac
 	return w, nil
 }
 
-// isUnused is false where the list fails, since the kind's informer will retry by itself.
-func (s *shared) isUnused(ctx context.Context, namespace string, kind client.Object) bool {
-	found, err := s.hasOwn(ctx, namespace, kind, client.Limit(1))
-	return err == nil && !found
-}
-
-// hasOwn asks the API server whether the operator has objects of a kind.
-func (s *shared) hasOwn(ctx context.Context, namespace string, kind client.Object, narrow client.ListOption) (bool, error) {
-	name, err := s.api.GroupVersionKindFor(kind)
-	if err != nil {
-		return false, err
-	}
-	list := &metav1.PartialObjectMetadataList{}
-	list.SetGroupVersionKind(name)
-	err = s.api.List(ctx, list, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: ownSelector(kind)}, narrow)
-	return len(list.Items) > 0 || list.Continue != "", err
-}
-
 func (w *namespaceWatches) newDormant(watch watch) *dormantWatch {
 	dormant := &dormantWatch{kind: watch.kind}
 	dormant.activate = sync.OnceValue(func() error {
@@ -104,6 +86,9 @@ func (w *namespaceWatches) newDormant(watch watch) *dormantWatch {
 
 // awaitSync starts a kind's informer, unless it runs.
 func (w *namespaceWatches) awaitSync(ctx context.Context, kind client.Object) error {
+	if w.lifetime.Err() != nil {
+		return context.Cause(w.lifetime)
+	}
 	// GetInformer's own wait polls, which would add a tenth of a second for each kind.
 	informer, err := w.cache.GetInformer(ctx, kind, ctrlcache.BlockUntilSynced(false))
 	if err == nil {

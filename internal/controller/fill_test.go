@@ -2,9 +2,11 @@ package controller_test
 
 import (
 	"context"
+	"net/http"
 	"path"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -21,10 +23,10 @@ import (
 
 var alwaysWatched = []string{"deployments", "memcacheds", "poddisruptionbudgets", "pods", "services"}
 
-// watched names each resource that the operator has asked to watch, once.
+// watched names each resource that the operator has asked to watch, once. A watch of one name only tests a right.
 func (r *runningOperator) watched() (names []string) {
 	for _, request := range r.sent() {
-		if location, query, _ := strings.Cut(request, "?"); strings.Contains(query, "watch=true") {
+		if location, query, _ := strings.Cut(request, "?"); strings.Contains(query, "watch=true") && !strings.Contains(query, "fieldSelector") {
 			names = append(names, path.Base(location))
 		}
 	}
@@ -90,6 +92,31 @@ var _ = Describe("A kind that plain caches lack", func() {
 		Entry("ConfigMap", "router: {}", "configmaps", &corev1.ConfigMap{ObjectMeta: Named("", "cache-table")}),
 		Entry("NetworkPolicy", "networkPolicy: {}", "networkpolicies", &networkingv1.NetworkPolicy{ObjectMeta: Named("", "cache")}),
 	)
+
+	It("holds up no other cache while it does not sync, and is taken up once it does", func() {
+		running.stop()
+		var failing atomic.Bool
+		running = launch{
+			namespaces: namespace, flags: []string{"--max-concurrent-reconciles=1"},
+			intercept: func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+				if failing.Load() && path.Base(request.URL.Path) == "networkpolicies" {
+					return refuse(request, http.StatusInternalServerError, "InternalError")
+				}
+				return next.RoundTrip(request)
+			},
+		}.start()
+		plain := applied(namespace, "{}")
+		failing.Store(true)
+		guarded := Cache(namespace, "guarded", "networkPolicy: {}")
+		Create(guarded)
+		Eventually(running.watched).Should(ContainElement("networkpolicies"))
+		PatchSpec(plain, "size: 2")
+		Eventually(Live(plain), "1m").Should(BeApplied())
+
+		failing.Store(false)
+		// The informer's own pauses have grown meanwhile.
+		Eventually(Live(guarded), "2m").Should(BeApplied())
+	})
 
 	It("is pruned when the spec dropped it while no operator ran, and is not watched by the next", func() {
 		cache := applied(namespace, "{stableAddresses: true, networkPolicy: {}}")

@@ -47,7 +47,7 @@ var _ = Describe("The manager", func() {
 				Expect(request).To(MatchRegexp(`labelSelector=[^&]*cache\.example\.com`))
 			}
 		}
-		Expect(running.sent()).To(ContainElement(MatchRegexp(`^GET /api/v1/pods\?.*watch=true`)))
+		Expect(running.watched()).To(ContainElement("pods"))
 	})
 
 	It("works with the Roles of the namespaced overlay, and serves each namespace once it may", func() {
@@ -83,7 +83,7 @@ var _ = Describe("The manager", func() {
 			grant(user, namespace, slices.DeleteFunc(slices.Clone(role.Rules), func(rule rbacv1.PolicyRule) bool { return slices.Contains(rule.Resources, resource) }))
 			running := launch{namespaces: namespace, config: configFor(user), flags: []string{"--health-probe-bind-address=" + probes}}.start()
 			Eventually(fetch).WithArguments("http://"+probes+"/readyz", "").Should(HaveHTTPStatus(http.StatusInternalServerError))
-			Expect(fetch("http://"+probes+"/readyz/namespaces", "")).To(HaveHTTPBody(ContainSubstring("cannot list resource %q", resource)))
+			Expect(fetch("http://"+probes+"/readyz/namespaces", "")).To(HaveHTTPBody(ContainSubstring("cannot watch resource %q", resource)))
 			Expect(running.watched()).To(BeEmpty(), "each try would leak an informer")
 
 			Edit(&rbacv1.Role{ObjectMeta: Named(namespace, user)}, func(granted *rbacv1.Role) { granted.Rules = role.Rules })

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -56,7 +57,11 @@ func (r *MemcachedReconciler) run(ctx context.Context, mgr manager.Manager) erro
 }
 
 func (r *MemcachedReconciler) runWith(ctx context.Context, mgr manager.Manager, apis optionalAPIs) error {
-	s := &shared{api: r.Client, objects: newObjectManager(r.Client), events: mgr.GetEventRecorder(fieldManager), environment: r.Options.Environment}
+	watcher, err := client.NewWithWatch(mgr.GetConfig(), client.Options{HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper()})
+	if err != nil {
+		return err
+	}
+	s := &shared{api: r.Client, watcher: watcher, objects: newObjectManager(r.Client), events: mgr.GetEventRecorder(fieldManager), environment: r.Options.Environment}
 	s.environment.AssignsUIDs, s.environment.Monitoring = apis.openShift, apis.monitoring
 	options := informerOptions(s.objects)
 	options.HTTPClient, options.Scheme, options.Mapper = mgr.GetHTTPClient(), mgr.GetScheme(), mgr.GetRESTMapper()
@@ -71,7 +76,6 @@ func (r *MemcachedReconciler) runWith(ctx context.Context, mgr manager.Manager, 
 	}
 
 	var caches, pairing controller.Controller
-	var err error
 	if caches, s.memcachedQueue, err = r.newController(mgr, "memcached", r); err != nil {
 		return err
 	}

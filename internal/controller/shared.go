@@ -30,8 +30,9 @@ type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // shared is what both controllers work with.
 type shared struct {
-	// api is not cached.
+	// api and watcher are not cached.
 	api         client.Client
+	watcher     client.WithWatch
 	informers   *scope.Informers
 	objects     *owned.Manager
 	links       *podlinks.Links
