@@ -11,4 +11,5 @@ if [[ $1 == router ]] && ! have nutcracker; then
   export LD_LIBRARY_PATH
 fi
 go test -c -tags bench -o bin/bench.test ./test/bench
-bin/bench.test -test.timeout 0 -ginkgo.timeout 2h -ginkgo.no-color -ginkgo.silence-skips -ginkgo.succinct -ginkgo.focus "$1.*${FOCUS-}"
+bin/bench.test -test.timeout 0 -ginkgo.timeout 2h -ginkgo.no-color -ginkgo.silence-skips -ginkgo.succinct -ginkgo.fail-on-empty \
+  -ginkgo.focus "$1.*${FOCUS-}"
