@@ -93,7 +93,7 @@ var _ = Describe("A kind that plain caches lack", func() {
 		Entry("NetworkPolicy", "networkPolicy: {}", "networkpolicies", &networkingv1.NetworkPolicy{ObjectMeta: Named("", "cache")}),
 	)
 
-	It("holds up no other cache while it does not sync, and is taken up once it does", func() {
+	It("frees its worker for other caches while it does not sync, and is taken up once it does", func() {
 		running.stop()
 		var failing atomic.Bool
 		running = launch{
@@ -130,19 +130,13 @@ var _ = Describe("A kind that plain caches lack", func() {
 	})
 
 	It("is pruned when a restore brings it to a running operator", func() {
-		restored := Get(DeploymentOf(applied(namespace, "{stableAddresses: true, networkPolicy: {}}")))
-		leftovers := leftoversIn(namespace)
+		backup := ObjectsOf(applied(namespace, "{stableAddresses: true, networkPolicy: {}}"))
 		running.stop()
 		namespace = NewNamespace()
 		running = startOperator(namespace)
 		Eventually(running.watched).Should(Equal(alwaysWatched))
-		for _, object := range append(leftovers, restored) {
-			object.SetNamespace(namespace)
-			object.SetResourceVersion("")
-			object.SetOwnerReferences(nil)
-			object.SetManagedFields(nil)
-			Create(object)
-		}
+		Restore(backup, namespace)
+		leftovers := leftoversIn(namespace)
 		applied(namespace, "{}")
 		expectGone(leftovers)
 	})
