@@ -28,11 +28,7 @@ func signal(pid int, signal syscall.Signal) {
 
 // operatorKiller returns a function that kills the leader, and has a new pod start with no back-off.
 func operatorKiller() func() {
-	var leader *corev1.Pod
-	Eventually(func() (err error) {
-		leader, err = Live(leaderPod())()
-		return err
-	}).Should(Succeed())
+	leader := leaderPod()
 	pid := processIn(leader, "manager")
 	return func() {
 		signal(pid, syscall.SIGKILL)

@@ -76,7 +76,7 @@ var _ = Describe("A lost node", Serial, Label("nodes"), func() {
 	It("costs only its own members, which are served again in time, even if it held the leader", func() {
 		// An earlier spec may have left both managers on one node.
 		reconfigureOperator(restarted)
-		node := Get(leaderPod()).Spec.NodeName
+		node := leaderPod().Spec.NodeName
 		Expect(operatorPods()).To(ContainElement(HaveField("Spec.NodeName", Not(Equal(node)))))
 		var lost []string
 		for _, cache := range caches {
@@ -116,7 +116,7 @@ var _ = Describe("A lost node", Serial, Label("nodes"), func() {
 
 	It("has its replaced pod stopped within 5 s of coming back", func(ctx context.Context) {
 		cache := caches[0]
-		index := slices.IndexFunc(podsOf(cache), func(pod *corev1.Pod) bool { return pod.Spec.NodeName != Get(leaderPod()).Spec.NodeName })
+		index := slices.IndexFunc(podsOf(cache), func(pod *corev1.Pod) bool { return pod.Spec.NodeName != leaderPod().Spec.NodeName })
 		node := podsOf(cache)[index].Spec.NodeName
 		member, old := memberOn(cache, node)
 		_, agentless := memberOn(caches[1], node)

@@ -93,7 +93,7 @@ var _ = DescribeTable("A move gives no replaced value, and settles,", Label("rou
 	var next *corev1.Pod
 	Eventually(podsOf).WithPolling(20 * time.Millisecond).WithArguments(cache).Should(ContainElement(HaveField("UID", Not(Equal(old.UID))), &next))
 	pid := processIn(map[string]*corev1.Pod{
-		"the mover": old, "the old home": old, "the new home": next, "a router": routers[0], "the operator": Get(leaderPod()),
+		"the mover": old, "the old home": old, "the new home": next, "a router": routers[0], "the operator": leaderPod(),
 	}[fault.victim], fault.process)
 	if fault.phase != contract.Announce {
 		Eventually(metricsOf).WithPolling(20 * time.Millisecond).WithArguments(next).Should(MatchRegexp(`\nmemcached_current_items \d{4}`))

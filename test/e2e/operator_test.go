@@ -31,8 +31,19 @@ func operatorPods() []corev1.Pod {
 	return pods.Items
 }
 
+// leaderPod waits for a leader that is not leaving: the lock names its last holder until a standby or the
+// garbage collector removes it.
 func leaderPod() *corev1.Pod {
-	return &corev1.Pod{ObjectMeta: Named(OperatorNamespace, Get(leaderLock).OwnerReferences[0].Name)}
+	GinkgoHelper()
+	var leader *corev1.Pod
+	Eventually(func(g Gomega) {
+		lock, err := Live(leaderLock)()
+		g.Expect(err).NotTo(HaveOccurred())
+		leader, err = Live(&corev1.Pod{ObjectMeta: Named(OperatorNamespace, lock.OwnerReferences[0].Name)})()
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(leader.DeletionTimestamp).To(BeNil())
+	}).Should(Succeed())
+	return leader
 }
 
 // awaitOperatorRollout waits until the operator's old pods are gone.
@@ -106,7 +117,7 @@ var _ = Describe("The operator", Serial, func() {
 			cache := ready(NewNamespace(), "{}")
 			leader, deleted := leaderPod(), time.Now()
 			Delete(leader)
-			Eventually(leaderPod).ShouldNot(Equal(leader))
+			Expect(leaderPod().Name).NotTo(Equal(leader.Name))
 			PatchSpec(cache, "size: 0")
 			Eventually(Live(cache)).Should(BeApplied())
 			AddReportEntry("takeover", time.Since(deleted))
