@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	ctrlcache "sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -46,10 +45,10 @@ type dormantWatch struct {
 // whole, which takes several times the memory that the informer keeps.
 func (s *shared) fill(ctx context.Context, namespace string, cache ctrlcache.Cache) (scope.Watches, error) {
 	watches := watchesFor(s.environment.Monitoring)
-	// Rights come first: a dormant kind would be refused only once it wakes, and controller-runtime never
-	// frees an informer that has not synced.
+	// Rights come first: a dormant kind would be refused only once it wakes, and controller-runtime's
+	// multi-namespace cache never frees an informer that has not synced.
 	for _, watch := range watches {
-		if err := s.tryWatch(ctx, namespace, watch.kind); apierrors.IsForbidden(err) {
+		if err := s.refusal(ctx, namespace, watch.kind); err != nil {
 			return nil, err
 		}
 	}
@@ -66,7 +65,7 @@ func (s *shared) fill(ctx context.Context, namespace string, cache ctrlcache.Cac
 			return nil, err
 		}
 		if err := watch.addIndex(ctx, cache); err != nil {
-			return nil, fmt.Errorf("indexing kind %s: %w", owned.Kind(watch.kind), err)
+			return nil, err
 		}
 	}
 	return w, nil
@@ -76,7 +75,7 @@ func (w *namespaceWatches) newDormant(watch watch) *dormantWatch {
 	dormant := &dormantWatch{kind: watch.kind}
 	dormant.activate = sync.OnceValue(func() error {
 		if err := watch.addIndex(w.lifetime, w.cache); err != nil {
-			return fmt.Errorf("indexing kind %s: %w", owned.Kind(watch.kind), err)
+			return err
 		}
 		dormant.isAwake.Store(true)
 		return w.subscribe(w.lifetime, w.cache, watch)

@@ -75,22 +75,29 @@ var _ = Describe("The manager", func() {
 	})
 
 	DescribeTable("is not ready while one forbidden kind keeps it from serving anything, and names the kind",
-		func(resource string) {
+		func(verb, resource string) {
 			namespace, probes := NewNamespace(), realmemcached.Address(realmemcached.FreePort())
 			var role *rbacv1.Role
 			Expect(OfType[*rbacv1.Role](render("namespaced"))).To(ContainElement(HaveField("Name", "memcached-operator-manager-role"), &role))
-			user := "no-" + resource
-			grant(user, namespace, slices.DeleteFunc(slices.Clone(role.Rules), func(rule rbacv1.PolicyRule) bool { return slices.Contains(rule.Resources, resource) }))
+			user, trimmed := "no-"+verb+"-"+resource, role.DeepCopy().Rules
+			for i, rule := range trimmed {
+				if slices.Contains(rule.Resources, resource) {
+					trimmed[i].Verbs = slices.DeleteFunc(rule.Verbs, func(granted string) bool { return granted == verb })
+				}
+			}
+			grant(user, namespace, trimmed)
 			running := launch{namespaces: namespace, config: configFor(user), flags: []string{"--health-probe-bind-address=" + probes}}.start()
 			Eventually(fetch).WithArguments("http://"+probes+"/readyz", "").Should(HaveHTTPStatus(http.StatusInternalServerError))
-			Expect(fetch("http://"+probes+"/readyz/namespaces", "")).To(HaveHTTPBody(ContainSubstring("cannot watch resource %q", resource)))
+			Expect(fetch("http://"+probes+"/readyz/namespaces", "")).To(HaveHTTPBody(ContainSubstring("cannot %s resource %q", verb, resource)))
 			Expect(running.watched()).To(BeEmpty(), "each try would leak an informer")
 
 			Edit(&rbacv1.Role{ObjectMeta: Named(namespace, user)}, func(granted *rbacv1.Role) { granted.Rules = role.Rules })
 			Eventually(fetch).WithArguments("http://"+probes+"/readyz", "").Should(HaveHTTPStatus(http.StatusOK))
 		},
-		Entry("one that every cache has", "poddisruptionbudgets"),
-		Entry("one that no cache has yet", "networkpolicies"),
+		Entry("no watch of one that every cache has", "watch", "poddisruptionbudgets"),
+		Entry("no list of one that every cache has", "list", "poddisruptionbudgets"),
+		Entry("no watch of one that no cache has yet", "watch", "networkpolicies"),
+		Entry("no list of one that no cache has yet", "list", "networkpolicies"),
 	)
 
 	It("reports a missing namespace, and serves it once it exists", func() {

@@ -3,23 +3,33 @@ package controller
 import (
 	"context"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// tryWatch opens a watch and closes it. It asks for one name, whichever it is, from the API server's
-// own cache, so that nothing is sent and etcd is not read.
-func (s *shared) tryWatch(ctx context.Context, namespace string, kind client.Object) error {
+// refusal returns the error with which the API server forbids a list or a watch of a kind, since an informer may
+// need both. It asks for one name, whichever it is, from the server's own cache, so that nothing is sent and etcd
+// is not read. Any other failure is left to the kind's informer, which retries.
+func (s *shared) refusal(ctx context.Context, namespace string, kind client.Object) error {
 	list, err := s.metadataList(kind)
 	if err != nil {
 		return err
 	}
-	opened, err := s.watcher.Watch(ctx, list, ownIn(namespace, kind), client.MatchingFields{metav1.ObjectNameField: fieldManager},
-		&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}})
+	options := []client.ListOption{
+		ownIn(namespace, kind), client.MatchingFields{metav1.ObjectNameField: fieldManager},
+		&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}},
+	}
+	if err := s.api.List(ctx, list.DeepCopy(), options...); apierrors.IsForbidden(err) {
+		return err
+	}
+	opened, err := s.watcher.Watch(ctx, list, options...)
 	if err == nil {
 		opened.Stop()
+	} else if apierrors.IsForbidden(err) {
+		return err
 	}
-	return err
+	return nil
 }
 
 // isUnused reports that the operator has no object of a kind. A failed list is left to the kind's informer, which retries.

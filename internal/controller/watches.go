@@ -87,11 +87,14 @@ func newList[T any, P interface {
 
 // addIndex is only for kinds that are listed, since an index costs about as much memory as a small object.
 func (w watch) addIndex(ctx context.Context, informers ctrlcache.Cache) error {
+	var err error
 	if _, isCache := w.kind.(*cachev1alpha1.Memcached); isCache {
-		return informers.IndexField(ctx, w.kind, progressingIndex, indexProgressing)
+		err = informers.IndexField(ctx, w.kind, progressingIndex, indexProgressing)
+	} else if _, isPod := w.kind.(*corev1.Pod); isPod || w.newPruneList != nil {
+		err = informers.IndexField(ctx, w.kind, ownerIndex, indexByCache)
 	}
-	if _, isPod := w.kind.(*corev1.Pod); isPod || w.newPruneList != nil {
-		return informers.IndexField(ctx, w.kind, ownerIndex, indexByCache)
+	if err != nil {
+		return fmt.Errorf("indexing kind %s: %w", owned.Kind(w.kind), err)
 	}
 	return nil
 }

@@ -60,7 +60,7 @@ func (i *Informers) Check() error {
 	defer i.mutex.RUnlock()
 	for _, namespace := range i.Namespaces {
 		if err := i.forbidden[namespace]; err != nil && len(i.synced) == 0 {
-			return fmt.Errorf("no namespace is served, since the operator may not watch a kind that it needs: %w", err)
+			return fmt.Errorf("no namespace is served, since the operator may not list or watch a kind that it needs: %w", err)
 		}
 	}
 	return nil
@@ -111,8 +111,10 @@ func (i *Informers) Run(ctx context.Context, fill Fill) {
 				reported = time.Now()
 				if unready := i.Check(); unready != nil {
 					log.FromContext(ctx).Error(unready, "Serving no namespace at all: give the operator the role of this release")
-				} else {
+				} else if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
 					log.FromContext(ctx).Error(err, "Cannot serve a namespace: it will be served once it exists and the operator has its role there")
+				} else {
+					log.FromContext(ctx).Error(err, "Cannot serve a namespace; trying again")
 				}
 			}, retryPeriod, 0.2, true)
 		})
