@@ -20,6 +20,7 @@ func (s *shared) refusal(ctx context.Context, namespace string, kind client.Obje
 		ownIn(namespace, kind), client.MatchingFields{metav1.ObjectNameField: fieldManager},
 		&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}},
 	}
+	// The list must come first: Watch turns the options that they share into a watch.
 	if err := s.api.List(ctx, list.DeepCopy(), options...); apierrors.IsForbidden(err) {
 		return err
 	}
