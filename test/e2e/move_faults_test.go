@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strconv"
-	"strings"
 	"syscall"
 	"time"
 
@@ -24,16 +22,13 @@ import (
 // cutOff drops all traffic of a process's pod for longer than a sender or a router waits, but for the kubelet's probes.
 func cutOff(pid int) {
 	GinkgoHelper()
-	inPod := func(command ...string) string {
-		return string(Run("nsenter", append([]string{"--target", strconv.Itoa(pid), "--net"}, command...)...))
-	}
-	kubelet := strings.Fields(inPod("ip", "-4", "route", "show", "default"))[2]
-	inPod("iptables", "--append", "INPUT", "!", "--in-interface", "lo", "!", "--source", kubelet, "--jump", "DROP")
-	inPod("iptables", "--append", "OUTPUT", "!", "--out-interface", "lo", "!", "--destination", kubelet, "--jump", "DROP")
+	kubelet := kubeletAddressIn(pid)
+	inNetworkOf(pid, "iptables", "--append", "INPUT", "!", "--in-interface", "lo", "!", "--source", kubelet, "--jump", "DROP")
+	inNetworkOf(pid, "iptables", "--append", "OUTPUT", "!", "--out-interface", "lo", "!", "--destination", kubelet, "--jump", "DROP")
 	time.Sleep(6 * time.Second)
 	// An old home may have ended meanwhile.
 	if syscall.Kill(pid, 0) == nil {
-		inPod("iptables", "--flush")
+		inNetworkOf(pid, "iptables", "--flush")
 	}
 }
 

@@ -43,10 +43,22 @@ func processIn(pod *corev1.Pod, name string) int {
 	return 0
 }
 
+// inNetworkOf runs a command in the network of a process's pod.
+func inNetworkOf(pid int, command ...string) string {
+	GinkgoHelper()
+	return string(Run("nsenter", append([]string{"--target", strconv.Itoa(pid), "--net"}, command...)...))
+}
+
+// kubeletAddressIn returns where the probes of a process's pod come from: the third word of "default via ADDRESS".
+func kubeletAddressIn(pid int) string {
+	GinkgoHelper()
+	return strings.Fields(inNetworkOf(pid, "ip", "-4", "route", "show", "default"))[2]
+}
+
 // interceptCalls puts a proxy before a pod's handover port, inside the pod's own network, where it ends with the pod.
 func interceptCalls(ctx context.Context, pod *corev1.Pod, at faultproxy.Step, fault faultproxy.Fault) (struck func() bool) {
 	GinkgoHelper()
-	target, pid := net.JoinHostPort(pod.Status.PodIP, "9151"), strconv.Itoa(processIn(pod, "agent"))
+	target, pid := net.JoinHostPort(pod.Status.PodIP, "9151"), processIn(pod, "agent")
 	probe, err := new(net.Dialer).DialContext(ctx, "tcp", target)
 	Expect(err).NotTo(HaveOccurred())
 	proxy := probe.LocalAddr().(*net.TCPAddr).IP.String()
@@ -58,7 +70,7 @@ func interceptCalls(ctx context.Context, pod *corev1.Pod, at faultproxy.Step, fa
 		defer close(listening)
 		// The thread is never unlocked, so it ends with this goroutine.
 		runtime.LockOSThread()
-		network, err := os.Open("/proc/" + pid + "/ns/net")
+		network, err := os.Open(fmt.Sprintf("/proc/%d/ns/net", pid))
 		Expect(err).NotTo(HaveOccurred())
 		defer network.Close()
 		Expect(unix.Setns(int(network.Fd()), unix.CLONE_NEWNET)).To(Succeed())
@@ -66,16 +78,11 @@ func interceptCalls(ctx context.Context, pod *corev1.Pod, at faultproxy.Step, fa
 		Expect(err).NotTo(HaveOccurred())
 		listening <- listener
 	}()
-	inPod := func(command ...string) string {
-		return string(Run("nsenter", append([]string{"--target", pid, "--net"}, command...)...))
-	}
-	// The kubelet's probes come from the pod's gateway, which is the third word of "default via ADDRESS".
-	kubelet := strings.Fields(inPod("ip", "-4", "route", "show", "default"))[2]
-	direct := []string{kubelet, proxy}
+	direct := []string{kubeletAddressIn(pid), proxy}
 	for _, manager := range operatorPods() {
 		direct = append(direct, cmp.Or(manager.Status.PodIP, proxy))
 	}
-	inPod("iptables", "--table", "nat", "--append", "PREROUTING", "--source", strings.Join(direct, ","), "--jump", "RETURN")
-	inPod("iptables", "--table", "nat", "--append", "PREROUTING", "--protocol", "tcp", "--dport", "9151", "--jump", "REDIRECT", "--to-ports", "9152")
+	inNetworkOf(pid, "iptables", "--table", "nat", "--append", "PREROUTING", "--source", strings.Join(direct, ","), "--jump", "RETURN")
+	inNetworkOf(pid, "iptables", "--table", "nat", "--append", "PREROUTING", "--protocol", "tcp", "--dport", "9151", "--jump", "REDIRECT", "--to-ports", "9152")
 	return faultproxy.Start(<-listening, target, at, fault)
 }

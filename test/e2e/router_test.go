@@ -160,6 +160,10 @@ var _ = Describe("A routed cache", Label("router"), func() {
 	It("gives no replaced value when a router and the operator are killed in each phase", Serial, func() {
 		cache := ready(NewNamespace(), "{size: 2, router: {replicas: 3}}")
 		load, routers, member := overwrite(cache), routersOf(cache), processIn(podOfMember(cache, 0), "agent")
+		// A member that cannot call the new home holds the move in the phase Move.
+		firewall := func(action string) {
+			inNetworkOf(member, "iptables", action, "OUTPUT", "--protocol", "tcp", "--dport", "9151", "--jump", "REJECT")
+		}
 		// A pod that is frozen takes up no table, which holds the move in the next phase that it enters.
 		freeze := func(router *corev1.Pod) int {
 			pid := processIn(router, "router")
@@ -173,20 +177,21 @@ var _ = Describe("A routed cache", Label("router"), func() {
 			operatorKiller()()
 		}
 
+		firewall("--append")
 		frozen := freeze(routers[0])
 		PatchSpec(cache, "size: 3")
 		holdsIn(contract.Announce)
-		// The next leader must hear the member's answer before it falls silent.
-		Eventually(Live(cache)).Should(HaveCondition("Ready", "False", HaveField("Message", ContainSubstring(routers[0].Name+" to answer"))))
-		signal(member, syscall.SIGSTOP)
 		signal(frozen, syscall.SIGKILL)
 
 		holdsIn(contract.Move)
 		signal(processIn(routers[1], "router"), syscall.SIGKILL)
 		Eventually(restartsOf).WithArguments(routers[1]).ShouldNot(BeZero())
-		Eventually(Live(cache)).Should(HaveCondition("Ready", "False", HaveField("Message", ContainSubstring(podOfMember(cache, 0).Name))))
+		// The next leader must hear from a router before it is frozen. It tells of the copy only once every pod has
+		// answered, and a new generation tells its status from the dead leader's.
+		PatchSpec(cache, "service: {labels: {leader: next}}")
+		Eventually(Live(cache)).Should(HaveCondition("Ready", "False", HaveField("Message", ContainSubstring("cannot move its items yet"))))
 		frozen = freeze(routers[2])
-		signal(member, syscall.SIGCONT)
+		firewall("--delete")
 
 		holdsIn(contract.Settled)
 		signal(frozen, syscall.SIGKILL)

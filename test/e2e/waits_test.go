@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"sync"
 	"syscall"
 	"time"
@@ -95,8 +94,7 @@ var _ = Describe("A pod with handover", Label("handover"), func() {
 
 	It("keeps its member's Service while its successor cannot reach it, and the status says so", func() {
 		firewall := func(action string) {
-			Run("nsenter", "--target", strconv.Itoa(processIn(old, "agent")), "--net",
-				"iptables", action, "INPUT", "--protocol", "tcp", "--dport", "9151", "--syn", "--jump", "DROP")
+			inNetworkOf(processIn(old, "agent"), "iptables", action, "INPUT", "--protocol", "tcp", "--dport", "9151", "--syn", "--jump", "DROP")
 		}
 		firewall("--append")
 		Delete(old)
