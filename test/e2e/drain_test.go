@@ -3,12 +3,15 @@
 package e2e_test
 
 import (
+	"context"
 	"encoding/json"
 	"os"
 	"path/filepath"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	. "github.com/example/memcached-operator/test/support/harness"
@@ -25,7 +28,19 @@ func drainEachWorker(cache *cachev1alpha1.Memcached) {
 	}
 }
 
+// removeLeftoverPods spares a drain the wait for earlier specs' pods. A member whose operator was removed in
+// the middle of a move, for one, stays for its whole grace period.
+func removeLeftoverPods(ctx context.Context) {
+	var namespaces corev1.NamespaceList
+	Expect(API.List(ctx, &namespaces, client.MatchingFields{"status.phase": string(corev1.NamespaceTerminating)})).To(Succeed())
+	for _, namespace := range namespaces.Items {
+		Expect(API.DeleteAllOf(ctx, &corev1.Pod{}, client.InNamespace(namespace.Name), client.GracePeriodSeconds(0))).To(Succeed())
+	}
+}
+
 var _ = Describe("A drain of each worker in turn", Serial, func() {
+	BeforeEach(removeLeftoverPods)
+
 	It("keeps every item", Label("handover"), func() {
 		cache := newWarmCache(3, false, "threads: 4")
 		cache.expectWarmThrough(false, cache.rolling(func() { drainEachWorker(cache.Memcached) }))
