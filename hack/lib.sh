@@ -29,6 +29,24 @@ retry() {
   done
 }
 
+# ending_with_failures COMMAND... runs tests, and repeats each failure's name, cause and place. They may
+# be far up in a long log, of which CI keeps only the end.
+ending_with_failures() {
+  local log status=0
+  log=$(mktemp)
+  "$@" 2>&1 | tee -i "$log" || status=$?
+  if ((status)); then
+    say "What failed:"
+    sed $'s/\033\\[[0-9;]*m//g' "$log" | awk '
+      / \[(FAILED|PANICKED|TIMEDOUT)\] \[[0-9.]+ seconds\]$/ { left = 1; next }
+      /^ +\[(FAILED|PANICKED|TIMEDOUT)\] / && $2 != "in" || /^(--- FAIL|panic:)/ { left = 5 }
+      /^ +In \[.*\] at: / || /^FAIL[ \t]/ { left = 1 }
+      left-- > 0 { print substr($0, 1, 300) }' >&2
+  fi
+  rm "$log"
+  return $status
+}
+
 # need_packages PACKAGE... installs Debian packages where it may, and otherwise says what to install.
 need_packages() {
   have apt-get || die "install what Debian calls: $*"

@@ -87,11 +87,4 @@ run_suites() {
   return $status
 }
 
-log=$(mktemp)
-trap 'rm -f "$log"' EXIT
-if ! run_suites 2>&1 | tee -i "$log"; then
-  # The suites run side by side, so the last to end is seldom the one that failed.
-  say "What failed:"
-  sed $'s/\033\\[[0-9;]*m//g' "$log" | grep -E -A 4 '^ +\[(FAIL|FAILED|PANICKED|TIMEDOUT)[]!] [^i]|^(--- FAIL|FAIL[[:space:]]|panic:)' | grep -v '^ok' | cut -c 1-200 >&2
-  exit 1
-fi
+ending_with_failures run_suites
