@@ -13,6 +13,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/contract"
 	. "github.com/example/memcached-operator/test/support/harness"
 	"github.com/example/memcached-operator/test/support/history"
@@ -30,6 +31,22 @@ func cutOff(pid int) {
 	if syscall.Kill(pid, 0) == nil {
 		inNetworkOf(pid, "iptables", "--flush")
 	}
+}
+
+// blockCopy keeps a member from calling any new home, which holds a move in the phase Move. await returns once
+// the status says so, which it does only after the leader has heard every pod take up that phase.
+func blockCopy(cache *cachev1alpha1.Memcached, member *corev1.Pod) (await, release func()) {
+	GinkgoHelper()
+	agent := processIn(member, "agent")
+	firewall := func(action string) {
+		inNetworkOf(agent, "iptables", action, "OUTPUT", "--protocol", "tcp", "--dport", "9151", "--jump", "REJECT")
+	}
+	firewall("--append")
+	await = func() {
+		GinkgoHelper()
+		Eventually(Live(cache)).Should(HaveCondition("Ready", "False", HaveField("Message", ContainSubstring(member.Name+" cannot move its items yet"))))
+	}
+	return await, func() { firewall("--delete") }
 }
 
 // moveFault is something that happens to one process in one phase.
@@ -77,24 +94,27 @@ var _ = DescribeTable("A move gives no replaced value, and settles,", Label("rou
 	plain.Fill(address, "bulk", items, 10)
 	load := history.StartOverwrites(plain, addressOf(routers[0]), address)
 	awaitHits(load)
-	// A router that is frozen takes up no table, which holds the move in the next phase that it enters.
+	// A frozen router takes up no table, so the move stops in its next phase.
 	holder := processIn(routers[2], "router")
+	awaitBlocked, releaseCopy := blockCopy(cache, old)
 	if fault.phase == contract.Announce {
 		signal(holder, syscall.SIGSTOP)
 	}
 
 	evict(old)
-	Eventually(tableOf).WithPolling(20 * time.Millisecond).WithArguments(cache).Should(HaveField("Next", HaveLen(1)))
+	Eventually(tableOf).WithArguments(cache).Should(HaveField("Next", HaveLen(1)))
 	var next *corev1.Pod
-	Eventually(podsOf).WithPolling(20 * time.Millisecond).WithArguments(cache).Should(ContainElement(HaveField("UID", Not(Equal(old.UID))), &next))
+	Eventually(podsOf).WithArguments(cache).Should(ContainElement(HaveField("UID", Not(Equal(old.UID))), &next))
 	pid := processIn(map[string]*corev1.Pod{
 		"the mover": old, "the old home": old, "the new home": next, "a router": routers[0], "the operator": leaderPod(),
 	}[fault.victim], fault.process)
-	if fault.phase != contract.Announce {
-		Eventually(metricsOf).WithPolling(20 * time.Millisecond).WithArguments(next).Should(MatchRegexp(`\nmemcached_current_items \d{4}`))
-	}
 	if fault.phase == contract.Settled {
+		awaitBlocked()
 		signal(holder, syscall.SIGSTOP)
+	}
+	releaseCopy()
+	if fault.phase == contract.Move {
+		Eventually(metricsOf).WithPolling(20 * time.Millisecond).WithArguments(next).Should(MatchRegexp(`\nmemcached_current_items \d{4}`))
 	}
 	Eventually(tableOf).WithArguments(cache).Should(HaveField("Phase", fault.phase))
 

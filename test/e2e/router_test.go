@@ -159,12 +159,8 @@ var _ = Describe("A routed cache", Label("router"), func() {
 
 	It("gives no replaced value when a router and the operator are killed in each phase", Serial, func() {
 		cache := ready(NewNamespace(), "{size: 2, router: {replicas: 3}}")
-		load, routers, member := overwrite(cache), routersOf(cache), processIn(podOfMember(cache, 0), "agent")
-		// A member that cannot call the new home holds the move in the phase Move.
-		firewall := func(action string) {
-			inNetworkOf(member, "iptables", action, "OUTPUT", "--protocol", "tcp", "--dport", "9151", "--jump", "REJECT")
-		}
-		// A pod that is frozen takes up no table, which holds the move in the next phase that it enters.
+		load, routers := overwrite(cache), routersOf(cache)
+		// A frozen router takes up no table, so the move stops in its next phase.
 		freeze := func(router *corev1.Pod) int {
 			pid := processIn(router, "router")
 			signal(pid, syscall.SIGSTOP)
@@ -177,7 +173,7 @@ var _ = Describe("A routed cache", Label("router"), func() {
 			operatorKiller()()
 		}
 
-		firewall("--append")
+		awaitBlocked, releaseCopy := blockCopy(cache, podOfMember(cache, 0))
 		frozen := freeze(routers[0])
 		PatchSpec(cache, "size: 3")
 		holdsIn(contract.Announce)
@@ -186,12 +182,11 @@ var _ = Describe("A routed cache", Label("router"), func() {
 		holdsIn(contract.Move)
 		signal(processIn(routers[1], "router"), syscall.SIGKILL)
 		Eventually(restartsOf).WithArguments(routers[1]).ShouldNot(BeZero())
-		// The next leader must hear from a router before it is frozen. It tells of the copy only once every pod has
-		// answered, and a new generation tells its status from the dead leader's.
+		// A router may be frozen only once the next leader has its report. A new generation rules out the dead leader's status.
 		PatchSpec(cache, "service: {labels: {leader: next}}")
-		Eventually(Live(cache)).Should(HaveCondition("Ready", "False", HaveField("Message", ContainSubstring("cannot move its items yet"))))
+		awaitBlocked()
 		frozen = freeze(routers[2])
-		firewall("--delete")
+		releaseCopy()
 
 		holdsIn(contract.Settled)
 		signal(frozen, syscall.SIGKILL)
