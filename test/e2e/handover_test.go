@@ -207,6 +207,7 @@ var _ = Describe("Handover", Label("handover"), func() {
 		last := podOfMember(cache.Memcached, 1)
 		PatchSpec(cache.Memcached, "size: 1")
 		Eventually(IsGone(last), 15*time.Second+dnsCache).Should(BeTrue())
+		awaitReplaced(cache.Memcached, last)
 
 		cache.changing("handover: {enabled: false}")()
 		cache.changing("handover: {enabled: true}")()

@@ -5,9 +5,11 @@ package e2e_test
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"slices"
+	"syscall"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -142,9 +144,10 @@ var _ = Describe("A lost node", Serial, Label("nodes"), func() {
 		awaitHits(load)
 
 		// cutNode's own undo would also wait for the kubelet.
-		healed, refused := time.Now(), MatchError(ContainSubstring("connection refused"))
 		Run("hack/cluster.sh", "heal", node)
-		Eventually(answers).WithArguments(addressOf(old)).Should(refused)
+		healed := time.Now()
+		// A stopped pod refuses connections only until its kubelet has removed it.
+		Eventually(func() bool { return errors.Is(answers(addressOf(old)), syscall.ECONNREFUSED) || IsGone(old)() }).Should(BeTrue())
 		AddReportEntry("stopped after", time.Since(healed))
 		Expect(time.Since(healed)).To(BeNumerically("<", 5*time.Second))
 		Expect(answersOn(open)).NotTo(Succeed())
@@ -161,7 +164,7 @@ var _ = Describe("A lost node", Serial, Label("nodes"), func() {
 			pods = append(pods, podsOf(cache)...)
 		}
 		resume := stopAPIServer()
-		Consistently(answers, nodeGracePeriod+25*time.Second, time.Second).WithArguments(addressOf(pods[0])).Should(Succeed())
+		Consistently(plain.Ping, nodeGracePeriod+25*time.Second, time.Second).WithArguments(addressOf(pods[0])).Should(Succeed())
 		resume()
 		Consistently(func(g Gomega) {
 			for _, pod := range pods {

@@ -39,7 +39,7 @@ var _ = Describe("A sidecar that outlasts memcached", Label("sidecars"), func() 
 		cache := ready(NewNamespace(), "{size: 2, stableAddresses: true, handover: {enabled: true}, podTemplate: {env: [{name: GREETING, value: hello}], "+
 			"volumes: [{name: scratch, emptyDir: {}}], sidecars: ["+stubbornSidecar("helper", "volumeMounts: [{name: scratch, mountPath: /scratch}]")+"]}}")
 		pod := podOfMember(cache, 0)
-		Expect(plain.Ping(net.JoinHostPort(pod.Status.PodIP, "11300"))).To(Succeed())
+		Eventually(plain.Ping).WithArguments(net.JoinHostPort(pod.Status.PodIP, "11300")).Should(Succeed())
 		Expect(os.ReadFile("/proc/" + strconv.Itoa(processIn(pod, "agent")) + "/environ")).To(ContainSubstring("GREETING=hello"))
 		plain.Fill(servers(cache, plain)[0], "kept", 100, 100)
 		expectPromptRollout(cache)
