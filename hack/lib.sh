@@ -29,8 +29,8 @@ retry() {
   done
 }
 
-# ending_with_failures COMMAND... runs tests, and repeats each failure's name, cause and place. They may
-# be far up in a long log, of which CI keeps only the end.
+# ending_with_failures COMMAND... runs tests, then prints each failure's name, cause and place again, since
+# CI keeps only the end of a log.
 ending_with_failures() {
   local log status=0
   log=$(mktemp)
@@ -38,9 +38,10 @@ ending_with_failures() {
   if ((status)); then
     say "What failed:"
     sed $'s/\033\\[[0-9;]*m//g' "$log" | awk '
-      / \[(FAILED|PANICKED|TIMEDOUT)\] \[[0-9.]+ seconds\]$/ { left = 1; next }
-      /^ +\[(FAILED|PANICKED|TIMEDOUT)\] / && $2 != "in" || /^(--- FAIL|panic:)/ { left = 5 }
-      /^ +In \[.*\] at: / || /^FAIL[ \t]/ { left = 1 }
+      / \[(FAILED|PANICKED|TIMEDOUT|INTERRUPTED)\] \[[0-9.]+ seconds\]$/ { left = 1; next }
+      /^ +\[(FAILED|PANICKED|TIMEDOUT|INTERRUPTED)\] / && $2 != "in" || /^(--- FAIL|panic:)/ { left = 5; panicked = /PANICKED/ }
+      /^ +In \[.*\] at: / { left = panicked ? 4 : 1 } # what a spec panicked with follows its place
+      /^FAIL([ \t]|! - )/ { left = 1 }
       left-- > 0 { print substr($0, 1, 300) }' >&2
   fi
   rm "$log"

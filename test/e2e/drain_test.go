@@ -28,8 +28,8 @@ func drainEachWorker(cache *cachev1alpha1.Memcached) {
 	}
 }
 
-// removeLeftoverPods spares a drain the wait for earlier specs' pods. A member whose operator was removed in
-// the middle of a move, for one, stays for its whole grace period.
+// removeLeftoverPods force-deletes earlier specs' pods, which a drain would wait for. With no operator, a member
+// in a move stays for its whole grace period.
 func removeLeftoverPods(ctx context.Context) {
 	var namespaces corev1.NamespaceList
 	Expect(API.List(ctx, &namespaces, client.MatchingFields{"status.phase": string(corev1.NamespaceTerminating)})).To(Succeed())
