@@ -144,8 +144,8 @@ var _ = Describe("A lost node", Serial, Label("nodes"), func() {
 		awaitHits(load)
 
 		// cutNode's own undo would also wait for the kubelet.
-		Run("hack/cluster.sh", "heal", node)
 		healed := time.Now()
+		Run("hack/cluster.sh", "heal", node)
 		// A stopped pod refuses connections only until its kubelet has removed it.
 		Eventually(func() bool { return errors.Is(answers(addressOf(old)), syscall.ECONNREFUSED) || IsGone(old)() }).Should(BeTrue())
 		AddReportEntry("stopped after", time.Since(healed))

@@ -128,7 +128,7 @@ var _ = Describe("Stable addresses", func() {
 
 	It("come through any run of specs that break the pods, once one is right", func() {
 		cache := CreateCache(namespace, "{size: 2, stableAddresses: true, handover: {enabled: true}, image: localhost/absent:1}")
-		Eventually(Live(cache)).Should(HaveCondition("Ready", "False", HaveField("Reason", "ImagePullFailed"), HaveField("Message", ContainSubstring("absent"))))
+		Eventually(Live(cache)).Should(BeHeldUp("ImagePullFailed", "absent"))
 		PatchSpec(cache, "{image: null, extraArgs: [-o, nonsense]}")
 		Eventually(Live(cache)).Should(BeDegraded("CrashLoop", "nonsense"))
 		change(cache, "extraArgs: null")
