@@ -55,6 +55,7 @@ linters:
           allow:
           - github.com/example/memcached-operator/api
           - github.com/example/memcached-operator/internal/contract
+          - github.com/example/memcached-operator/internal/control
           - github.com/example/memcached-operator/internal/manager/podlinks
           - github.com/example/memcached-operator/internal/manager/scope
           - github.com/example/memcached-operator/internal/manager/upgradeable
@@ -71,9 +72,11 @@ linters:
           allow:
           - github.com/example/memcached-operator/api
           - github.com/example/memcached-operator/internal/contract
+          - github.com/example/memcached-operator/internal/members
           - github.com/example/memcached-operator/internal/memcached
           - github.com/example/memcached-operator/internal/podstate
           - github.com/example/memcached-operator/internal/resources
+          - github.com/example/memcached-operator/internal/table
           deny:
           - {pkg: github.com/example/memcached-operator/, desc: imports point down}
           - {pkg: k8s.io/client-go, desc: a pure package has no client}
@@ -85,6 +88,7 @@ linters:
           files: ["**/internal/manager/*/*.go", "**/internal/owned/**", "**/api/v1alpha1/**", "!$test"]
           allow:
           - github.com/example/memcached-operator/internal/contract
+          - github.com/example/memcached-operator/internal/control
           - github.com/example/memcached-operator/internal/podstate
           deny:
           - {pkg: github.com/example/memcached-operator/, desc: imports point down}
@@ -95,6 +99,11 @@ linters:
           - github.com/example/memcached-operator/internal/pod
           - github.com/example/memcached-operator/internal/agent
           - github.com/example/memcached-operator/internal/contract
+          - github.com/example/memcached-operator/internal/control
+          - github.com/example/memcached-operator/internal/fifo
+          - github.com/example/memcached-operator/internal/peer
+          - github.com/example/memcached-operator/internal/socket
+          - github.com/example/memcached-operator/internal/table
           - github.com/example/memcached-operator/internal/memcached
           deny:
           - {pkg: github.com/example/memcached-operator/, desc: imports point down}
@@ -105,18 +114,32 @@ linters:
           files: ["**/internal/router/**", "**/cmd/router/**", "!$test"]
           allow:
           - github.com/example/memcached-operator/internal/contract
+          - github.com/example/memcached-operator/internal/control
+          - github.com/example/memcached-operator/internal/fifo
+          - github.com/example/memcached-operator/internal/peer
+          - github.com/example/memcached-operator/internal/socket
+          - github.com/example/memcached-operator/internal/table
+          - github.com/example/memcached-operator/internal/memcached/wire
           - github.com/example/memcached-operator/internal/pod
           - github.com/example/memcached-operator/internal/router
           deny:
           - {pkg: github.com/example/memcached-operator/, desc: imports point down}
           - {pkg: k8s.io, desc: what runs in a cache's pod knows nothing of Kubernetes}
           - {pkg: sigs.k8s.io, desc: what runs in a cache's pod knows nothing of Kubernetes}
+        rules:
+          list-mode: strict
+          files: ["**/internal/agent/replica/**", "**/internal/router/route/**", "**/internal/members/routed/**", "!$test"]
+          # With no socket and no goroutine, they run the same in the simulation.
+          allow: [bytes$, cmp$, fmt$, maps$, math$, slices$, sort$, time$, github.com/example/memcached-operator/internal/contract$,
+            github.com/example/memcached-operator/internal/fifo$, github.com/example/memcached-operator/internal/peer$,
+            github.com/example/memcached-operator/internal/table$]
         plugin:
           list-mode: lax
           files: ["**/internal/plugin/**", "**/cmd/kubectl-memcached/**", "!$test"]
           allow:
           - github.com/example/memcached-operator/api
           - github.com/example/memcached-operator/internal/contract
+          - github.com/example/memcached-operator/internal/control
           - github.com/example/memcached-operator/internal/members
           - github.com/example/memcached-operator/internal/memcached
           - github.com/example/memcached-operator/internal/plugin
@@ -126,9 +149,16 @@ linters:
           - {pkg: github.com/example/memcached-operator/, desc: imports point down}
         shared:
           list-mode: lax
-          files: ["**/internal/contract/**", "**/internal/memcached/**", "**/internal/pod/**", "!$test"]
+          files: ["**/internal/contract/**", "**/internal/memcached/**", "**/internal/pod/**", "**/internal/control/**", "**/internal/fifo/**",
+            "**/internal/peer/**", "**/internal/socket/**", "**/internal/table/**", "!$test"]
           allow:
           - github.com/example/memcached-operator/internal/contract
+          - github.com/example/memcached-operator/internal/memcached
+          - github.com/example/memcached-operator/internal/control
+          - github.com/example/memcached-operator/internal/fifo
+          - github.com/example/memcached-operator/internal/peer
+          - github.com/example/memcached-operator/internal/socket
+          - github.com/example/memcached-operator/internal/table
           deny:
           - {pkg: github.com/example/memcached-operator/, desc: imports point down}
           - {pkg: k8s.io, desc: what runs in a cache's pod knows nothing of Kubernetes}

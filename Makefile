@@ -1,6 +1,6 @@
-VERSION ?= 0.2.0
+VERSION ?= 0.3.0
 # The release before VERSION, which its bundle replaces.
-PREVIOUS_VERSION ?= $(if $(filter 0.2.0 0.2.0-%,$(VERSION)),0.1.0)
+PREVIOUS_VERSION ?= $(if $(filter 0.3.0 0.3.0-%,$(VERSION)),0.2.0)
 IMAGE_TAG_BASE ?= example.com/memcached-operator
 IMG ?= $(IMAGE_TAG_BASE):v$(VERSION)
 # docker, podman or buildah.
@@ -87,9 +87,11 @@ test-scaffold: ## Check that operator-sdk create api works in this project.
 	@hack/test-scaffold.sh
 soak: ## Run both suites with every seed and every fault, over 200 handovers and over 500 moves.
 	SOAK=1 TIMEOUT=2h $(MAKE) test test-e2e
-fuzz: ## Fuzz the handover's decoders and the router's parsers, for FUZZTIME each.
+fuzz: ## Fuzz the agent's decoders and the router's parsers, for FUZZTIME each.
 	for target in FuzzReadMessage FuzzReadItems; do go test ./internal/agent/handover -run '^$$' -fuzz $$target -fuzztime $(or $(FUZZTIME),1m); done
-	for target in FuzzText FuzzMeta FuzzBinary FuzzReply; do go test ./internal/router/wire -run '^$$' -fuzz $$target -fuzztime $(or $(FUZZTIME),1m); done
+	for target in FuzzDecoder FuzzOpening; do go test ./internal/peer -run '^$$' -fuzz $$target -fuzztime $(or $(FUZZTIME),1m); done
+	go test ./internal/table -run '^$$' -fuzz FuzzDecode -fuzztime $(or $(FUZZTIME),1m)
+	for target in FuzzText FuzzMeta FuzzBinary FuzzReply; do go test ./internal/memcached/wire -run '^$$' -fuzz $$target -fuzztime $(or $(FUZZTIME),1m); done
 bench: build ## Measure the operator with a fleet of caches. docs/performance.md says how to measure another.
 	@hack/bench.sh fleet
 bench-handover: ## Measure a handover's pause, beside its floor.

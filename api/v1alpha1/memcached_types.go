@@ -48,7 +48,6 @@ type MemcachedList struct {
 // +kubebuilder:validation:XValidation:rule="!has(self.handover) || !has(self.handover.enabled) || !self.handover.enabled || !has(self.extstore)",fieldPath=".handover.enabled",message="cannot carry the items of spec.extstore: remove one of the two"
 // +kubebuilder:validation:XValidation:rule="has(self.router) == has(oldSelf.router)",fieldPath=".router",message="cannot be added or removed, since keys are placed differently with it: create another Memcached"
 // +kubebuilder:validation:XValidation:rule="!has(self.router) || !has(self.stableAddresses) || !self.stableAddresses",fieldPath=".router",message="replaces spec.stableAddresses and spec.handover: remove those"
-// +kubebuilder:validation:XValidation:rule="!has(self.router) || !has(self.rollout) || !has(self.rollout.surge) || self.rollout.surge",fieldPath=".router",message="needs a member's new pod to run beside the old: set spec.rollout.surge to true"
 type MemcachedSpec struct {
 	// Size is the number of memcached pods.
 	// +kubebuilder:default=1

@@ -55,7 +55,7 @@ const (
 	// StoppedAnnotation marks a terminating pod whose memcached has stopped, which its sidecars keep its status from showing.
 	StoppedAnnotation = "cache.example.com/stopped"
 
-	// EpochAnnotation, behind routers, is the epoch of the table under which a pod was claimed.
+	// EpochAnnotation, behind the routers of 0.2.0, is the epoch of the table under which a pod was claimed.
 	EpochAnnotation = "cache.example.com/epoch"
 
 	// ControlAnnotation marks a pod that takes a control connection from the operator.
@@ -117,6 +117,8 @@ const (
 	ReasonOutOfMemory        = "OutOfMemory"
 	ReasonMemoryLimitLowered = "MemoryLimitLowered"
 	ReasonNodeLost           = "NodeLost"
+	ReasonMemberStalled      = "MemberStalled"
+	ReasonMemberEmptied      = "MemberEmptied"
 	ReasonPodNotReady        = "PodNotReady"
 	ReasonRolloutStalled     = "RolloutStalled"
 )

@@ -11,7 +11,7 @@ metadata:
   namespace: memcached-operator-system
 spec:
   sourceType: grpc
-  image: example.com/memcached-operator-catalog:v0.2.0
+  image: example.com/memcached-operator-catalog:v0.3.0
   grpcPodConfig:
     securityContextConfig: restricted
 ---

@@ -1,5 +1,5 @@
 // Package agent runs memcached as its child in a pod, and adds what memcached lacks: live credentials,
-// metrics, handover, and a place behind routers. It is never between a client and memcached.
+// metrics, handover, and a place behind routers.
 package agent
 
 import (
@@ -12,6 +12,7 @@ import (
 
 	"github.com/example/memcached-operator/internal/agent/child"
 	"github.com/example/memcached-operator/internal/agent/handover"
+	"github.com/example/memcached-operator/internal/agent/member"
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/pod"
 )
@@ -38,15 +39,15 @@ func Run(ctx context.Context, config contract.AgentConfig, signals <-chan os.Sig
 	go pod.EverySync(ctx, func() { server.syncSecrets(ctx) })
 
 	if config.Handover.Port != 0 {
-		member := &handover.Member{HandoverConfig: config.Handover, Host: config.Host, Server: server, Registry: registry, Log: log}
-		return member.Run(ctx, signals)
+		direct := &handover.Member{HandoverConfig: config.Handover, Host: config.Host, Server: server, Registry: registry, Log: log}
+		return direct.Run(ctx, signals)
 	}
 	process, err := server.Start(ctx, child.Extra{})
 	if err != nil {
 		return err
 	}
 	if config.Routed.On() {
-		return runRouted(ctx, config, server.greeting, process, signals, log)
+		return member.Run(ctx, config, server.greeting, process, signals, log)
 	}
 	for {
 		select {

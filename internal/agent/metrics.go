@@ -17,6 +17,7 @@ import (
 	"github.com/prometheus/memcached_exporter/pkg/exporter"
 
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/control"
 	"github.com/example/memcached-operator/internal/pod"
 )
 
@@ -32,7 +33,7 @@ func serveMetrics(ctx context.Context, config contract.AgentConfig, server *serv
 		return err
 	}
 	context.AfterFunc(ctx, func() { _ = relay.Close() })
-	go pod.Accept(relay, func(conn net.Conn) { go server.relayStats(ctx, conn) })
+	go control.Accept(relay, func(conn net.Conn) { go server.relayStats(ctx, conn) })
 	// A failed scrape shows as memcached_up 0, which a pod that waits for its turn would log each time.
 	if err := registry.Register(exporter.New(socket, pod.ScrapeTimeout, slog.New(slog.DiscardHandler), nil, true)); err != nil {
 		return err

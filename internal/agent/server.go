@@ -120,7 +120,7 @@ func (s *server) launch(ctx context.Context, extra child.Extra) (*child.Process,
 	if err != nil {
 		return nil, err
 	}
-	admin, listener := &memcached.Admin{Address: address}, address
+	admin, listener := &memcached.Client{Address: address}, address
 	if s.config.TLSDir != "" || s.config.Routed.TLS {
 		listener = "notls:" + address
 	}

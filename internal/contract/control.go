@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"sync"
+	"time"
 )
 
 // The manager keeps a connection open to each pod that takes one, since a pod has no API
@@ -19,7 +20,12 @@ const (
 	// ControlPort is where the manager calls a pod, and where agents call each other.
 	ControlPort = 9151
 
-	maxLineBytes = 1 << 20
+	// BeatPeriod is how often a pod of a routed cache shows that it is alive.
+	BeatPeriod = time.Second
+	// silenceLimit is longer than the stalls that must cost nothing.
+	silenceLimit = 6 * BeatPeriod
+
+	maxLineBytes = 4 << 20
 )
 
 // Report is what a pod tells the manager.
@@ -35,13 +41,25 @@ type Report struct {
 	// TookOver is set once the pod serves in the place of its predecessors, which have all stopped.
 	TookOver *Outcome `json:"tookOver,omitempty"`
 
+	// Replicas are a routed member's runs of memcached: its own, and any that it has been told to adopt.
+	Replicas []ReplicaReport `json:"replicas,omitempty"`
+	Router   *RouterReport   `json:"router,omitempty"`
+	// ShowsTable repeats Orders.WantsTable. Table is then the pod's own, if it has one.
+	ShowsTable bool            `json:"showsTable,omitempty"`
+	Table      json.RawMessage `json:"table,omitempty"`
+
+	FrozenReport
+}
+
+// FrozenReport is what the pods of a routed cache of 0.2.0 say.
+type FrozenReport struct {
 	// Epoch is that of the table which the pod has saved and taken up. A router has also finished the
-	// requests that it began under earlier ones. It may have had the table from a member.
+	// requests that it began under earlier ones.
 	Epoch int64 `json:"epoch,omitempty"`
 	// Cleared is the epoch of the table, in the phase Move, by which a member holds no key whose new home
-	// is another pod. It comes only after Orders.RoutersEpoch has reached that epoch.
+	// is another pod. It comes only after RoutersEpoch has reached that epoch.
 	Cleared int64 `json:"cleared,omitempty"`
-	// Sealed is the epoch under which a member takes no more items, and holds no lease. It follows Orders.ClearedEpoch.
+	// Sealed is the epoch under which a member takes no more items, and holds no lease. It follows ClearedEpoch.
 	Sealed int64 `json:"sealed,omitempty"`
 	// Move is the member's part in the latest move.
 	Move Progress `json:"move,omitzero"`
@@ -57,8 +75,24 @@ type Orders struct {
 	// the pod's volumes, and the file then lags by up to 90 s, which is longer than a predecessor may wait.
 	Assignment *Assignment `json:"assignment,omitempty"`
 
-	// Table is for routers, and for the members behind them.
-	Table *Table `json:"table,omitempty"`
+	// Table is for routers, and for the members behind them, in the format that the pod follows.
+	Table json.RawMessage `json:"table,omitempty"`
+	// WantsTable is set where the stored table is lost, or older than the pod's.
+	WantsTable bool `json:"wantsTable,omitempty"`
+	// Adopt are the members of 0.2.0 that this pod's agent is to speak for.
+	Adopt []Adoptee `json:"adopt,omitempty"`
+
+	FrozenOrders
+}
+
+// Adoptee is a member of 0.2.0.
+type Adoptee struct {
+	UID string `json:"uid"`
+	IP  string `json:"ip"`
+}
+
+// FrozenOrders are for the members of a routed cache of 0.2.0.
+type FrozenOrders struct {
 	// RoutersEpoch tells a member the highest epoch that every router has reported. A member clears
 	// nothing before that is its table's: a router that is still in Announce stores keys at their old home.
 	RoutersEpoch int64 `json:"routersEpoch,omitempty"`
@@ -73,6 +107,9 @@ type State interface {
 
 // Outbox holds one side's state, for any number of connections. The zero value is ready for use.
 type Outbox[S State] struct {
+	// Beats has an empty line sent every BeatPeriod. A side that has had one takes silence for a failure.
+	Beats bool
+
 	mutex sync.Mutex
 	state S
 	// changed is closed at the next update.
@@ -102,17 +139,27 @@ func (o *Outbox[S]) encode() (line []byte, changed <-chan struct{}, err error) {
 
 func (o *Outbox[S]) sendTo(ctx context.Context, conn net.Conn) error {
 	var sent string
-	for {
+	var beats <-chan time.Time
+	if o.Beats {
+		beats = time.Tick(BeatPeriod)
+	}
+	for isBeat := o.Beats; ; {
 		line, changed, err := o.encode()
 		if err == nil && string(line) != sent {
 			sent = string(line)
 			_, err = conn.Write(line)
+		}
+		if err == nil && isBeat {
+			_, err = io.WriteString(conn, "\n")
 		}
 		if err != nil {
 			return err
 		}
 		select {
 		case <-changed:
+			isBeat = false
+		case <-beats:
+			isBeat = true
 		case <-ctx.Done():
 			return nil
 		}
@@ -135,6 +182,10 @@ func readStates[S State](conn net.Conn, receive func(S) error) error {
 	lines := bufio.NewScanner(conn)
 	lines.Buffer(make([]byte, 256), maxLineBytes)
 	for lines.Scan() {
+		if len(lines.Bytes()) == 0 {
+			_ = conn.SetReadDeadline(time.Now().Add(silenceLimit))
+			continue
+		}
 		var state S
 		if err := json.Unmarshal(lines.Bytes(), &state); err != nil {
 			return err

@@ -1,16 +1,13 @@
 package contract
 
 import (
-	"context"
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"net"
 	"slices"
-	"strconv"
 )
 
 // A cache's agents share three keys, in the files of a Secret. Each shows the current one and accepts
@@ -69,22 +66,4 @@ func (k Keys) TLSConfig(protocols ...string) (*tls.Config, error) {
 			return nil
 		},
 	}, nil
-}
-
-// Dial calls a pod of the cache on its ControlPort. The dialer's timeout leaves out the handshake.
-func (k Keys) Dial(ctx context.Context, dialer *net.Dialer, ip, protocol string) (net.Conn, error) {
-	config, err := k.TLSConfig(protocol)
-	if err != nil {
-		return nil, err
-	}
-	conn, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(ip, strconv.Itoa(ControlPort)))
-	if err != nil {
-		return nil, err
-	}
-	secure := tls.Client(conn, config)
-	if err := secure.HandshakeContext(ctx); err != nil {
-		_ = conn.Close()
-		return nil, err
-	}
-	return secure, nil
 }

@@ -7,13 +7,6 @@ import (
 )
 
 const (
-	// MoveProtocol names what a key's old home and its new one say to each other, on ControlPort.
-	MoveProtocol = "memcached-move/1"
-
-	// LeaseFlags are the client flags of a lease: an empty item that holds a key's place at its new home,
-	// while the key's item is on its way there. The number is arbitrary, and may never change.
-	LeaseFlags = 0xE1EA5ED7
-
 	// SuccessorTimeout is how long a member serves after SIGTERM with no move in progress.
 	SuccessorTimeout = 2 * time.Minute
 	// DefaultMoveTimeout is how long a member copies items, before it drops the rest.
@@ -99,12 +92,13 @@ type MoveOutcome struct {
 	// Members gave or took keys. Lost are those of them whose pod took an unknown number of items with it.
 	Members []int `json:"members,omitempty"`
 	Lost    []int `json:"lost,omitempty"`
-	// TurnedBack is set where the old homes went on, since the new ones were lost.
-	TurnedBack bool `json:"turnedBack,omitempty"`
+	// TurnedBack is set where the old homes went on, and Cause says why they did.
+	TurnedBack bool   `json:"turnedBack,omitempty"`
+	Cause      string `json:"cause,omitempty"`
 	Tally
 }
 
-// Duration is the time from Announce until the last item had arrived.
+// Duration is the time from its start until the new homes took over.
 func (o MoveOutcome) Duration() time.Duration {
 	return time.Duration(o.Ended-o.Began) * time.Millisecond
 }
@@ -114,7 +108,7 @@ func (o MoveOutcome) Result() Result {
 	switch {
 	case len(o.Lost) == 0 && o.Dropped()*warmPercent <= o.Items*(100-warmPercent):
 		return Warm
-	case o.Items == 0:
+	case o.Items == 0 && !o.TurnedBack:
 		return Empty
 	}
 	return Partial
@@ -126,7 +120,9 @@ func (o MoveOutcome) Why() string {
 	if len(o.Lost) > 0 {
 		causes = append(causes, "a pod was lost with items of "+NameMembers(o.Lost))
 	}
-	if o.TurnedBack {
+	if o.Cause != "" {
+		causes = append(causes, "the move turned back, since "+o.Cause)
+	} else if o.TurnedBack {
 		causes = append(causes, "the move turned back")
 	}
 	for _, loss := range o.Losses() {

@@ -2,17 +2,16 @@ package controller
 
 import (
 	"context"
-	"net"
 	"slices"
-	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
-	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/control"
 	"github.com/example/memcached-operator/internal/manager/podlinks"
 	"github.com/example/memcached-operator/internal/members"
+	"github.com/example/memcached-operator/internal/members/frozen"
 	"github.com/example/memcached-operator/internal/resources"
 )
 
@@ -24,11 +23,11 @@ func (r *membersReconciler) syncLinks(ctx context.Context, informers client.Read
 			return err
 		}
 	}
-	pods, orders := make([]podlinks.Pod, len(linked)), state.Orders()
+	pods, orders := make([]podlinks.Pod, len(linked)), frozen.Orders(state)
 	for i, pod := range linked {
 		pods[i] = podlinks.Pod{
 			UID:     pod.UID,
-			Address: net.JoinHostPort(pod.Status.PodIP, strconv.Itoa(contract.ControlPort)),
+			Address: control.Address(pod.Status.PodIP),
 			Orders:  orders[pod.UID],
 		}
 	}

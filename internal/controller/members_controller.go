@@ -16,8 +16,10 @@ import (
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/members"
+	"github.com/example/memcached-operator/internal/members/frozen"
 	"github.com/example/memcached-operator/internal/owned"
 	"github.com/example/memcached-operator/internal/resources"
+	"github.com/example/memcached-operator/internal/status"
 )
 
 const (
@@ -62,18 +64,18 @@ func (r *membersReconciler) pair(ctx context.Context, informers client.Reader, k
 	if err != nil {
 		return 0, err
 	}
-	if err := r.syncLinks(ctx, informers, cache, state); err != nil {
-		return 0, err
-	}
-	if plan := members.Next(state); plan.Step == nil {
-		return plan.Recheck, nil
+	// Where pods have a later table than the informers, only the API server can tell whether it is lost.
+	if plan := frozen.Next(state); !plan.TableLags {
+		if err := r.syncLinks(ctx, informers, cache, state); err != nil || plan.Step == nil {
+			return plan.Recheck, err
+		}
 	}
 	// Conditional writes make a stale view safe, except for one that lacks a pod altogether or has an old
 	// size, as that of a lagging API server can. So steps are planned from a consistent read.
 	if state, err = r.readState(ctx, r.api, cache, client.MatchingLabels(resources.Selector(cache))); err != nil {
 		return 0, err
 	}
-	return r.takeSteps(ctx, cache, state)
+	return r.takeSteps(ctx, informers, cache, state)
 }
 
 func (r *membersReconciler) readState(ctx context.Context, reader client.Reader, cache *cachev1alpha1.Memcached, ours client.ListOption) (members.State, error) {
@@ -112,10 +114,12 @@ func (s *shared) memberState(cache *cachev1alpha1.Memcached, deployment *appsv1.
 		Origin:   members.Origin{Memcached: cache.UID},
 		Host:     func(member int) string { return s.environment.MemberHost(cache, member) },
 		Services: map[int]*corev1.Service{},
-		Reports:  s.links.Reports(client.ObjectKeyFromObject(cache)),
 	}
+	state.WrittenEpoch = s.writtenEpochs.get(client.ObjectKeyFromObject(cache))
+	state.Reports, state.Unresponsive = s.links.Reports(client.ObjectKeyFromObject(cache))
 	if cache.UID != "" && deployment != nil && s.objects.Owns(cache, deployment) {
 		state.Origin.Deployment, state.Size = deployment.UID, int(resources.RunningSize(deployment))
+		state.Frozen = resources.IsFrozen(&deployment.Spec.Template)
 		state.Gated, state.HandOver = members.HasGate(&deployment.Spec.Template.Spec), members.HandsOver(deployment)
 	}
 	if state.Routed = cache.Spec.Router != nil; table != nil && s.objects.Owns(cache, table) {
@@ -136,12 +140,12 @@ func (s *shared) memberState(cache *cachev1alpha1.Memcached, deployment *appsv1.
 }
 
 // takeSteps writes each answer back into state, and so plans the next step from it.
-func (r *membersReconciler) takeSteps(ctx context.Context, cache *cachev1alpha1.Memcached, state members.State) (time.Duration, error) {
+func (r *membersReconciler) takeSteps(ctx context.Context, informers client.Reader, cache *cachev1alpha1.Memcached, state members.State) (time.Duration, error) {
 	for range maxSteps {
-		plan := members.Next(state)
+		plan := frozen.Next(state)
 		step := plan.Step
 		if step == nil {
-			return plan.Recheck, nil
+			return plan.Recheck, r.syncLinks(ctx, informers, cache, state)
 		}
 		ctrl.LoggerFrom(ctx).V(1).Info("Pairing", "action", step.Action, "object", step.Target().GetName(), "member", step.Member, "why", step.Why)
 		if err := r.take(ctx, step); apierrors.IsNotFound(err) {
@@ -153,14 +157,25 @@ func (r *membersReconciler) takeSteps(ctx context.Context, cache *cachev1alpha1.
 			r.events.Eventf(cache, step.Pod, corev1.EventTypeNormal, "Paired", "Pair", "Member %d is now pod %s", step.Member, step.Pod.Name)
 		}
 		if step.Action == members.SaveTable && step.Why != "" {
-			r.events.Eventf(cache, step.ConfigMap, corev1.EventTypeNormal, "TableChanged", "Route", "%s", step.Why)
+			r.events.Eventf(cache, step.ConfigMap, corev1.EventTypeNormal, "TableChanged", "Route", "%s", status.Shorten(step.Why, status.MaxMessageBytes))
+		}
+		if step.Action == members.Kill {
+			r.events.Eventf(cache, step.Pod, corev1.EventTypeWarning, "PodKilled", "Route", "Pod %s is being replaced, since %s", step.Pod.Name, step.Why)
 		}
 		if step.Moved != nil {
 			r.announceOutcome(cache, step.ConfigMap, "Move", "Move", step.Moved.Result(), step.Moved.String())
 		}
-		if step.Action == members.Delete {
+		if step.Action == members.Delete || step.Action == members.Kill {
 			// Only a new read tells when the pod will be gone.
 			break
+		}
+		if step.Action == members.SaveTable {
+			state.WrittenEpoch = step.Epoch
+			r.writtenEpochs.set(client.ObjectKeyFromObject(cache), step.Epoch)
+			// Requests may be waiting for it.
+			if err := r.syncLinks(ctx, informers, cache, state); err != nil {
+				return 0, err
+			}
 		}
 	}
 	return nextTurn, nil
@@ -170,6 +185,9 @@ func (r *membersReconciler) take(ctx context.Context, step *members.Step) error 
 	target := step.Target()
 	if step.Action == members.Delete {
 		return r.api.Delete(ctx, target, client.Preconditions{UID: &step.Pod.UID, ResourceVersion: &step.Pod.ResourceVersion})
+	}
+	if step.Action == members.Kill {
+		return r.api.Delete(ctx, target, client.Preconditions{UID: &step.Pod.UID}, client.GracePeriodSeconds(1))
 	}
 	patch := client.StrategicMergeFrom(target.DeepCopyObject().(client.Object), client.MergeFromWithOptimisticLock{})
 	if err := step.Change(metav1.Now()); err != nil {

@@ -21,7 +21,7 @@ import (
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/manager/scope"
-	"github.com/example/memcached-operator/internal/members"
+	"github.com/example/memcached-operator/internal/members/frozen"
 	"github.com/example/memcached-operator/internal/owned"
 	"github.com/example/memcached-operator/internal/resources"
 	"github.com/example/memcached-operator/internal/status"
@@ -84,6 +84,7 @@ func (r *MemcachedReconciler) Reconcile(ctx context.Context, request ctrl.Reques
 	} else if !exists {
 		r.syncFailures.set(request.NamespacedName, nil)
 		r.ansibleChecked.set(request.NamespacedName, "")
+		r.writtenEpochs.set(request.NamespacedName, 0)
 		return ctrl.Result{}, nil
 	}
 	objects.ExpectNew = isNew(cache)
@@ -187,7 +188,7 @@ func (r *MemcachedReconciler) buildAndSync(ctx context.Context, objects *owned.S
 func (r *MemcachedReconciler) writeStatus(ctx context.Context, objects *owned.Set, cache *cachev1alpha1.Memcached, synced syncOutcome, failed *failure) (time.Duration, error) {
 	stored := cache.Status.DeepCopy()
 	state := r.memberState(cache, synced.Deployment, synced.table, slices.Concat(synced.Pods, synced.RouterPods), synced.memberServices())
-	pairing := members.Next(state)
+	pairing := frozen.Next(state)
 	seen := status.Observation{
 		Now:          time.Now(),
 		Deployment:   synced.Deployment,
@@ -199,6 +200,9 @@ func (r *MemcachedReconciler) writeStatus(ctx context.Context, objects *owned.Se
 		HeldBack:     synced.HeldBack,
 		MemberWait:   pairing.Waiting,
 		Update:       r.environment.WaitingUpdate(synced.Deployment),
+	}
+	if fault := pairing.Fault; fault != nil {
+		seen.Faults = append(seen.Faults, status.Fault{Cause: status.Cause(*fault)})
 	}
 	cache.Status.Members = state.Describe(pairing, stored.Members)
 	if err := r.fillZones(ctx, cache.Status.Members, stored.Members); err != nil {

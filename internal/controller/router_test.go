@@ -67,7 +67,6 @@ var _ = Describe("A routed cache", func() {
 
 var _ = DescribeTable("A router is checked at admission", expectNotAdmitted,
 	Entry(nil, "{router: {}, stableAddresses: true}", "spec.router", "remove those"),
-	Entry(nil, "{router: {}, rollout: {surge: false}}", "spec.router", "spec.rollout.surge"),
 	Entry(nil, "{router: {replicas: 0}}", "spec.router.replicas"),
 	Entry(nil, "{router: {service: {nodePort: 30000}}}", "spec.router.service.type", "NodePort"),
 	Entry(nil, "{router: {service: {type: NodePort, loadBalancerClass: a}}}", "spec.router.service.type", "LoadBalancer"),

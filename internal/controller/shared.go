@@ -41,6 +41,8 @@ type shared struct {
 
 	memcachedQueue, membersQueue  queue
 	syncFailures, pairingFailures failures
+	// writtenEpochs has that of each routed cache's last table.
+	writtenEpochs byCache[int64]
 	// ansibleChecked has the UID of each Memcached that is known to have no Ansible operator's Deployment.
 	ansibleChecked byCache[types.UID]
 }

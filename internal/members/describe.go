@@ -26,8 +26,10 @@ func (s State) Describe(plan Plan, stored []cachev1alpha1.Member) []cachev1alpha
 		if i < len(stored) {
 			before = stored[i]
 		}
-		pod := first(s.Pods, func(pod *corev1.Pod) bool { return pod.Name == member.Pod })
-		member.State = stateOf(pod)
+		pod := First(s.Pods, func(pod *corev1.Pod) bool { return pod.Name == member.Pod })
+		if state := stateOf(pod); member.State == "" || state == cachev1alpha1.MemberNodeLost {
+			member.State = state
+		}
 		if s.Routed {
 			describeMoves(member, plan, before.LastOutcome)
 		}
@@ -87,10 +89,34 @@ func stateOf(pod *corev1.Pod) cachev1alpha1.MemberState {
 		return cachev1alpha1.MemberNodeLost
 	case pod.DeletionTimestamp != nil:
 		return cachev1alpha1.MemberLeaving
-	case !isGateOpen(pod) || told != nil && len(told.Predecessors) > 0 || told == nil && HandsOver(pod):
+	case !IsGateOpen(pod) || told != nil && len(told.Predecessors) > 0 || told == nil && HandsOver(pod):
 		return cachev1alpha1.MemberJoining
 	case !podstate.Is(pod, corev1.ContainersReady):
 		return cachev1alpha1.MemberNotReady
 	}
 	return cachev1alpha1.MemberServing
+}
+
+// MoveStatus describes a move that has ended, or has come so far.
+func MoveStatus(outcome contract.MoveOutcome) *cachev1alpha1.MoveStatus {
+	status := &cachev1alpha1.MoveStatus{
+		StartTime: wholeSecond(outcome.Began), Items: outcome.Items, Bytes: outcome.Bytes, Dropped: outcome.Dropped(), Why: outcome.Why(),
+	}
+	for _, index := range outcome.Members {
+		status.Members = append(status.Members, int32(index)) //nolint:gosec // The size is 256 at most.
+	}
+	return status
+}
+
+// ShowLastMove takes one that has ended, or nil.
+func (p *Plan) ShowLastMove(last *contract.MoveOutcome) {
+	if last != nil {
+		p.LastMove = MoveStatus(*last)
+		p.LastMove.Result, p.LastMove.CompletionTime = string(last.Result()), new(wholeSecond(last.Ended))
+	}
+}
+
+// wholeSecond is what the API server stores, so that a status at rest compares equal.
+func wholeSecond(unixMilli int64) metav1.Time {
+	return metav1.NewTime(time.UnixMilli(unixMilli).Truncate(time.Second))
 }

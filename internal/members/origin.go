@@ -14,14 +14,14 @@ type Origin struct {
 	Memcached, Deployment types.UID
 }
 
-// record is a claimed pod's OriginAnnotation. It has the pod's own UID, since a restore copies annotations.
-func (o Origin) record(pod *corev1.Pod) string {
+// Record is a claimed pod's OriginAnnotation. It has the pod's own UID, since a restore copies annotations.
+func (o Origin) Record(pod *corev1.Pod) string {
 	return strings.Join([]string{string(pod.UID), string(o.Memcached), string(o.Deployment)}, ",")
 }
 
-// isLeftover is true of a pod that another Memcached claimed, for another Deployment. Either alone is the
+// IsLeftover is true of a pod that another Memcached claimed, for another Deployment. Either alone is the
 // same cache still: an orphaned Deployment that was adopted, or a deleted one that was put back.
-func (o Origin) isLeftover(pod *corev1.Pod) bool {
+func (o Origin) IsLeftover(pod *corev1.Pod) bool {
 	uids := strings.Split(pod.Annotations[cachev1alpha1.OriginAnnotation], ",")
 	return len(uids) == 3 && uids[0] == string(pod.UID) && uids[1] != string(o.Memcached) && uids[2] != string(o.Deployment)
 }

@@ -25,10 +25,11 @@ const (
 // HasStopped is true of a pod whose memcached will not run again. An exit counts only if it came after the
 // deletion: the status of a container that is restarting may be out of date.
 func HasStopped(pod *corev1.Pod) bool {
-	if stoppedBehindSidecars(pod) {
-		return true
-	}
-	exit := cacheContainer(pod).State.Terminated
+	return stoppedBehindSidecars(pod) || hasExited(pod)
+}
+
+func hasExited(pod *corev1.Pod) bool {
+	exit := CacheContainer(pod).State.Terminated
 	if exit == nil || pod.DeletionTimestamp == nil {
 		return podstate.HasEnded(pod)
 	}
@@ -36,16 +37,16 @@ func HasStopped(pod *corev1.Pod) bool {
 	return podstate.HasEnded(pod) || !exit.FinishedAt.Time.Before(deleted)
 }
 
-// waitFor is how much longer to wait for a pod that is not live: until it has stopped, its grace period
+// WaitFor is how much longer to wait for a pod that is not live: until it has stopped, its grace period
 // is over, or its node is lost.
-func waitFor(pod *corev1.Pod, now time.Time) time.Duration {
+func WaitFor(pod *corev1.Pod, now time.Time) time.Duration {
 	if HasStopped(pod) || isGivenUp(pod) || pod.DeletionTimestamp == nil {
 		return 0
 	}
 	left := pod.DeletionTimestamp.Add(killAllowance).Sub(now)
 	if since, silent := podstate.NodeSilentSince(pod); silent {
 		left = min(left, since.Add(lostAfter).Sub(now))
-	} else if podstate.WasEvictedByTaint(pod) && !isGateOpen(pod) {
+	} else if podstate.WasEvictedByTaint(pod) && !IsGateOpen(pod) {
 		// A pod that was never ready shows no sign of its node's silence but this.
 		left = 0
 	}
@@ -55,7 +56,7 @@ func waitFor(pod *corev1.Pod, now time.Time) time.Duration {
 // offersItems is true of a terminating pod that serves on until a successor takes its items.
 func offersItems(pod *corev1.Pod, now time.Time) bool {
 	told := AssignmentOf(pod)
-	return HandsOver(pod) && told != nil && told.HandOver && waitFor(pod, now) > 0
+	return HandsOver(pod) && told != nil && told.HandOver && WaitFor(pod, now) > 0
 }
 
 // earlierPods are the others that may have served a pod's member, latest first. One that was never told has not.
@@ -78,7 +79,7 @@ func (s State) assignment(member int, pod *corev1.Pod, earlier []*corev1.Pod) *c
 			GraceSeconds: ptr.Deref(other.DeletionGracePeriodSeconds, 0) + int64(killAllowance.Seconds()),
 		}
 		switch {
-		case waitFor(other, s.Now) > 0:
+		case WaitFor(other, s.Now) > 0:
 			assignment.Predecessors = append(assignment.Predecessors, listed)
 		case !HasStopped(other) && HandsOver(other):
 			assignment.Replaced = append(assignment.Replaced, listed)
@@ -93,9 +94,12 @@ func isGivenUp(pod *corev1.Pod) bool {
 
 // Orders returns what to tell each pod that takes control.
 func (s State) Orders() map[types.UID]contract.Orders {
-	orders, routing := map[types.UID]contract.Orders{}, s.routing()
+	orders := map[types.UID]contract.Orders{}
+	if s.Routed {
+		orders = s.routing().orders()
+	}
 	for _, pod := range s.Pods {
-		order := routing.orders(pod)
+		order := orders[pod.UID]
 		order.Dismissed, order.Assignment = s.isDismissed(pod), AssignmentOf(pod)
 		orders[pod.UID] = order
 	}
@@ -108,5 +112,5 @@ func (s State) isDismissed(pod *corev1.Pod) bool {
 		return false
 	}
 	member, _ := memberOf(pod)
-	return s.Deleting || s.Origin.isLeftover(pod) || !s.Routed && s.Origin.Deployment != "" && (!s.HandOver || member >= s.Size)
+	return s.Deleting || s.Origin.IsLeftover(pod) || !s.Routed && s.Origin.Deployment != "" && (!s.HandOver || member >= s.Size)
 }

@@ -2,141 +2,221 @@ package members
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
-	"strconv"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
-	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/members/routed"
 	"github.com/example/memcached-operator/internal/podstate"
+	"github.com/example/memcached-operator/internal/resources"
+	"github.com/example/memcached-operator/internal/table"
 )
-
-// tableKey is the table's key in its ConfigMap.
-const tableKey = "table"
 
 // routing is a routed cache's State, with its table read and its pods sorted out.
 type routing struct {
 	State
-	// table has epoch 0 where none is stored.
-	table contract.Table
+	// table is nil where it is lost, or older than a pod's.
+	table *table.Table
 	// highestEpoch is the latest that any pod has reported.
 	highestEpoch int64
-	// servers and routers leave out the pods of an earlier cache of this name.
-	servers, routers []*corev1.Pod
+	// These leave out the pods of an earlier cache of this name. The old ones are those of 0.2.0.
+	servers, routers, oldServers, oldRouters []*corev1.Pod
 }
 
 func (s State) routing() routing {
 	r := routing{State: s}
-	if s.Table == nil || json.Unmarshal([]byte(s.Table.Data[tableKey]), &r.table) != nil || r.table.Check() != nil {
-		r.table = contract.Table{}
-	}
-	for _, pod := range slices.SortedFunc(slices.Values(s.Pods), newestFirst) {
-		switch {
-		case s.Origin.isLeftover(pod):
-		case isRouter(pod):
+	for _, pod := range slices.SortedFunc(slices.Values(s.Pods), NewestFirst) {
+		switch isOld := resources.IsFrozen(pod); {
+		case s.Origin.IsLeftover(pod):
+		case isOld && IsRouter(pod):
+			r.oldRouters = append(r.oldRouters, pod)
+		case isOld:
+			r.oldServers = append(r.oldServers, pod)
+		case IsRouter(pod):
 			r.routers = append(r.routers, pod)
 		default:
 			r.servers = append(r.servers, pod)
 		}
 	}
 	for _, pod := range slices.Concat(r.servers, r.routers) {
-		r.highestEpoch = max(r.highestEpoch, s.Reports[pod.UID].Epoch)
+		r.highestEpoch = max(r.highestEpoch, epochOf(s.Reports[pod.UID]))
 	}
-	// A table that was put back to an earlier version is as good as lost.
-	if r.highestEpoch > r.table.Epoch {
-		r.table = contract.Table{}
+	if s.Table != nil {
+		if stored, err := table.Decode([]byte(s.Table.Data[TableKey])); err == nil && stored.Epoch >= max(r.highestEpoch, s.WrittenEpoch) {
+			r.table = stored
+		}
 	}
 	return r
 }
 
-func isRouter(pod *corev1.Pod) bool {
-	return pod.Labels[cachev1alpha1.ComponentLabel] == cachev1alpha1.RouterComponent
+func epochOf(report contract.Report) (epoch int64) {
+	for _, replica := range report.Replicas {
+		epoch = max(epoch, replica.Epoch)
+	}
+	return max(epoch, ptr.Deref(report.Router, contract.RouterReport{}).Epoch)
 }
 
-// claimedAt is the epoch of the table that a pod was claimed under, or 0. It may join the next table and no
-// later one, so a pod that has left can never be taken for one that has yet to join.
-func claimedAt(pod *corev1.Pod) int64 {
-	epoch, _ := strconv.ParseInt(pod.Annotations[cachev1alpha1.EpochAnnotation], 10, 64)
-	return epoch
+// StoredTable is nil where a routed cache has none that can be used.
+func (s State) StoredTable() *table.Table { return s.routing().table }
+
+// HasNewTable reports whether a table of this release's format is stored, or is known to have been.
+func (s State) HasNewTable() bool {
+	r := s.routing()
+	return r.table != nil || r.highestEpoch > 0
 }
 
-func (r routing) hasLeft(server *corev1.Pod) bool {
-	return claimedAt(server) != 0 && claimedAt(server) < r.table.Epoch && !r.table.Has(string(server.UID))
+// hears reports whether the operator has a pod's report. While the table is lost, that must show the pod's own.
+func (r routing) hears(pod *corev1.Pod) bool {
+	report, answers := r.Reports[pod.UID]
+	return answers && (r.table != nil || report.ShowsTable || !IsEnlisted(pod))
 }
 
-// spares have never been in a table, and answer the operator.
-func (r routing) spares() []*corev1.Pod {
-	return slices.DeleteFunc(slices.Clone(r.servers), func(pod *corev1.Pod) bool {
-		_, answers := r.Reports[pod.UID]
-		return !answers || !r.isUnused(pod) || !hasStarted(pod)
+func (r routing) inTable(pod *corev1.Pod) (member int, _ table.Copy) {
+	if r.table == nil {
+		return -1, table.Copy{}
+	}
+	return r.table.FindPod(string(pod.UID))
+}
+
+// cluster puts the State in the planner's terms. It has the plan made again when time alone changes them.
+func (r routing) cluster(plan *Plan) routed.Cluster {
+	c := routed.Cluster{Now: r.Now, Size: r.Size, Copies: 1, Table: r.table, StartingSince: r.startingSince()}
+	c.Hold = slices.ContainsFunc(r.oldRouters, func(pod *corev1.Pod) bool { return IsEnlisted(pod) && r.fate(plan, pod) < routed.Lost })
+	// The Deployment has counted on a spare whose gate is open, so that one goes first.
+	servers := slices.Clone(r.servers)
+	slices.SortStableFunc(servers, func(a, b *corev1.Pod) int { return cmp.Compare(rank(!IsGateOpen(a)), rank(!IsGateOpen(b))) })
+	for _, pod := range servers {
+		c.Servers = append(c.Servers, r.server(plan, pod, pod))
+	}
+	for _, pod := range r.oldServers {
+		if host := r.hostOf(pod); host != nil || ClaimedAt(pod) != 0 {
+			c.Servers = append(c.Servers, r.server(plan, pod, cmp.Or(host, pod)))
+		}
+	}
+	for _, pod := range slices.Concat(r.servers, r.routers) {
+		report := r.Reports[pod.UID]
+		if report.Router != nil && podstate.IsLive(pod) && IsEnlisted(pod) {
+			c.Routers = append(c.Routers, *report.Router)
+		}
+		if r.table == nil && report.Table != nil {
+			if shown, err := table.Decode(report.Table); err == nil && (c.Reported == nil || shown.Epoch > c.Reported.Epoch) {
+				c.Reported = shown
+			}
+		}
+	}
+	return c
+}
+
+func rank(later bool) int {
+	if later {
+		return 1
+	}
+	return 0
+}
+
+// server describes a pod, for whose memcached the agent of host speaks.
+func (r routing) server(plan *Plan, pod, host *corev1.Pod) routed.Server {
+	server := routed.Server{
+		Pod: string(pod.UID), Name: pod.Name, IP: host.Status.PodIP, Node: pod.Spec.NodeName, Zone: pod.Labels[corev1.LabelTopologyZone],
+		Fate: r.fate(plan, pod), LeavingSince: r.Now, Enlisted: IsEnlisted(host), Outdated: resources.IsFrozen(pod),
+	}
+	if deadline := pod.DeletionTimestamp; deadline != nil {
+		server.LeavingSince = deadline.Add(-time.Duration(ptr.Deref(pod.DeletionGracePeriodSeconds, 0)) * time.Second)
+	}
+	if r.hears(host) && server.IP != "" {
+		server.Report = replicaOf(r.Reports[host.UID], pod.UID)
+	}
+	return server
+}
+
+func replicaOf(report contract.Report, pod types.UID) *contract.ReplicaReport {
+	if at := slices.IndexFunc(report.Replicas, func(replica contract.ReplicaReport) bool { return replica.Pod == string(pod) }); at >= 0 {
+		return &report.Replicas[at]
+	}
+	return nil
+}
+
+// fate goes by what the pod itself says, where the operator hears it. Its node may be silent only to Kubernetes.
+func (r routing) fate(plan *Plan, pod *corev1.Pod) routed.Fate {
+	report, answers := r.Reports[pod.UID]
+	switch {
+	case !answers && hasExited(pod):
+		return routed.Ended
+	case !answers && r.isLost(plan, pod), r.isUnresponsive(plan, pod):
+		return routed.Lost
+	case !podstate.IsLive(pod) || report.Terminating:
+		return routed.Leaving
+	}
+	return routed.Running
+}
+
+func (r routing) isLost(plan *Plan, pod *corev1.Pod) bool {
+	container := CacheContainer(pod)
+	if container.State.Running == nil || pod.DeletionTimestamp != nil && !container.Ready && len(resources.RunningSidecars(pod)) > 0 {
+		return true
+	}
+	if since, silent := podstate.NodeSilentSince(pod); silent && !plan.isBefore(r.Now, since.Add(lostAfter)) {
+		return true
+	}
+	return pod.DeletionTimestamp != nil && !plan.isBefore(r.Now, r.Now.Add(WaitFor(pod, r.Now)))
+}
+
+// unresponsiveAfter, with the time that it takes to notice, is about as long as memcached may hang.
+const unresponsiveAfter = 10 * time.Second
+
+// isUnresponsive is true of a pod whose process is frozen, which no probe shows. A proxy that blocks the
+// operator looks the same, so a member counts only if no router reaches it, and a pod only while another is heard.
+func (r routing) isUnresponsive(plan *Plan, pod *corev1.Pod) bool {
+	since, known := r.Unresponsive[pod.UID]
+	if !known || !IsEnlisted(pod) || resources.IsFrozen(pod) || r.table == nil || len(r.Reports) == 0 || plan.isBefore(r.Now, since.Add(unresponsiveAfter)) {
+		return false
+	}
+	index, own := r.inTable(pod)
+	heard := slices.DeleteFunc(slices.Clone(r.routers), func(router *corev1.Pod) bool { return r.Reports[router.UID].Router == nil })
+	return index < 0 || len(heard) > 0 && !slices.ContainsFunc(heard, func(router *corev1.Pod) bool {
+		return !slices.Contains(r.Reports[router.UID].Router.Unreached, own.Run)
 	})
 }
 
-func (r routing) isUnused(server *corev1.Pod) bool {
-	return podstate.IsLive(server) && !r.hasLeft(server) && !r.table.Has(string(server.UID))
+// isBefore reports whether a time is yet to come, and then has the plan made again at that time.
+func (p *Plan) isBefore(now, due time.Time) bool {
+	if now.Before(due) {
+		p.RecheckIn(due.Sub(now))
+	}
+	return now.Before(due)
 }
 
-// server returns nil for a pod that will answer no router again.
-func (r routing) server(uid string) *corev1.Pod {
-	return first(r.servers, func(pod *corev1.Pod) bool { return string(pod.UID) == uid && r.mayRun(pod) })
+func (r routing) isStarting(pod *corev1.Pod) bool {
+	return podstate.IsLive(pod) && !IsEnlisted(pod) && podstate.Condition(pod, corev1.PodScheduled).Reason != corev1.PodReasonUnschedulable
 }
 
-func (r routing) mayRun(pod *corev1.Pod) bool {
-	return podstate.IsLive(pod) || waitFor(pod, r.Now) > 0
+func (r routing) startingSince() time.Time {
+	if newest := First(r.servers, r.isStarting); newest != nil {
+		return newest.CreationTimestamp.Time
+	}
+	return time.Time{}
 }
 
-// stillThere vacates the entries of pods that are gone. A pod whose node was rebooted has a new address.
-func (r routing) stillThere(entries []contract.Pod) []contract.Pod {
-	entries = slices.Clone(entries)
-	for i, entry := range entries {
-		if pod := r.server(entry.UID); pod == nil {
-			entries[i] = contract.Pod{}
-		} else {
-			entries[i].IP = cmp.Or(pod.Status.PodIP, entry.IP)
+func (r routing) orders() map[types.UID]contract.Orders {
+	orders := map[types.UID]contract.Orders{}
+	var adopted []*corev1.Pod
+	if r.table != nil {
+		adopted = slices.DeleteFunc(slices.Clone(r.oldServers), func(pod *corev1.Pod) bool {
+			index, _ := r.inTable(pod)
+			return index < 0
+		})
+	}
+	adoptions := r.adoptions(adopted)
+	for _, pod := range slices.Concat(r.servers, r.routers) {
+		order := contract.Orders{WantsTable: r.table == nil, Adopt: adoptions[pod.UID]}
+		if r.table != nil && IsEnlisted(pod) {
+			order.Table = r.table.Encode()
 		}
-	}
-	return entries
-}
-
-func isEnlisted(router *corev1.Pod) bool {
-	return router.Annotations[cachev1alpha1.OriginAnnotation] != ""
-}
-
-// routersEpoch is the latest that every router which may be serving has taken up.
-func (r routing) routersEpoch() int64 {
-	epoch := r.table.Epoch
-	for _, router := range r.routers {
-		if isEnlisted(router) && r.mayRun(router) {
-			epoch = min(epoch, r.Reports[router.UID].Epoch)
-		}
-	}
-	return epoch
-}
-
-// laggard is a pod that must take up the table before the next, and has not.
-func (r routing) laggard() *corev1.Pod {
-	return first(slices.Concat(r.routers, r.servers), func(pod *corev1.Pod) bool {
-		follows := isRouter(pod) && isEnlisted(pod) || r.table.Has(string(pod.UID))
-		return follows && r.mayRun(pod) && r.Reports[pod.UID].Epoch < r.table.Epoch
-	})
-}
-
-// orders give a pod that has left the table that news only once no router uses it, since it may then end.
-func (r routing) orders(pod *corev1.Pod) (orders contract.Orders) {
-	if r.table.Epoch == 0 || r.Origin.isLeftover(pod) {
-		return orders
-	}
-	// The old homes of a move that is about to turn back must keep their keys.
-	if !hasNowhereToGo(r.table) {
-		orders.RoutersEpoch = r.routersEpoch()
-	}
-	if r.table.Phase == contract.Move && r.uncleared() == nil {
-		orders.ClearedEpoch = r.table.Epoch
-	}
-	if isRouter(pod) && isEnlisted(pod) || r.table.Has(string(pod.UID)) || r.hasLeft(pod) && r.routersEpoch() == r.table.Epoch {
-		orders.Table = &r.table
+		orders[pod.UID] = order
 	}
 	return orders
 }

@@ -22,7 +22,7 @@ func stoppedBehindSidecars(pod *corev1.Pod) bool {
 	}
 	// The kubelet goes on probing. A failed probe is no proof, which a handover needs, but routers
 	// are safe with a member that is made vacant while it runs.
-	failsProbes := claimedAt(pod) != 0 && !cacheContainer(pod).Ready && len(resources.RunningSidecars(pod)) > 0
+	failsProbes := ClaimedAt(pod) != 0 && !CacheContainer(pod).Ready && len(resources.RunningSidecars(pod)) > 0
 	return failsProbes || pod.Annotations[cachev1alpha1.StoppedAnnotation] != ""
 }
 
@@ -32,13 +32,13 @@ func (s State) succeeded(pod *corev1.Pod, earlier []*corev1.Pod) *corev1.Pod {
 	if s.Reports[pod.UID].TookOver == nil {
 		return nil
 	}
-	return first(earlier, func(other *corev1.Pod) bool {
-		return waitFor(other, s.Now) > 0 && len(resources.RunningSidecars(other)) > 0
+	return First(earlier, func(other *corev1.Pod) bool {
+		return WaitFor(other, s.Now) > 0 && len(resources.RunningSidecars(other)) > 0
 	})
 }
 
-// sidecarNote ends a message about a wait for a pod. It is "" unless sidecars may be the cause.
-func sidecarNote(pod *corev1.Pod) string {
+// SidecarNote ends a message about a wait for a pod. It is "" unless sidecars may be the cause.
+func SidecarNote(pod *corev1.Pod) string {
 	sidecars := resources.RunningSidecars(pod)
 	if pod.DeletionTimestamp == nil || len(sidecars) == 0 {
 		return ""

@@ -13,6 +13,7 @@ import (
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/members"
+	"github.com/example/memcached-operator/internal/members/frozen"
 )
 
 // oneMember is a cache of size 1, whose pods have a sidecar and whose kubelet shows no exit.
@@ -23,7 +24,7 @@ type oneMember struct {
 func newOneMember(routed bool) *oneMember {
 	c := &oneMember{members.State{
 		Now: time.Unix(1e9, 0), Origin: members.Origin{Memcached: "memcached", Deployment: "deployment"}, Size: 1, Gated: true,
-		Host: func(int) string { return "member" }, Reports: map[types.UID]contract.Report{}, Routed: routed, HandOver: !routed,
+		Host: func(int) string { return "member" }, Reports: map[types.UID]contract.Report{}, Routed: routed, Frozen: routed, HandOver: !routed,
 	}}
 	if routed {
 		c.Table = &corev1.ConfigMap{}
@@ -60,14 +61,14 @@ func (c *oneMember) settle() members.Plan {
 	GinkgoHelper()
 	for range 100 {
 		if c.Routed && c.Table.Data != nil {
-			var table contract.Table
+			var table frozen.Table
 			Expect(json.Unmarshal([]byte(c.Table.Data["table"]), &table)).To(Succeed())
 			for uid, report := range c.Reports {
 				report.Epoch, report.Cleared, report.Sealed = table.Epoch, table.Epoch, table.Epoch
 				c.Reports[uid] = report
 			}
 		}
-		plan := members.Next(c.State)
+		plan := frozen.Next(c.State)
 		if plan.Step == nil {
 			return plan
 		}
@@ -108,7 +109,7 @@ var _ = Describe("Where a sidecar hides the exit of a member's old pod", func() 
 		Expect(members.AssignmentOf(next).Predecessors).To(HaveLen(1))
 	})
 
-	It("a move names the sidecar, and goes on when that pod fails its probes", func() {
+	It("a move of 0.2.0 names the sidecar, and goes on when that pod fails its probes", func() {
 		c := newOneMember(true)
 		old := c.start("old", "10.0.0.1")
 		c.settle()

@@ -40,10 +40,16 @@ type State struct {
 	// Routed is true of a cache with routers. It has a Table in place of Services, unless that is missing.
 	Routed bool
 	Table  *corev1.ConfigMap
+	// WrittenEpoch is that of the last table which this operator has stored. Pods may not have reported it yet.
+	WrittenEpoch int64
+	// Frozen is true while the Deployment makes the routed pods of 0.2.0.
+	Frozen bool
 	// Services are the members', by index.
 	Services map[int]*corev1.Service
 	// Reports are those of the pods that the operator has a control connection to.
 	Reports map[types.UID]contract.Report
+	// Unresponsive tells since when each of those pods has accepted that connection, and not answered it.
+	Unresponsive map[types.UID]time.Time
 }
 
 // Index returns the member that a pod or a Service is labelled with.
@@ -67,7 +73,7 @@ func HandsOver(object metav1.Object) bool {
 
 // TakesControl is true of a pod that is listening for the operator's control connection.
 func TakesControl(pod *corev1.Pod) bool {
-	container := cacheContainer(pod)
+	container := CacheContainer(pod)
 	return pod.Annotations[cachev1alpha1.ControlAnnotation] != "" && pod.Status.PodIP != "" &&
 		container.State.Running != nil && ptr.Deref(container.Started, false)
 }
@@ -91,10 +97,11 @@ func memberOf(pod *corev1.Pod) (int, bool) {
 	return Index(pod.Labels)
 }
 
-func (s State) isClaimedFor(pod *corev1.Pod, member int) bool {
+// IsClaimedFor is true of a pod whose labels are all as Claim left them.
+func (s State) IsClaimedFor(pod *corev1.Pod, member int) bool {
 	index, ok := Index(pod.Labels)
 	return ok && index == member && types.UID(pod.Labels[cachev1alpha1.PodLabel]) == pod.UID &&
-		pod.Annotations[cachev1alpha1.OriginAnnotation] == s.Origin.record(pod)
+		pod.Annotations[cachev1alpha1.OriginAnnotation] == s.Origin.Record(pod)
 }
 
 func selects(service *corev1.Service, pod *corev1.Pod) bool {
@@ -109,7 +116,8 @@ func chooses(service *corev1.Service, pod *corev1.Pod) bool {
 	return selects(service, pod)
 }
 
-func cacheContainer(pod *corev1.Pod) corev1.ContainerStatus {
+// CacheContainer is the status of memcached's container, or of the router's.
+func CacheContainer(pod *corev1.Pod) corev1.ContainerStatus {
 	for _, container := range pod.Status.ContainerStatuses {
 		if resources.IsMainContainer(container.Name) {
 			return container
@@ -118,8 +126,9 @@ func cacheContainer(pod *corev1.Pod) corev1.ContainerStatus {
 	return corev1.ContainerStatus{}
 }
 
-func hasStarted(pod *corev1.Pod) bool {
-	return cacheContainer(pod).Ready && pod.Status.PodIP != ""
+// HasStarted is true of a pod whose container answers its probes.
+func HasStarted(pod *corev1.Pod) bool {
+	return CacheContainer(pod).Ready && pod.Status.PodIP != ""
 }
 
 // HasGate reports whether a pod waits for the operator before it becomes ready.
@@ -127,7 +136,24 @@ func HasGate(pod *corev1.PodSpec) bool {
 	return slices.Contains(pod.ReadinessGates, corev1.PodReadinessGate{ConditionType: cachev1alpha1.ReadinessGate})
 }
 
-// isGateOpen is also true for a pod from before stable addresses were turned on, which has no gate.
-func isGateOpen(pod *corev1.Pod) bool {
+// IsGateOpen is also true for a pod from before stable addresses were turned on, which has no gate.
+func IsGateOpen(pod *corev1.Pod) bool {
 	return !HasGate(&pod.Spec) || podstate.Is(pod, cachev1alpha1.ReadinessGate)
+}
+
+// IsRouter tells the two tiers apart.
+func IsRouter(pod *corev1.Pod) bool {
+	return pod.Labels[cachev1alpha1.ComponentLabel] == cachev1alpha1.RouterComponent
+}
+
+// IsEnlisted is true of a pod of a routed cache that may have a table.
+func IsEnlisted(pod *corev1.Pod) bool {
+	return pod.Annotations[cachev1alpha1.OriginAnnotation] != ""
+}
+
+// ClaimedAt is the epoch of the table that a routed pod of 0.2.0 was claimed under, or 0. It may join the next
+// table and no later one, so a pod that has left can never be taken for one that has yet to join.
+func ClaimedAt(pod *corev1.Pod) int64 {
+	epoch, _ := strconv.ParseInt(pod.Annotations[cachev1alpha1.EpochAnnotation], 10, 64)
+	return epoch
 }

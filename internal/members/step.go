@@ -35,13 +35,18 @@ const (
 	GiveUp Action = "GiveUp"
 	// MarkStopped marks a terminating pod whose sidecars hide that its memcached has stopped.
 	MarkStopped Action = "MarkStopped"
-	// Enlist marks a router as one that may have a table.
+	// Enlist marks a pod of a routed cache as one that may have a table.
 	Enlist Action = "Enlist"
 	// SaveTable stores the next table.
 	SaveTable Action = "SaveTable"
 	// Delete ends a pod.
 	Delete Action = "Delete"
+	// Kill ends one that would not use its grace period.
+	Kill Action = "Kill"
 )
+
+// TableKey is the table's key in its ConfigMap.
+const TableKey = "table"
 
 // highestDeletionCost is member 0's. It is above the largest size, so a spare, at 0, costs less than any member.
 const highestDeletionCost = 1000
@@ -54,12 +59,13 @@ type Step struct {
 	Pod    *corev1.Pod
 	// Service is what Nominate and Commit change.
 	Service *corev1.Service
-	// Origin is what Claim and Enlist record. Behind routers, Claim records an Epoch too.
+	// Origin is what Claim and Enlist record. Behind the routers of 0.2.0, Claim records an Epoch too.
+	// For SaveTable, that is the table's.
 	Origin Origin
 	Epoch  int64
 	// ConfigMap is where SaveTable writes the Table. Its Why is empty unless users should hear of it.
 	ConfigMap *corev1.ConfigMap
-	Table     *contract.Table
+	Table     []byte
 	// Moved is the outcome of the move that the Table ends.
 	Moved *contract.MoveOutcome
 	// Assignment is what Tell says.
@@ -78,27 +84,23 @@ func (s *Step) Target() resources.Object {
 	}
 }
 
-// Change makes the step's change to its Target. Delete changes nothing.
+// Change makes the step's change to its Target. Delete and Kill change nothing.
 func (s *Step) Change(now metav1.Time) error {
 	pod := s.Pod
 	switch s.Action {
 	case Claim:
 		metav1.SetMetaDataLabel(&pod.ObjectMeta, cachev1alpha1.MemberLabel, strconv.Itoa(s.Member))
 		metav1.SetMetaDataLabel(&pod.ObjectMeta, cachev1alpha1.PodLabel, string(pod.UID))
-		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, cachev1alpha1.OriginAnnotation, s.Origin.record(pod))
+		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, cachev1alpha1.OriginAnnotation, s.Origin.Record(pod))
 		// A hint, so that scaling down takes the highest member's pod. Rule 4 corrects any other choice.
 		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, corev1.PodDeletionCost, strconv.Itoa(highestDeletionCost-s.Member))
 		if s.Epoch != 0 {
 			metav1.SetMetaDataAnnotation(&pod.ObjectMeta, cachev1alpha1.EpochAnnotation, strconv.FormatInt(s.Epoch, 10))
 		}
 	case Enlist:
-		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, cachev1alpha1.OriginAnnotation, s.Origin.record(pod))
+		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, cachev1alpha1.OriginAnnotation, s.Origin.Record(pod))
 	case SaveTable:
-		text, err := json.Marshal(s.Table)
-		if err != nil {
-			return err
-		}
-		s.ConfigMap.Data = map[string]string{tableKey: string(text)}
+		s.ConfigMap.Data = map[string]string{TableKey: string(s.Table)}
 	case Nominate:
 		metav1.SetMetaDataAnnotation(&s.Service.ObjectMeta, cachev1alpha1.SuccessorAnnotation, string(pod.UID))
 	case Commit:
@@ -121,7 +123,7 @@ func (s *Step) Change(now metav1.Time) error {
 		pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{
 			Type: cachev1alpha1.ReadinessGate, Status: corev1.ConditionTrue, LastTransitionTime: now,
 		})
-	case Delete:
+	case Delete, Kill:
 	}
 	return nil
 }

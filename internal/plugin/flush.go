@@ -13,8 +13,10 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/memcached"
 	"github.com/example/memcached-operator/internal/podstate"
+	"github.com/example/memcached-operator/internal/resources"
 )
 
 // betweenFlushes lets memcached's clock reach its next second.
@@ -61,11 +63,17 @@ func (o *flushOptions) run(ctx context.Context, name string) error {
 			return err
 		}
 	}
+	// A terminating pod may be about to hand its items over.
+	pods := slices.DeleteFunc(slices.Clone(cache.servers), func(pod corev1.Pod) bool { return !mayHoldItems(&pod) })
+	if len(pods) == 0 {
+		say(o.Out, cache.Name+" has no running pod, and so no items")
+		return nil
+	}
 	v := &visitor{cluster: c, flags: o.certificate}
 	if cache.Spec.Router != nil {
 		return o.flushThroughRouter(ctx, v, cache)
 	}
-	return o.flushEachPod(ctx, v, cache)
+	return o.flushEachPod(ctx, v, cache, pods)
 }
 
 func (o *flushOptions) confirm(ctx context.Context, question string) bool {
@@ -86,7 +94,11 @@ func (o *flushOptions) confirm(ctx context.Context, question string) bool {
 // flush takes two steps, since one flush_all can keep the items that are being read. The first drops those too, with
 // all that is stored in the same second. The second is for those that an earlier read has brought back meanwhile.
 func (v *visitor) flush(ctx context.Context, pod *corev1.Pod) error {
-	return v.visit(ctx, pod, func(ctx context.Context, admin *memcached.Admin) error {
+	return v.visit(ctx, pod, func(ctx context.Context, admin *memcached.Client) error {
+		// A router's own flush misses nothing.
+		if pod.Labels[cachev1alpha1.ComponentLabel] == cachev1alpha1.RouterComponent && !resources.IsFrozen(pod) {
+			return admin.Command(ctx, "flush_all")
+		}
 		if err := admin.Command(ctx, "flush_all 1"); err != nil {
 			return err
 		}
@@ -97,7 +109,7 @@ func (v *visitor) flush(ctx context.Context, pod *corev1.Pod) error {
 	})
 }
 
-// flushThroughRouter leaves the members to a router, which flushes them in the order that a move needs.
+// flushThroughRouter leaves the members to a router, whose flush takes its place among the writes.
 func (o *flushOptions) flushThroughRouter(ctx context.Context, v *visitor, cache snapshot) error {
 	failure := errors.New("no router is ready")
 	for _, router := range cache.routers {
@@ -114,13 +126,7 @@ func (o *flushOptions) flushThroughRouter(ctx context.Context, v *visitor, cache
 	return fmt.Errorf("%s may still hold items: %w", cache.Name, failure)
 }
 
-// flushEachPod includes terminating pods, which may be about to hand their items over.
-func (o *flushOptions) flushEachPod(ctx context.Context, v *visitor, cache snapshot) error {
-	pods := slices.DeleteFunc(slices.Clone(cache.servers), func(pod corev1.Pod) bool { return !mayHoldItems(&pod) })
-	if len(pods) == 0 {
-		say(o.Out, cache.Name+" has no running pod, and so no items")
-		return nil
-	}
+func (o *flushOptions) flushEachPod(ctx context.Context, v *visitor, cache snapshot, pods []corev1.Pod) error {
 	errs := make([]error, len(pods))
 	var group errgroup.Group
 	group.SetLimit(maxVisits)

@@ -199,7 +199,7 @@ func (v *visitor) fill(ctx context.Context, report *Report) {
 
 func (v *visitor) measure(ctx context.Context, row *Row, isRouter bool) {
 	var stats map[string]string
-	err := v.visit(ctx, row.pod, func(ctx context.Context, admin *memcached.Admin) (err error) {
+	err := v.visit(ctx, row.pod, func(ctx context.Context, admin *memcached.Client) (err error) {
 		stats, err = admin.Stats(ctx, "")
 		return err
 	})

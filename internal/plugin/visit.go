@@ -16,6 +16,7 @@ import (
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/contract/credentials"
+	"github.com/example/memcached-operator/internal/control"
 	"github.com/example/memcached-operator/internal/memcached"
 	"github.com/example/memcached-operator/internal/resources"
 )
@@ -51,7 +52,7 @@ type visitor struct {
 }
 
 // visit connects to a pod, and logs in as that pod requires.
-func (v *visitor) visit(ctx context.Context, pod *corev1.Pod, talk func(context.Context, *memcached.Admin) error) error {
+func (v *visitor) visit(ctx context.Context, pod *corev1.Pod, talk func(context.Context, *memcached.Client) error) error {
 	ctx, stop := context.WithTimeoutCause(ctx, visitTimeout, errNoAnswer)
 	defer stop()
 	ctx, fail := context.WithCancelCause(ctx)
@@ -69,7 +70,7 @@ func (v *visitor) visit(ctx context.Context, pod *corev1.Pod, talk func(context.
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
-	admin := &memcached.Admin{Login: way.login, Timeout: visitTimeout, Dial: func(context.Context) (net.Conn, error) { return way.secure(dial(way.port)), nil }}
+	admin := &memcached.Client{Login: way.login, Timeout: visitTimeout, Dial: func(context.Context) (net.Conn, error) { return way.secure(dial(way.port)), nil }}
 	defer admin.Close()
 	if err = talk(ctx, admin); err == nil {
 		return nil
@@ -153,21 +154,13 @@ func (v *visitor) routerEntry(ctx context.Context, access resources.Access, uid 
 	if err != nil {
 		return entry{}, err
 	}
-	config, err := contract.Keys(keys).TLSConfig(contract.GreetingProtocol)
+	conn, err := control.Open(ctx, keys, dial(contract.ControlPort), contract.GreetingProtocol)
+	if err != nil {
+		return entry{}, fmt.Errorf("calling its agent: %w", err)
+	}
+	greeting, err := control.Greet(ctx, conn, uid)
 	if err != nil {
 		return entry{}, err
-	}
-	var greeting contract.Greeting
-	greeted := errors.New("greeted")
-	err = contract.Exchange(ctx, tls.Client(dial(contract.ControlPort), config), new(contract.Outbox[contract.Report]), func(sent contract.Greeting) error {
-		greeting = sent
-		return greeted
-	})
-	switch {
-	case !errors.Is(err, greeted):
-		return entry{}, fmt.Errorf("calling its agent: %w", err)
-	case greeting.UID != uid:
-		return entry{}, errors.New("another pod has taken its name")
 	}
 	username, password := greeting.Login(keys[contract.CurrentKey])
 	return entry{port: access.Port, tls: greeting.TLS, login: username + " " + password}, nil

@@ -9,6 +9,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"golang.org/x/net/netutil"
+
+	"github.com/example/memcached-operator/internal/control"
 )
 
 const (
@@ -20,7 +22,7 @@ const (
 
 // ServeMetrics serves /metrics until ctx ends.
 func ServeMetrics(ctx context.Context, host string, port int, registry *prometheus.Registry, log *slog.Logger) error {
-	listener, err := Listen(ctx, host, port)
+	listener, err := control.Listen(ctx, host, port)
 	if err != nil {
 		return err
 	}

@@ -1,5 +1,5 @@
-// Package pod is what the agent and the router both do in a pod: read its volumes, keep a table, and
-// answer on the control port.
+// Package pod is what the agent and the router both do in a pod: read its volumes, serve metrics, and
+// call the cache's members.
 package pod
 
 import (
@@ -37,6 +37,11 @@ func ReadKeys(dir string) (contract.Keys, error) {
 		return nil, err
 	}
 	return contract.Keys(data), CheckKeys(data)
+}
+
+// KeysIn returns a function that is ReadKeys of a directory.
+func KeysIn(dir string) func() (contract.Keys, error) {
+	return func() (contract.Keys, error) { return ReadKeys(dir) }
 }
 
 // CheckKeys fails unless a Secret has all of the cache's keys.

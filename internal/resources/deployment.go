@@ -15,7 +15,13 @@ const progressDeadlineSeconds = 600
 
 // deployment is the cache's workload. It keeps the live one's selector, which cannot change.
 func (b *builder) deployment() *appsv1.Deployment {
-	return b.keepingPods(b.live.Deployment, b.deploymentAt)
+	deployment := b.keepingPods(tier{b.live.Deployment, b.deploymentAt})
+	if b.isUpdating() {
+		// Until the old routers have exited no item can move, and each new pod carries the writes of an old member.
+		deployment.Spec.Strategy = oneAtATime(true)
+		deployment.Spec.Strategy.RollingUpdate.MaxSurge = new(intstr.FromString("100%"))
+	}
+	return deployment
 }
 
 // deploymentAt leaves default images blank.

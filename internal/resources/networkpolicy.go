@@ -41,8 +41,14 @@ func (b *builder) networkPolicies() []*networkingv1.NetworkPolicy {
 	switch routers := b.componentSelector(cachev1alpha1.RouterComponent); {
 	case b.isRouted():
 		fromRouters := []networkingv1.NetworkPolicyPeer{{PodSelector: routers}}
+		fromBoth := append(slices.Clip(fromRouters), networkingv1.NetworkPolicyPeer{PodSelector: servers})
+		readers := fromRouters
+		if b.isUpdating() {
+			// New members speak for the old ones.
+			readers = fromBoth
+		}
 		return []*networkingv1.NetworkPolicy{
-			policy(b.owner.Name, servers, fromRouters, slices.Concat(fromRouters, []networkingv1.NetworkPolicyPeer{{PodSelector: servers}}, b.operatorPeers())),
+			policy(b.owner.Name, servers, readers, slices.Concat(fromBoth, b.operatorPeers())),
 			policy(RouterName(b.owner), routers, allowed.AllowFrom, b.operatorPeers()),
 		}
 	case b.spec.Handover.Enabled:

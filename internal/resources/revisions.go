@@ -7,9 +7,11 @@ import (
 	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/podstate"
 )
 
 // revision is a version of the pod template. Upgrading the operator restarts no cache, so a Deployment
@@ -18,9 +20,25 @@ type revision int
 
 // Revision 1 is what podTemplate returns, and each later one is a change to the one before. None may
 // change once it is released: each has its golden files.
-var laterRevisions = [...]func(*builder, *appsv1.Deployment){(*builder).revision2}
+var laterRevisions = [...]func(*builder, *appsv1.Deployment){(*builder).revision2, (*builder).revision3}
 
-const newestRevision = revision(1 + len(laterRevisions))
+const (
+	// frozenRevision is that of the routed caches of 0.2.0. The next changed nothing for any other cache.
+	frozenRevision revision = 2
+	routedRevision revision = 3
+)
+
+func newestRevision(isRouted bool) revision {
+	if isRouted {
+		return routedRevision
+	}
+	return frozenRevision
+}
+
+// IsFrozen is true of a routed cache's pod, or of its template, that is of 0.2.0.
+func IsFrozen(pod metav1.Object) bool {
+	return revisionOf(pod.GetAnnotations()) <= frozenRevision
+}
 
 const (
 	// revisionAnnotation is on a Deployment of any revision but the first, and on its pods.
@@ -49,27 +67,70 @@ func revisionOf(records map[string]string) revision {
 		return 1
 	}
 	// After a downgrade of the operator, the record may be of a revision that it does not know.
-	return min(max(1, revision(recorded)), newestRevision)
+	return min(max(1, revision(recorded)), routedRevision)
+}
+
+// tier is one of a cache's Deployments. live may be nil, and build leaves default images blank.
+type tier struct {
+	live  *appsv1.Deployment
+	build func(revision, map[string]string) *appsv1.Deployment
+}
+
+// at builds the tier at a revision, and reports whether that gives the pods that it has, if it has any.
+func (t tier) at(revision revision) (_ *appsv1.Deployment, keepsPods bool) {
+	records := recordsOf(t.live)
+	deployment := t.build(revision, records)
+	digest := Digest(deployment.Spec.Template)
+	metav1.SetMetaDataAnnotation(&deployment.ObjectMeta, templateAnnotation, digest)
+	return deployment, cmp.Or(records[templateAnnotation], digest) == digest
 }
 
 // keepingPods builds a Deployment with the live one's revision and default images, as long as that gives
-// the same pods, and otherwise with the newest. build leaves default images blank.
-func (b *builder) keepingPods(live *appsv1.Deployment, build func(revision, map[string]string) *appsv1.Deployment) (deployment *appsv1.Deployment) {
-	records := recordsOf(live)
-	for _, revision := range slices.Compact([]revision{revisionOf(records), newestRevision}) {
-		if records == nil && revision != newestRevision {
-			continue
-		}
-		deployment = build(revision, records)
-		digest := Digest(deployment.Spec.Template)
-		metav1.SetMetaDataAnnotation(&deployment.ObjectMeta, templateAnnotation, digest)
-		if cmp.Or(records[templateAnnotation], digest) == digest {
+// the same pods, and otherwise with the newest.
+func (b *builder) keepingPods(t tier) *appsv1.Deployment {
+	records, newest := recordsOf(t.live), newestRevision(b.isRouted())
+	if frozen := b.frozenRecords(); frozen != nil {
+		deployment, _ := t.at(frozenRevision)
+		b.fillImages(deployment, merged(frozen, records))
+		return deployment
+	}
+	if kept := min(revisionOf(records), newest); records != nil && (!b.isRouted() || kept > frozenRevision) {
+		if deployment, keepsPods := t.at(kept); keepsPods {
 			b.fillImages(deployment, records)
 			return deployment
 		}
 	}
+	deployment, _ := t.at(newest)
 	b.fillImages(deployment, nil)
 	return deployment
+}
+
+// frozenRecords is nil unless a routed cache is to stay as 0.2.0 made it. Its routers and members work only
+// with each other, so a change to either tier updates both, and one that is missing gets the other's image.
+func (b *builder) frozenRecords() (images map[string]string) {
+	if !b.isRouted() {
+		return nil
+	}
+	for _, t := range []tier{{b.live.Deployment, b.deploymentAt}, {b.live.Routers, b.routerDeploymentAt}} {
+		records := recordsOf(t.live)
+		if records == nil {
+			continue
+		}
+		if _, keepsPods := t.at(frozenRevision); revisionOf(records) > frozenRevision || !keepsPods {
+			return nil
+		}
+		const agent, router = defaultImagePrefix + agentContainerName, defaultImagePrefix + cachev1alpha1.RouterContainerName
+		image := cmp.Or(records[agent], records[router])
+		images = map[string]string{agent: image, router: image}
+	}
+	return images
+}
+
+// isUpdating is true while a routed cache has members of 0.2.0 that are to be replaced.
+func (b *builder) isUpdating() bool {
+	return b.isRouted() && b.frozenRecords() == nil && slices.ContainsFunc(b.live.Pods, func(pod corev1.Pod) bool {
+		return IsFrozen(&pod) && pod.Annotations[cachev1alpha1.ControlAnnotation] != "" && !podstate.HasEnded(&pod)
+	})
 }
 
 // revise takes a Deployment from revision 1 to another.
@@ -99,8 +160,10 @@ func (e Environment) WaitingUpdate(live *appsv1.Deployment) (update Update) {
 		return update
 	}
 	update.Images = e.waitingImages(live)
-	if kept := revisionOf(live.Annotations); kept < newestRevision {
-		update.Revision = fmt.Sprintf("pod revision %d (in place of %d)", newestRevision, kept)
+	pods := live.Spec.Template.Annotations
+	newest := newestRevision(pods[cachev1alpha1.ControlAnnotation] != "" && pods[cachev1alpha1.HandoverAnnotation] == "")
+	if kept := revisionOf(live.Annotations); kept < newest {
+		update.Revision = fmt.Sprintf("pod revision %d (in place of %d)", newest, kept)
 	}
 	return update
 }

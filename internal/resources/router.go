@@ -86,21 +86,22 @@ func (b *builder) routerDeployment() *appsv1.Deployment {
 	if !b.isRouted() {
 		return nil
 	}
-	return b.keepingPods(b.live.Routers, func(revision, map[string]string) *appsv1.Deployment {
-		deployment := &appsv1.Deployment{
-			ObjectMeta: b.objectMeta(RouterName(b.owner), cachev1alpha1.Metadata{}),
-			Spec: appsv1.DeploymentSpec{
-				Replicas:             new(b.routers()),
-				Selector:             b.componentSelector(cachev1alpha1.RouterComponent),
-				Template:             b.routerTemplate(),
-				RevisionHistoryLimit: new(int32(3)),
-				Strategy:             oneAtATime(true),
-			},
-		}
-		// Routers began with this revision.
-		recordRevision(deployment, 2)
-		return deployment
-	})
+	return b.keepingPods(tier{b.live.Routers, b.routerDeploymentAt})
+}
+
+func (b *builder) routerDeploymentAt(revision revision, _ map[string]string) *appsv1.Deployment {
+	deployment := &appsv1.Deployment{
+		ObjectMeta: b.objectMeta(RouterName(b.owner), cachev1alpha1.Metadata{}),
+		Spec: appsv1.DeploymentSpec{
+			Replicas:             new(b.routers()),
+			Selector:             b.componentSelector(cachev1alpha1.RouterComponent),
+			Template:             b.routerTemplate(),
+			RevisionHistoryLimit: new(int32(3)),
+			Strategy:             oneAtATime(true),
+		},
+	}
+	recordRevision(deployment, revision)
+	return deployment
 }
 
 func (b *builder) routerTemplate() corev1.PodTemplateSpec {

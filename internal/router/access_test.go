@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/table"
 	"github.com/example/memcached-operator/test/support/agentpod"
 	"github.com/example/memcached-operator/test/support/pki"
 	"github.com/example/memcached-operator/test/support/realmemcached"
@@ -106,7 +107,7 @@ var _ = realmemcached.DescribeEach("A member", func(program string) {
 	It("lets in only routers, with any of the keys as they rotate", func() {
 		cache.TLS = true
 		cache.Serve(cache.StartMembers(program, 1), router)
-		member, anyCertificate := cache.Members[0], &tls.Config{InsecureSkipVerify: true}
+		member, anyCertificate := cache.Member(0), &tls.Config{InsecureSkipVerify: true}
 		greeting := member.Greeting()
 		ping := func(greeting contract.Greeting, key []byte) error {
 			username, password := greeting.Login(key)
@@ -132,12 +133,13 @@ var _ = realmemcached.DescribeEach("A member", func(program string) {
 var _ = Describe("A router", func() {
 	It("takes no other pod for a member, of its own cache or of another", func() {
 		ours, theirs := cache.StartMembers(newest, 1)[0], routerpod.NewCache().StartMembers(newest, 1)[0]
-		router.Start().Give(contract.Table{Epoch: 1, Phase: contract.Settled, Members: []contract.Pod{
-			{UID: "gone", IP: ours.Config.Host}, {UID: theirs.UID(), IP: theirs.Config.Host},
+		router.Start().Give(&table.Table{Format: table.Format, Epoch: 1, Placement: table.Placement{Size: 2}, Members: []table.Member{
+			{Copies: []table.Copy{{Run: 1, Pod: "gone", IP: ours.Config.Host}}},
+			{Copies: []table.Copy{{Run: theirs.Replica().Run, Pod: theirs.UID(), IP: theirs.Config.Host}}},
 		}})
 		Eventually(realmemcached.Connect).WithArguments(router.Address()).Should(Succeed())
 		Expect(connect(router.Address()).say(set(routerpod.KeyAt("key", 0, 2), "1"), set(routerpod.KeyAt("key", 1, 2), "1"))).To(
 			Equal([]string{unavailable, unavailable}))
-		Expect(string(router.Log.Contents())).To(And(ContainSubstring("another pod has"), ContainSubstring("not a pod of this cache")))
+		Expect(string(router.Log.Contents())).To(And(ContainSubstring("does not have that run"), ContainSubstring("not a pod of this cache")))
 	})
 })

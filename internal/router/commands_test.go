@@ -45,7 +45,8 @@ var _ = Describe("The router", func() {
 	It("spreads keys, counts them by member, and sums, flushes and refuses as one memcached", func() {
 		serve(3)
 		plain.Fill(router.Address(), "item", 3000, 10)
-		for i, member := range cache.Members {
+		for i := range 3 {
+			member := cache.Member(i)
 			held := member.Access().Stat(member.Address(), "curr_items")
 			Expect(held).To(BeNumerically("~", 1000, 100))
 			Expect(router.Metric(fmt.Sprintf(`memcached_router_requests_total{kind="write",member="%d"}`, i))).To(BeEquivalentTo(held))
@@ -72,9 +73,9 @@ var _ = Describe("The router", func() {
 		Expect(token).To(BeNumerically("<=", uint64(math.MaxInt64)))
 		swap := fmt.Sprintf("cas key 0 0 3 %d\r\nold", token)
 
-		cache.Members[0].Crash()
-		cache.Members[0].Start()
-		Eventually(c.say).WithArguments(set("key", "second")).Should(Equal([]string{"STORED"}))
+		cache.Member(0).Crash()
+		cache.MoveTo(cache.Member(0).Start())
+		Expect(c.say(set("key", "second"))).To(Equal([]string{"STORED"}))
 		Expect(c.say(swap)).To(Equal([]string{"EXISTS"}))
 		cache.MoveTo(cache.StartMembers(newest, 1)...)
 		Expect(c.say(set("key", "third"), swap)).To(Equal([]string{"STORED", "EXISTS"}))
@@ -82,11 +83,7 @@ var _ = Describe("The router", func() {
 
 	It("misses and fails in the protocol where there is no member", func() {
 		cache.Serve(nil, router)
-		Expect(connect(router.Address()).say("get a", set("a", "1"), "flush_all")).To(Equal([]string{"END", unavailable, "OK"}))
-		cache.MoveTo(cache.StartMembers(newest, 1)[0], nil)
-		held, vacant := routerpod.KeyAt("key", 0, 2), routerpod.KeyAt("key", 1, 2)
-		Expect(connect(router.Address()).say(set(held, "1"), set(vacant, "1"), "get "+vacant+" "+held)).To(
-			Equal(slices.Concat([]string{"STORED", unavailable}, hit(held, "1"))))
+		Expect(connect(router.Address()).say("get a", set("a", "1"), "flush_all")).To(Equal([]string{"END", unavailable, "SERVER_ERROR a member does not answer"}))
 	})
 
 	It("allocates nothing for a warm get or set", func() {
@@ -94,15 +91,22 @@ var _ = Describe("The router", func() {
 		serve(2)
 		const rounds = 10000
 		c := connect(router.Address())
+		var sets []string
+		for i := range 100 {
+			sets = append(sets, set(fmt.Sprint("key", i), "value"))
+		}
 		mallocs := func() float64 {
 			for i := range rounds {
-				key := fmt.Sprint("key", i%100)
-				c.say(set(key, "value"), "get "+key, "mg "+key+" v")
+				// crypto/tls allocates for each read from an agent, however many replies that brings.
+				if i%100 == 0 {
+					c.say(sets...)
+				}
+				c.say(fmt.Sprint("get key", i%100), fmt.Sprint("mg key", i%100, " v"))
 			}
 			return router.Metric("go_memstats_mallocs_total")
 		}
 		warm := mallocs()
-		// What there is comes from the scrape, and from the clock's ticks.
+		// The rest comes from the scrape, and from the clock's ticks.
 		Expect(mallocs() - warm).To(BeNumerically("<", rounds/3))
 	})
 })
@@ -127,7 +131,7 @@ var _ = realmemcached.DescribeEach("With the connection that all clients share, 
 		Expect(router.Metric("memcached_router_errors_total")).To(BeZero())
 	})
 
-	It("reads items back from extstore, and clears them", func() {
+	It("reads items back from extstore", func() {
 		member := cache.NewMember(program)
 		member.Settings.ExtraArgs = []string{"--extended=ext_page_size=8,ext_wbuf_size=2,ext_item_size=512,ext_item_age=0,ext_max_sleep=10000," +
 			"ext_path=" + filepath.Join(GinkgoT().TempDir(), "extstore") + ":64m"}
@@ -140,7 +144,5 @@ var _ = realmemcached.DescribeEach("With the connection that all clients share, 
 		}
 		Expect(plain.Count(router.Address(), "item0:", 0, 100, 10000)).To(BeNumerically(">", 0))
 		Expect(access.Stat(member.Address(), "get_extstore")).To(BeNumerically(">", 0))
-		cache.MoveTo()
-		Expect(access.Stat(member.Address(), "curr_items")).To(BeZero())
 	})
 })

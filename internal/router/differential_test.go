@@ -15,7 +15,6 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/test/support/property"
 	"github.com/example/memcached-operator/test/support/realmemcached"
 )
@@ -204,11 +203,11 @@ var _ = realmemcached.DescribeEach("Beside a bare memcached, the router", func(p
 		cache.Serve(cache.StartMembers(program, 3), router)
 	})
 
-	It("gives the same replies in all three protocols, when settled and in each phase of a move", func() {
+	It("gives the same replies in all three protocols, at rest, in a move and after it", func() {
 		// 1.6.45 words its errors for bad commands anew. The router has those of the releases before.
 		malformed := connect(bare).say("get")[0] == "ERROR"
-		// The later phases meet the items of the earlier ones, at either home.
-		compare := func() {
+		// The later rounds meet the items of the earlier ones.
+		compare := func(when string) {
 			seed := 0
 			property.Check(3, func(random *rand.Rand) {
 				seed++
@@ -221,23 +220,22 @@ var _ = realmemcached.DescribeEach("Beside a bare memcached, the router", func(p
 					on := func(address string) []turn {
 						c := connect(address)
 						defer c.Close()
-						return play(c, script{rand.New(rand.NewPCG(source, uint64(cache.Table.Epoch))), fmt.Sprint("key:", seed%4, ":", protocol, ":"), malformed})
+						return play(c, script{rand.New(rand.NewPCG(source, uint64(len(when)))), fmt.Sprint("key:", seed%4, ":", protocol, ":"), malformed})
 					}
 					wanted := on(bare)
 					for i, got := range on(router.Address()) {
 						if got.heard != wanted[i].heard {
-							Fail(fmt.Sprintf("in the phase %s, to %s\nmemcached: %s\nrouter:    %s", cache.Table.Phase, got.said, wanted[i].heard, got.heard))
+							Fail(fmt.Sprintf("%s, to %s\nmemcached: %s\nrouter:    %s", when, got.said, wanted[i].heard, got.heard))
 						}
 					}
 				}
 			})
 		}
-		compare()
-		cache.Next = append(cache.StartMembers(program, 1), cache.Members[1])
-		for _, phase := range []contract.Phase{contract.Announce, contract.Move} {
-			cache.Publish(phase)
-			compare()
-		}
+		compare("at rest")
+		cache.BeginMove(append(cache.StartMembers(program, 1), cache.Member(1))...)
+		compare("in a move")
+		cache.EndMove()
+		compare("after the move")
 	})
 })
 

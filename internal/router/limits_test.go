@@ -3,6 +3,7 @@ package router_test
 import (
 	"fmt"
 	"net"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -103,7 +104,7 @@ var _ = Describe("A router's limits", func() {
 })
 
 var _ = Describe("A router that is told to end", func() {
-	It("serves on, then closes for writing, turns late writes into deletes, and exits when its clients have left", func() {
+	It("serves on, then closes for writing, applies late writes, and exits when its clients have left", func() {
 		router.Router.DrainDelay = 500 * time.Millisecond
 		cache.Serve(cache.StartMembers(newest, 1), router, cache.NewRouter())
 		c, elsewhere := connect(router.Address()), connect(cache.Routers[1].Address())
@@ -116,7 +117,8 @@ var _ = Describe("A router that is told to end", func() {
 		Eventually(realmemcached.Connect).WithArguments(router.Address()).ShouldNot(Succeed())
 
 		c.send(set("session", "out") + "\r\nincr counter 1\r\nadd lock 0 0 1\r\n1\r\nget lock\r\n")
-		Eventually(elsewhere.say).WithArguments("get session counter lock").Should(Equal(hit("lock", "held")))
+		Eventually(elsewhere.say).WithArguments("get session counter lock").Should(Equal(
+			slices.Concat(hit("session", "out")[:2], hit("counter", "2")[:2], hit("lock", "held"))))
 		Expect(router.ExitCode()).To(Equal(-1))
 		c.send(strings.Repeat("delete absent\r\n", 2000) + "delete lock\r\n")
 		Expect(c.Close()).To(Succeed())

@@ -4,31 +4,32 @@ package router
 
 import (
 	"context"
+	"crypto/tls"
 	"log/slog"
-	"net"
-	"sync"
+	"path/filepath"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/control"
 	"github.com/example/memcached-operator/internal/pod"
-	"github.com/example/memcached-operator/internal/router/link"
 	"github.com/example/memcached-operator/internal/router/proxy"
+	"github.com/example/memcached-operator/internal/table"
 )
 
 const endPollPeriod = 20 * time.Millisecond
 
 type router struct {
-	config  contract.RouterConfig
-	log     *slog.Logger
-	uid     string
-	reports contract.Outbox[contract.Report]
-	tables  pod.Tables
-	door    *door
-	proxy   *proxy.Proxy
-	// ready is closed once the proxy has a table.
+	config   contract.RouterConfig
+	log      *slog.Logger
+	uid      string
+	reports  contract.Outbox[contract.Report]
+	tables   savedTable
+	listener *listener
+	proxy    *proxy.Proxy
+	// ready is closed once the proxy can serve.
 	ready chan struct{}
 }
 
@@ -42,6 +43,9 @@ func Run(config contract.RouterConfig, terminated <-chan struct{}, log *slog.Log
 	}
 	ended := make(chan error, 2)
 	go func() { ended <- r.proxy.Run() }()
+	if saved := r.tables.load(); saved != nil {
+		r.proxy.SetTable(saved)
+	}
 	go func() { ended <- r.serve(ctx, terminated) }()
 	return <-ended
 }
@@ -50,22 +54,21 @@ func (r *router) assemble(ctx context.Context) (err error) {
 	if r.uid, err = pod.ReadUID(r.config.PodDir); err != nil {
 		return err
 	}
-	r.reports.Update(func(report *contract.Report) { report.UID = r.uid })
+	r.reports.Beats = true
+	r.reports.Update(func(report *contract.Report) { report.UID, report.Router = r.uid, &contract.RouterReport{} })
 
 	registry := prometheus.NewRegistry()
 	access, err := followSecrets(ctx, r.config, registry, r.log)
 	if err != nil {
 		return err
 	}
-	r.door = newDoor(r.config.MaxConnections, registry)
-	markReady := sync.OnceFunc(func() { close(r.ready) })
-	dialer := link.Dialer{KeysDir: r.config.KeysDir, Tables: &r.tables}
+	r.listener = newListener(r.config.MaxConnections, registry)
+	r.tables.file, r.tables.log = filepath.Join(r.config.StateDir, "table"), r.log
 	options := proxy.Options{
 		BufferBytes: int(r.config.BufferMiB << 20), MaxValueBytes: r.config.MaxValueBytes(), Log: r.log,
-		Dial: dialer.Dial, AskForTable: dialer.AskForTable, Closed: r.door.leave,
-		TookUp: func(epoch int64) {
-			r.reports.Update(func(report *contract.Report) { report.Epoch = epoch })
-			markReady()
+		Dialer: newDialer(r.config.KeysDir), Closed: r.listener.leave, TookUp: r.tables.save, Ready: func() { close(r.ready) },
+		Report: func(now contract.RouterReport) {
+			r.reports.Update(func(report *contract.Report) { report.Router = &now })
 		},
 	}
 	if r.config.AuthDir != "" {
@@ -74,9 +77,7 @@ func (r *router) assemble(ctx context.Context) (err error) {
 	if r.proxy, err = proxy.New(options); err != nil {
 		return err
 	}
-	r.door.adopt, r.door.access = r.proxy.Adopt, access
-	r.tables = pod.Tables{StateDir: r.config.StateDir, TakeUp: r.proxy.SetTable, Log: r.log}
-	r.tables.Restore()
+	r.listener.adopt, r.listener.access = r.proxy.Adopt, access
 
 	if r.config.MetricsPort != 0 {
 		registry.MustRegister(r.proxy, collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), collectors.NewGoCollector())
@@ -84,8 +85,8 @@ func (r *router) assemble(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	return pod.ServeControl(ctx, r.config.Host, r.config.KeysDir, map[string]func(net.Conn){
-		contract.ControlProtocol: func(conn net.Conn) { _ = contract.Exchange(ctx, conn, &r.reports, r.obey) },
+	return control.Serve(ctx, r.config.Host, contract.ControlPort, pod.KeysIn(r.config.KeysDir), control.Handlers{
+		contract.ControlProtocol: func(conn *tls.Conn) { _ = contract.Exchange(ctx, conn, &r.reports, r.obey) },
 	})
 }
 
@@ -93,7 +94,21 @@ func (r *router) obey(orders contract.Orders) error {
 	if orders.UID != r.uid {
 		return nil
 	}
-	return r.tables.Offer(orders.Table)
+	if orders.Table != nil {
+		next, err := table.Decode(orders.Table)
+		if err != nil {
+			r.log.Error("Cannot follow a table", "error", err)
+			return err
+		}
+		r.proxy.SetTable(next)
+	}
+	r.reports.Update(func(report *contract.Report) {
+		report.ShowsTable, report.Table = orders.WantsTable, nil
+		if own := r.tables.latest.Load(); own != nil && orders.WantsTable {
+			report.Table = own.Encode()
+		}
+	})
+	return nil
 }
 
 func (r *router) serve(ctx context.Context, terminated <-chan struct{}) error {
@@ -102,9 +117,9 @@ func (r *router) serve(ctx context.Context, terminated <-chan struct{}) error {
 	case <-terminated:
 		return nil
 	}
-	open, closeDoor := context.WithCancel(ctx)
-	defer closeDoor()
-	if err := r.door.open(open, r.config); err != nil {
+	open, stopListening := context.WithCancel(ctx)
+	defer stopListening()
+	if err := r.listener.open(open, r.config); err != nil {
 		return err
 	}
 	r.log.Info("Serving clients", "port", r.config.Port)
@@ -117,10 +132,10 @@ func (r *router) serve(ctx context.Context, terminated <-chan struct{}) error {
 	time.Sleep(delay)
 	waitUntil(2*delay, func() bool { return r.proxy.SinceLastNewcomer() >= delay })
 
-	closeDoor()
+	stopListening()
 	r.log.Info("Closing connections for writing")
-	r.proxy.SeeClientsOff()
-	waitUntil(r.config.Linger, r.proxy.Finished)
+	r.proxy.Drain()
+	waitUntil(r.config.Linger, r.proxy.IsDrained)
 	return nil
 }
 

@@ -52,8 +52,8 @@ func schedulingFaults(cache *cachev1alpha1.Memcached, pod *corev1.Pod, pods int,
 	}
 	fix := "Add room, or lower spec.memory or spec.size"
 	switch {
-	case cache.Spec.Router != nil:
-		fix = "Add room for it: a rollout takes one pod more than spec.size or spec.router.replicas"
+	case pod.Labels[cachev1alpha1.ComponentLabel] == cachev1alpha1.RouterComponent:
+		fix = "Add room for it: a rollout takes one pod more than spec.router.replicas"
 	case pods > int(resources.Size(cache)):
 		fix = "It is the extra pod of a rollout: add room for one pod, or set spec.rollout.surge to false"
 		if cache.Spec.Handover.Enabled {

@@ -46,9 +46,9 @@ func (c movingCache) startMember() *routerpod.Pod {
 	return member.Start()
 }
 
-// replace gives the only member a new pod. It returns the time from Announce to Settled, and the old agent's peak memory.
+// replace gives the only member a new pod. It returns the time that the move took, and the old agent's peak memory.
 func (c movingCache) replace(during func(func())) (took time.Duration, agentMiB float64) {
-	old, next := c.Members[0], c.startMember()
+	old, next := c.Member(0), c.startMember()
 	during(func() {
 		began := time.Now()
 		Expect(c.MoveTo(next).Dropped()).To(BeZero())
@@ -61,9 +61,8 @@ func (c movingCache) replace(during func(func())) (took time.Duration, agentMiB 
 }
 
 func (c movingCache) stop() {
-	for _, pod := range slices.Concat(c.Routers, c.Members) {
-		pod.Crash()
-	}
+	c.Routers[0].Crash()
+	c.Member(0).Crash()
 }
 
 func alone(run func()) { run() }
@@ -145,8 +144,10 @@ var _ = Describe("A move", Ordered, func() {
 
 	It("moves this share of the items to one more member", func() {
 		cache := newMovingCache(contents{memoryMiB: 64, items: 200_000, itemBytes: 100})
+		members := []*routerpod.Pod{cache.Member(0)}
 		for size := 2; size <= 6; size++ {
-			moved := cache.MoveTo(append(slices.Clone(cache.Members), cache.startMember())...).Items
+			members = append(members, cache.startMember())
+			moved := cache.MoveTo(members...).Items
 			fmt.Printf("\nTo %d members: %.1f%% moved, where one member's share is %.1f%%", size, 100*float64(moved)/float64(cache.items), 100/float64(size))
 		}
 		Expect(plain.Count(cache.Routers[0].Address(), "key:", 0, cache.items, cache.itemBytes)).To(Equal(cache.items))

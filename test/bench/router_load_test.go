@@ -17,7 +17,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/example/memcached-operator/internal/router/socket"
+	"github.com/example/memcached-operator/internal/socket"
+	"github.com/example/memcached-operator/internal/socket/secure"
 )
 
 const routerKeys = 1000
@@ -77,14 +78,13 @@ func newCrowd(target target, size int) *crowd {
 	Expect(err).NotTo(HaveOccurred())
 	c := &crowd{poller: poller}
 	for range size {
-		raw, err := new(net.Dialer).DialContext(context.Background(), "tcp", target.address)
+		conn, err := new(net.Dialer).DialContext(context.Background(), "tcp", target.address)
 		Expect(err).NotTo(HaveOccurred())
-		conn := socket.Conn{Conn: raw}
 		if target.tls != nil {
-			conn, err = socket.Secure(context.Background(), raw, tls.Client, target.tls)
+			conn, err = secure.Handshake(context.Background(), conn, tls.Client, target.tls)
 			Expect(err).NotTo(HaveOccurred())
 		}
-		detached, err := conn.Detach()
+		detached, err := socket.Detach(conn)
 		Expect(err).NotTo(HaveOccurred())
 		c.callers = append(c.callers, &caller{crowd: c, socket: detached})
 		Expect(poller.Add(detached, c.callers[len(c.callers)-1], socket.Readable)).To(Succeed())

@@ -25,11 +25,13 @@ import (
 
 const benchMembers = 3
 
-// target is something that clients talk to, and the process whose work is counted.
+// target is something that clients talk to, and the processes whose work is counted.
 type target struct {
 	name, address string
 	pid           int
-	tls           *tls.Config
+	// agents are those of a router's members.
+	agents []int
+	tls    *tls.Config
 }
 
 func startMemcached(name string, args ...string) target {
@@ -76,10 +78,19 @@ func startRouter(secure bool) target {
 		member := cache.NewMember(realmemcached.Newest())
 		member.Settings.Threads = 1
 		members = append(members, member.Start())
+		started.agents = append(started.agents, member.Command.Process.Pid)
 	}
 	cache.Serve(members, router)
 	started.address, started.pid = router.Address(), router.Command.Process.Pid
 	return started
+}
+
+func (t target) cpuTime() time.Duration {
+	total := cpuTime(t.pid)
+	for _, agent := range t.agents {
+		total += cpuTime(agent)
+	}
+	return total
 }
 
 // fill stores every key of the workloads.
@@ -153,11 +164,11 @@ var _ = Describe("The router", Ordered, func() {
 			costs, rates := make([][]float64, len(targets)), make([][]float64, len(targets))
 			for round := range 1 + setting("ROUNDS", 5) {
 				for i, target := range targets {
-					cpu, began := cpuTime(target.pid), time.Now()
+					cpu, began := target.cpuTime(), time.Now()
 					// The first round only warms up.
 					if done := float64(crowds[i].run(w, time.Duration(min(round, 1))*300*time.Millisecond)); round > 0 {
 						rates[i] = append(rates[i], done/time.Since(began).Seconds()/1000)
-						costs[i] = append(costs[i], microseconds(cpuTime(target.pid)-cpu)/done)
+						costs[i] = append(costs[i], microseconds(target.cpuTime()-cpu)/done)
 					}
 				}
 			}

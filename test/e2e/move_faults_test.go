@@ -5,7 +5,6 @@ package e2e_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"syscall"
 	"time"
 
@@ -14,13 +13,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
-	"github.com/example/memcached-operator/internal/contract"
 	. "github.com/example/memcached-operator/test/support/harness"
 	"github.com/example/memcached-operator/test/support/history"
 	"github.com/example/memcached-operator/test/support/property"
 )
 
-// cutOff drops all traffic of a process's pod for longer than a sender or a router waits, but for the kubelet's probes.
+// cutOff drops all traffic of a process's pod for longer than a router waits, but for the kubelet's probes.
 func cutOff(pid int) {
 	GinkgoHelper()
 	kubelet := kubeletAddressIn(pid)
@@ -33,48 +31,62 @@ func cutOff(pid int) {
 	}
 }
 
-// blockCopy keeps a member from calling any new home, which holds a move in the phase Move. await returns once
-// the status says so, which it does only after the leader has heard every pod take up that phase.
-func blockCopy(cache *cachev1alpha1.Memcached, member *corev1.Pod) (await, release func()) {
+// holdMoves keeps a router from calling any new home, so that the next move sends its items and then waits.
+// await returns once it does.
+func holdMoves(cache *cachev1alpha1.Memcached, router *corev1.Pod) (await, release func()) {
 	GinkgoHelper()
-	agent := processIn(member, "agent")
+	pid := processIn(router, "router")
 	firewall := func(action string) {
-		inNetworkOf(agent, "iptables", action, "OUTPUT", "--protocol", "tcp", "--dport", "9151", "--jump", "REJECT")
+		inNetworkOf(pid, "iptables", action, "OUTPUT", "--protocol", "tcp", "--syn", "--dport", "9151", "--jump", "REJECT")
 	}
 	firewall("--append")
 	await = func() {
 		GinkgoHelper()
-		Eventually(Live(cache)).Should(HaveCondition("Ready", "False", HaveField("Message", ContainSubstring(member.Name+" cannot move its items yet"))))
+		Eventually(Live(cache)).Should(HaveCondition("Ready", "False", HaveField("Message", ContainSubstring("A router does not reach pod"))))
 	}
 	return await, func() { firewall("--delete") }
 }
 
-// moveFault is something that happens to one process in one phase.
+// takerOf returns the pod that a move is filling.
+func takerOf(cache *cachev1alpha1.Memcached) (taker *corev1.Pod) {
+	GinkgoHelper()
+	Eventually(func() *corev1.Pod {
+		current := tableOf(cache)
+		for _, pod := range podsOf(cache) {
+			if _, listed := current.FindPod(string(pod.UID)); listed.Filling {
+				taker = pod
+			}
+		}
+		return taker
+	}).ShouldNot(BeNil())
+	return taker
+}
+
+// moveFault is something that happens to one process, while the new home follows or as it takes over.
 type moveFault struct {
-	phase           contract.Phase
 	victim, process string
-	cut             bool
+	cut, atTheEnd   bool
 }
 
 // moveFaults are all of them when soaking, and otherwise a seeded sample with one for each victim.
 func moveFaults() (entries []TableEntry) {
 	random := rand.New(rand.NewPCG(12, 0))
 	for _, target := range []moveFault{
-		{victim: "the mover", process: "agent"}, {victim: "the old home", process: "memcached"}, {victim: "the new home", process: "memcached"},
+		{victim: "the old home", process: "agent"}, {victim: "the new home", process: "memcached"},
 		{victim: "a router", process: "router"}, {victim: "the operator", process: "manager"},
 	} {
 		var faults []moveFault
-		for _, target.phase = range []contract.Phase{contract.Announce, contract.Move, contract.Settled} {
+		for _, target.atTheEnd = range []bool{false, true} {
 			for _, target.cut = range []bool{false, true} {
 				faults = append(faults, target)
 			}
 		}
 		if !property.Soaking() {
-			// The copy is where most can go wrong.
-			faults = []moveFault{property.Pick(random, slices.Concat(faults, faults[2:4], faults[2:4])...)}
+			faults = []moveFault{property.Pick(random, faults...)}
 		}
 		for _, fault := range faults {
-			name := fmt.Sprintf("when %s is %s in %s", fault.victim, map[bool]string{false: "killed", true: "cut off"}[fault.cut], fault.phase)
+			name := fmt.Sprintf("when %s is %s %s", fault.victim, map[bool]string{false: "killed", true: "cut off"}[fault.cut],
+				map[bool]string{false: "in the middle", true: "at the end"}[fault.atTheEnd])
 			if fault.process == "manager" {
 				entries = append(entries, Entry(name, Serial, fault))
 			} else {
@@ -86,56 +98,43 @@ func moveFaults() (entries []TableEntry) {
 }
 
 var _ = DescribeTable("A move gives no replaced value, and settles,", Label("router", "moves"), func(fault moveFault) {
-	// Under load, the copy of so many lasts a few seconds, which is long enough to catch.
 	const items = 50_000
-	cache := ready(NewNamespace(), "{size: 1, router: {replicas: 3}, metrics: {enabled: true}}")
+	cache := ready(NewNamespace(), "{size: 1, router: {replicas: 3}}")
 	routers, old := routersOf(cache), podOfMember(cache, 0)
 	address := addressOf(routers[1])
 	plain.Fill(address, "bulk", items, 10)
 	load := history.StartOverwrites(plain, addressOf(routers[0]), address)
 	awaitHits(load)
-	// A frozen router takes up no table, so the move stops in its next phase.
-	holder := processIn(routers[2], "router")
-	awaitBlocked, releaseCopy := blockCopy(cache, old)
-	if fault.phase == contract.Announce {
-		signal(holder, syscall.SIGSTOP)
-	}
 
+	awaitHeld, release := holdMoves(cache, routers[2])
 	evict(old)
-	Eventually(tableOf).WithArguments(cache).Should(HaveField("Next", HaveLen(1)))
-	var next *corev1.Pod
-	Eventually(podsOf).WithArguments(cache).Should(ContainElement(HaveField("UID", Not(Equal(old.UID))), &next))
+	awaitHeld()
 	pid := processIn(map[string]*corev1.Pod{
-		"the mover": old, "the old home": old, "the new home": next, "a router": routers[0], "the operator": leaderPod(),
+		"the old home": old, "the new home": takerOf(cache), "a router": routers[0], "the operator": leaderPod(),
 	}[fault.victim], fault.process)
-	if fault.phase == contract.Settled {
-		awaitBlocked()
-		signal(holder, syscall.SIGSTOP)
+	if fault.atTheEnd {
+		release()
+		Eventually(tableOf).WithPolling(time.Millisecond).WithArguments(cache).Should(Or(HaveField("Move", BeNil()), HaveField("Move.Joining", true)))
 	}
-	releaseCopy()
-	if fault.phase == contract.Move {
-		Eventually(metricsOf).WithPolling(20 * time.Millisecond).WithArguments(next).Should(MatchRegexp(`\nmemcached_current_items \d{4}`))
-	}
-	Eventually(tableOf).WithArguments(cache).Should(HaveField("Phase", fault.phase))
-
-	if fault.cut {
+	if fault.cut && syscall.Kill(pid, 0) == nil {
 		cutOff(pid)
-	} else {
-		signal(pid, syscall.SIGKILL)
+	} else if !fault.cut {
+		Expect(syscall.Kill(pid, syscall.SIGKILL)).To(Or(Succeed(), MatchError(syscall.ESRCH)))
 	}
-	signal(holder, syscall.SIGCONT)
+	if !fault.atTheEnd {
+		release()
+	}
 	Eventually(IsGone(old)).Should(BeTrue())
 	Eventually(Live(cache)).Should(BeReady())
 	Eventually(plain.Ask).WithArguments(address, "set settled 0 0 1\r\n1").Should(Equal("STORED"))
 	expectNothingStale(load)
 	tally.moves++
 
-	// A lease that was left behind would be read as a wrong value.
 	kept, outcome := plain.Count(address, "bulk", 0, items, 10), Get(cache).Status.Router.LastMove
 	AddReportEntry("outcome", fmt.Sprintf("%d of %d items kept, %s: %s", kept, items, outcome.Result, outcome.Why))
-	if fault.victim == "a router" || fault.victim == "the operator" {
+	if mayBePrimary := fault.victim == "the old home" || fault.victim == "the new home" && fault.atTheEnd; mayBePrimary && !fault.cut {
+		Expect(kept).To(BeElementOf(0, items))
+	} else {
 		Expect(kept).To(Equal(items))
-	} else if fault.cut {
-		Expect(kept).To(BeNumerically("~", items, 1000), "only what was on its way may be lost")
 	}
 }, moveFaults())

@@ -15,15 +15,12 @@ import (
 	"github.com/example/memcached-operator/test/support/property"
 )
 
-// epochsInMove is how far the table goes in a move that loses no pod.
-const epochsInMove = 3
-
 // expectUnnoticed runs clients through each of the routers while something happens. With flushes, no item can be expected to stay.
 func (c *warmCache) expectUnnoticed(flushes bool, happen func()) {
 	GinkgoHelper()
 	var turn atomic.Uint32
 	recording := history.Workload{
-		Access: c.access, Routed: true, Flushes: flushes, Seed: uint64(tally.moves),
+		Access: c.access, Routed: true, Flushes: flushes, Seed: uint64(tally.moves), PaddingBytes: 20_000,
 		Address: func() string { return c.addresses[int(turn.Add(1))%len(c.addresses)] },
 	}.Start()
 	var counters *history.Counters
@@ -32,17 +29,16 @@ func (c *warmCache) expectUnnoticed(flushes bool, happen func()) {
 	} else {
 		counters = history.StartCounters(c.access, 5*time.Millisecond, c.addresses...)
 	}
-	before := tableOf(c.Memcached).Epoch
+	before := tableOf(c.Memcached).Completed
 	happen()
-	moves := int(tableOf(c.Memcached).Epoch-before) / epochsInMove
-	Expect(moves).To(BeNumerically(">", 0))
+	Expect(tableOf(c.Memcached).Completed).To(BeNumerically(">", before))
 	Expect(Get(c.Memcached).Status.Router.LastMove).To(And(HaveField("Result", "warm"), HaveField("Dropped", BeZero())))
 
 	recorded := recording.Stop()
-	tally.moves += moves
+	tally.moves++
 	tally.operations += recorded.Acknowledged()
 	Expect(recorded.CheckAllAnswered()).To(Succeed())
-	Expect(recorded.CheckNothingStale()).To(Succeed())
+	Expect(recorded.CheckNothingLost()).To(Succeed())
 	if !flushes {
 		Expect(counters.Check()).To(Succeed())
 		Expect(c.access.Count(c.addresses[1], "bulk", 0, bulkItems, bulkBytes)).To(Equal(bulkItems))

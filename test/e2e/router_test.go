@@ -4,7 +4,6 @@ package e2e_test
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"syscall"
 
@@ -14,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
-	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/table"
 	. "github.com/example/memcached-operator/test/support/harness"
 	"github.com/example/memcached-operator/test/support/history"
 	"github.com/example/memcached-operator/test/support/pki"
@@ -34,10 +33,18 @@ func routersOf(cache *cachev1alpha1.Memcached) (routers []*corev1.Pod) {
 	return routers
 }
 
-func tableOf(cache *cachev1alpha1.Memcached) (table contract.Table) {
+func storedTable(cache *cachev1alpha1.Memcached) []byte {
 	GinkgoHelper()
-	Expect(json.Unmarshal([]byte(Get(&corev1.ConfigMap{ObjectMeta: Named(cache.Namespace, "cache-table")}).Data["table"]), &table)).To(Succeed())
-	return table
+	return []byte(Get(&corev1.ConfigMap{ObjectMeta: Named(cache.Namespace, "cache-table")}).Data["table"])
+}
+
+func tableOf(cache *cachev1alpha1.Memcached) (stored *table.Table) {
+	GinkgoHelper()
+	Eventually(func() (err error) {
+		stored, err = table.Decode(storedTable(cache))
+		return err
+	}).Should(Succeed())
+	return stored
 }
 
 // overwrite has clients use the cache's address, and each router's own, as a connection that stays open does.
@@ -157,39 +164,16 @@ var _ = Describe("A routed cache", Label("router"), func() {
 		expectStored(secrets.as(next.Issue(), "app second").Client(address), "key")
 	})
 
-	It("gives no replaced value when a router and the operator are killed in each phase", Serial, func() {
+	It("gives no replaced value when a router and the operator are killed in a move", Serial, func() {
 		cache := ready(NewNamespace(), "{size: 2, router: {replicas: 3}}")
 		load, routers := overwrite(cache), routersOf(cache)
-		// A frozen router takes up no table, so the move stops in its next phase.
-		freeze := func(router *corev1.Pod) int {
-			pid := processIn(router, "router")
-			signal(pid, syscall.SIGSTOP)
-			return pid
-		}
-		holdsIn := func(phase contract.Phase) {
-			GinkgoHelper()
-			Eventually(tableOf).WithArguments(cache).Should(HaveField("Phase", phase))
-			Consistently(tableOf, "1s").WithArguments(cache).Should(HaveField("Phase", phase))
-			operatorKiller()()
-		}
-
-		awaitBlocked, releaseCopy := blockCopy(cache, podOfMember(cache, 0))
-		frozen := freeze(routers[0])
+		awaitHeld, release := holdMoves(cache, routers[2])
 		PatchSpec(cache, "size: 3")
-		holdsIn(contract.Announce)
-		signal(frozen, syscall.SIGKILL)
-
-		holdsIn(contract.Move)
+		awaitHeld()
+		operatorKiller()()
 		signal(processIn(routers[1], "router"), syscall.SIGKILL)
 		Eventually(restartsOf).WithArguments(routers[1]).ShouldNot(BeZero())
-		// A router may be frozen only once the next leader has its report. A new generation rules out the dead leader's status.
-		PatchSpec(cache, "service: {labels: {leader: next}}")
-		awaitBlocked()
-		frozen = freeze(routers[2])
-		releaseCopy()
-
-		holdsIn(contract.Settled)
-		signal(frozen, syscall.SIGKILL)
+		release()
 		Eventually(Live(cache)).Should(And(BeReady(), HaveField("Status.Members", HaveLen(3))))
 		expectNothingStale(load)
 

@@ -4,9 +4,11 @@ package e2e_test
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -17,6 +19,7 @@ import (
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	. "github.com/example/memcached-operator/test/support/harness"
+	"github.com/example/memcached-operator/test/support/history"
 )
 
 // manifestsOf names the file that hack/cluster.sh rendered for a release, or for "current".
@@ -79,11 +82,41 @@ func agentImageOf(pod *corev1.Pod) string {
 	return pod.Spec.InitContainers[0].Image
 }
 
+func newRoutedCache(size int, isSecured bool) *warmCache {
+	GinkgoHelper()
+	namespace, cache, more := NewNamespace(), &warmCache{}, "networkPolicy: {}"
+	if isSecured {
+		cache.access, more = secure(namespace).access(), securedSpec
+	}
+	cache.Memcached = ready(namespace, fmt.Sprintf("{size: %d, router: {}, %s}", size, more))
+	cache.addresses = servers(cache.Memcached, cache.access)
+	cache.access.Fill(cache.addresses[0], "bulk", bulkItems, bulkBytes)
+	return cache
+}
+
+// expectWarmUpdate has clients use old and new routers side by side, through the cache's one address.
+func (c *warmCache) expectWarmUpdate(spec string) {
+	GinkgoHelper()
+	address, began := Get(ServiceOf(c.Memcached)).Spec.ClusterIP, time.Now()
+	recording := history.Workload{Access: c.access, Routed: true, Roams: true, Address: func() string { return c.addresses[0] }}.Start()
+	change(c.Memcached, spec)
+	AddReportEntry("updated in", time.Since(began))
+	Expect(recording.Stop().CheckNothingStale()).To(Succeed())
+	Expect(c.access.Count(c.addresses[0], "bulk", 0, bulkItems, bulkBytes)).To(Equal(bulkItems))
+	Expect(Get(ServiceOf(c.Memcached)).Spec.ClusterIP).To(Equal(address))
+	Expect(podsOf(c.Memcached)).To(HaveEach(WithTransform(agentImageOf, Equal(os.Getenv("OPERATOR_IMAGE")))))
+	Expect(Get(c.Memcached).Status).To(And(
+		HaveField("Conditions", Not(ContainElement(HaveField("Type", "UpdateAvailable")))), HaveField("Router.LastMove.Result", "warm")))
+	Expect(tableOf(c.Memcached).LastLoss).To(BeZero())
+}
+
 // With no release, this leaves one empty entry, whose specs fail.
 var _ = Describe("An upgrade", Serial, Label("upgrade"), func() {
-	for release := range strings.SplitSeq(os.Getenv("RELEASES"), ",") {
+	for index, release := range strings.Split(os.Getenv("RELEASES"), ",") {
+		// The first had no routers.
+		hasRouters := index > 0
 		Describe("from "+release, Ordered, func() {
-			var warm []*warmCache
+			var warm, routed []*warmCache
 			before := map[*cachev1alpha1.Memcached]footprint{}
 
 			BeforeAll(func() {
@@ -106,6 +139,12 @@ var _ = Describe("An upgrade", Serial, Label("upgrade"), func() {
 					before[cache] = footprintOf(cache)
 					Expect(before[cache].Restarts).To(HaveLen(int(Get(cache).Status.ReadyReplicas)))
 				}
+				if hasRouters {
+					routed = []*warmCache{newRoutedCache(3, false), newRoutedCache(1, true)}
+				}
+				for _, cache := range routed {
+					before[cache.Memcached] = footprintOf(cache.Memcached)
+				}
 			})
 
 			It("restarts no pod, and changes no address", func() {
@@ -122,6 +161,10 @@ var _ = Describe("An upgrade", Serial, Label("upgrade"), func() {
 			It("repairs drift with no restart", func() {
 				const label = "app.kubernetes.io/name"
 				for cache := range before {
+					if cache.Spec.Router != nil {
+						// Its Service would come back with another address.
+						continue
+					}
 					service := Get(ServiceOf(cache))
 					Delete(service)
 					Edit(DeploymentOf(cache), func(deployment *appsv1.Deployment) { deployment.Labels[label] = "drifted" })
@@ -131,6 +174,23 @@ var _ = Describe("An upgrade", Serial, Label("upgrade"), func() {
 				}
 				expectFootprints(before)
 			})
+
+			if hasRouters {
+				It("keeps a routed cache as it is through an eviction, and says that an update waits", func() {
+					cache := routed[0]
+					Expect(Get(cache.Memcached)).To(HaveCondition("UpdateAvailable", "True", HaveField("Message", ContainSubstring("pod revision 3"))))
+					evicted := podOfMember(cache.Memcached, 1)
+					evict(evicted)
+					awaitReplaced(cache.Memcached, evicted)
+					Expect(podsOf(cache.Memcached)).To(HaveEach(WithTransform(agentImageOf, Equal(agentImageOf(evicted)))))
+					Expect(cache.access.Count(cache.addresses[0], "bulk", 0, bulkItems, bulkBytes)).To(Equal(bulkItems))
+				})
+
+				It("updates a routed cache warm, at the same address", func() {
+					routed[0].expectWarmUpdate("podTemplate: {annotations: {update: now}}")
+					routed[1].expectWarmUpdate("router: {podTemplate: {annotations: {update: now}}}")
+				})
+			}
 
 			It("has the old agents hand over warm to the new, at the next change", func() {
 				current := os.Getenv("OPERATOR_IMAGE")

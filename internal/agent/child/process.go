@@ -17,7 +17,7 @@ import (
 
 // Process is a memcached that this process started.
 type Process struct {
-	Admin *memcached.Admin
+	Admin *memcached.Client
 
 	command *exec.Cmd
 	done    chan struct{}
@@ -42,7 +42,7 @@ type Extra struct {
 
 // Start runs a command line with more variables, and returns once admin gets an answer from it. ctx
 // bounds only that wait.
-func Start(ctx context.Context, commandLine, env []string, admin *memcached.Admin, stdout, stderr io.Writer) (*Process, error) {
+func Start(ctx context.Context, commandLine, env []string, admin *memcached.Client, stdout, stderr io.Writer) (*Process, error) {
 	command := exec.CommandContext(context.WithoutCancel(ctx), commandLine[0], commandLine[1:]...) //nolint:gosec // Running it is the agent's job.
 	command.Env = append(os.Environ(), env...)
 	command.Stdout, command.Stderr, command.SysProcAttr = stdout, stderr, endWithParent()

@@ -17,7 +17,10 @@ import (
 func control(ctx context.Context, pod *agentpod.Pod, uid string, orders contract.Orders) func() contract.Report {
 	links, name := podlinks.New(ctx, func(types.NamespacedName) {}), types.NamespacedName{Name: "cache"}
 	links.Sync(name, cache.Keys, []podlinks.Pod{{UID: types.UID(uid), Address: pod.HandoverAddress(), Orders: orders}})
-	return func() contract.Report { return links.Reports(name)[types.UID(uid)] }
+	return func() contract.Report {
+		reports, _ := links.Reports(name)
+		return reports[types.UID(uid)]
+	}
 }
 
 var _ = Describe("Over its control connection, a pod", func() {

@@ -6,10 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"log/slog"
-	"net"
 	"os"
 	"path/filepath"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -88,12 +86,9 @@ func (m *Member) Run(ctx context.Context, signals <-chan os.Signal) (err error) 
 		return err
 	}
 	// The pod's probes go to this port, so it opens only once memcached is known to start.
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(m.Host, strconv.Itoa(m.Port)))
-	if err != nil {
+	if err := m.answerCalls(ctx); err != nil {
 		return err
 	}
-	defer listener.Close()
-	go m.answerCalls(ctx, listener)
 	go m.stopReplaced(ctx)
 
 	if err := m.takeOver(ctx, terminated); err != nil {

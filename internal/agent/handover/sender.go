@@ -6,45 +6,28 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"strconv"
-
-	"golang.org/x/net/netutil"
 
 	"github.com/example/memcached-operator/internal/agent/child"
 	"github.com/example/memcached-operator/internal/agent/memfile"
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/control"
+	"github.com/example/memcached-operator/internal/pod"
 )
 
-// maxCallers bounds the memory that strangers' handshakes can take from the cache.
-const maxCallers = 64
-
-func (m *Member) answerCalls(ctx context.Context, listener net.Listener) {
-	listener = netutil.LimitListener(listener, maxCallers)
-	for {
-		conn, err := listener.Accept()
-		if errors.Is(err, net.ErrClosed) {
-			return
-		} else if err != nil {
-			pause(ctx, pollPeriod)
-			continue
-		}
-		go func() {
-			// The kubelet's probes end here too, so a failed handshake is the caller's to report.
-			link, err := openLink(ctx, conn, m.KeysDir, tls.Server, contract.HandoverProtocol, contract.ControlProtocol)
-			if err != nil {
-				return
-			}
-			defer link.close()
-			if link.isControl() {
-				// The manager calls again if this ends.
-				_ = contract.Exchange(ctx, link.secure, &m.reports, m.obey)
-				m.sent.Store(nil)
-			} else if err := m.answer(ctx, link); err != nil {
+func (m *Member) answerCalls(ctx context.Context) error {
+	return control.Serve(ctx, m.Host, m.Port, pod.KeysIn(m.KeysDir), control.Handlers{
+		contract.ControlProtocol: func(conn *tls.Conn) {
+			// The manager calls again if this ends.
+			_ = contract.Exchange(ctx, conn, &m.reports, m.obey)
+			m.sent.Store(nil)
+		},
+		contract.HandoverProtocol: func(conn *tls.Conn) {
+			if err := m.answer(ctx, newLink(conn)); err != nil {
 				m.Log.Warn("A successor's call failed", "error", err)
 			}
-		}()
-	}
+		},
+	})
 }
 
 func (m *Member) answer(ctx context.Context, link *link) error {

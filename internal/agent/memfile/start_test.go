@@ -20,7 +20,7 @@ var _ = realmemcached.DescribeEach("A sealed file", func(program string) {
 		return func(ctx context.Context, extra child.Extra) (*child.Process, error) {
 			port := realmemcached.FreePort()
 			line := realmemcached.Command(program, append(extra.Args, settings, "--listen=127.0.0.1", fmt.Sprint("--port=", port))...)
-			process, err := child.Start(ctx, line, extra.Env, &memcached.Admin{Address: realmemcached.Address(port)}, GinkgoWriter, GinkgoWriter)
+			process, err := child.Start(ctx, line, extra.Env, &memcached.Client{Address: realmemcached.Address(port)}, GinkgoWriter, GinkgoWriter)
 			if err == nil {
 				DeferCleanup(process.Kill)
 			}

@@ -4,9 +4,8 @@ package podlinks
 
 import (
 	"context"
-	"crypto/tls"
+	"errors"
 	"fmt"
-	"net"
 	"reflect"
 	"sync"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/control"
 )
 
 const (
@@ -23,9 +23,6 @@ const (
 	firstRetry  = 100 * time.Millisecond
 	lastRetry   = 5 * time.Second
 )
-
-// keepAlive notices in about 10 s that a pod's node has gone.
-var keepAlive = net.KeepAliveConfig{Enable: true, Idle: 5 * time.Second, Interval: 2 * time.Second, Count: 3}
 
 // Pod is one end of a link.
 type Pod struct {
@@ -54,6 +51,8 @@ type link struct {
 	close   func()
 	// report is nil while there is no connection.
 	report *contract.Report
+	// unresponsiveSince is set while the pod accepts connections and does not answer them.
+	unresponsiveSince time.Time
 }
 
 // New returns links that last until ctx ends. It calls changed whenever a cache's reports have.
@@ -96,28 +95,34 @@ func (l *Links) Sync(cache types.NamespacedName, keys contract.Keys, pods []Pod)
 	}
 }
 
-// Reports returns the latest report of each of a cache's pods that is connected.
-func (l *Links) Reports(cache types.NamespacedName) map[types.UID]contract.Report {
+// Reports returns the latest report of each of a cache's pods that is connected, and since when each has been unresponsive.
+func (l *Links) Reports(cache types.NamespacedName) (map[types.UID]contract.Report, map[types.UID]time.Time) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	group := l.caches[cache]
 	if group == nil {
-		return nil
+		return nil, nil
 	}
-	reports := map[types.UID]contract.Report{}
+	reports, unresponsive := map[types.UID]contract.Report{}, map[types.UID]time.Time{}
 	for uid, link := range group.links {
 		if link.report != nil {
 			reports[uid] = *link.report
+		} else if !link.unresponsiveSince.IsZero() {
+			unresponsive[uid] = link.unresponsiveSince
 		}
 	}
-	return reports
+	return reports, unresponsive
 }
 
 func (l *Links) keepOpen(ctx context.Context, cache types.NamespacedName, uid types.UID, group *cacheLinks, link *link) {
-	setReport := func(report *contract.Report) {
+	setReport := func(report *contract.Report, isUnresponsive bool) {
 		l.mutex.Lock()
-		same := reflect.DeepEqual(link.report, report)
-		link.report = report
+		same := reflect.DeepEqual(link.report, report) && isUnresponsive != link.unresponsiveSince.IsZero()
+		if link.report = report; !isUnresponsive {
+			link.unresponsiveSince = time.Time{}
+		} else if !same {
+			link.unresponsiveSince = time.Now()
+		}
 		l.mutex.Unlock()
 		if !same {
 			l.changed(cache)
@@ -129,9 +134,9 @@ func (l *Links) keepOpen(ctx context.Context, cache types.NamespacedName, uid ty
 		l.mutex.Unlock()
 		err := connect(ctx, keys, uid, link, func(report contract.Report) {
 			delay = firstRetry
-			setReport(&report)
+			setReport(&report, false)
 		})
-		setReport(nil)
+		setReport(nil, errors.Is(err, control.ErrNoHandshake))
 		logr.FromContextOrDiscard(ctx).V(1).Info("No control connection", "cache", cache, "uid", uid, "error", err)
 		select {
 		case <-ctx.Done():
@@ -143,12 +148,7 @@ func (l *Links) keepOpen(ctx context.Context, cache types.NamespacedName, uid ty
 // connect returns when the connection has ended. Both sides check the UID, since another pod of the
 // cache may have taken the address.
 func connect(ctx context.Context, keys contract.Keys, uid types.UID, link *link, receive func(contract.Report)) error {
-	config, err := keys.TLSConfig(contract.ControlProtocol)
-	if err != nil {
-		return err
-	}
-	dialer := tls.Dialer{Config: config, NetDialer: &net.Dialer{Timeout: dialTimeout, KeepAliveConfig: keepAlive}}
-	conn, err := dialer.DialContext(ctx, "tcp", link.address)
+	conn, err := control.Dial(ctx, keys, link.address, contract.ControlProtocol, dialTimeout)
 	if err != nil {
 		return err
 	}

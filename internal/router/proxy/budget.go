@@ -20,15 +20,15 @@ const (
 
 // tight leaves out the clients that wait for memory, or they could wait for each other.
 func (p *Proxy) tight() bool {
-	return p.pool.held-p.parkedBytes > p.BufferBytes/2
+	return p.pool.Held-p.parkedBytes > p.BufferBytes/2
 }
 
 func (p *Proxy) fits(size int) bool {
-	return p.pool.held+size <= p.BufferBytes
+	return p.pool.Held+size <= p.BufferBytes
 }
 
 func (p *Proxy) readSize() int {
-	if p.pool.held > p.BufferBytes/2 {
+	if p.pool.Held > p.BufferBytes/2 {
 		return smallBytes
 	}
 	return clientReadBytes
@@ -36,23 +36,35 @@ func (p *Proxy) readSize() int {
 
 // admits reports whether a client may have the memory for the request that it is sending.
 func (p *Proxy) admits(c *client) bool {
-	return c.in.size() == 0 || c.need <= max(smallBytes, cap(c.in.data)-c.in.start) || !p.tight() && p.fits(2*c.need)
+	return c.In.Size() == 0 || c.Need <= max(smallBytes, c.In.Room()) || !p.tight() && p.fits(2*c.Need)
+}
+
+// parking is the clients that wait for memory, longest first, and what they hold meanwhile.
+type parking struct {
+	parked      []*client
+	parkedBytes int
 }
 
 func (p *Proxy) park(c *client) {
-	c.parkedBytes = cap(c.in.data)
-	p.parked, p.parkedBytes = append(p.parked, c), p.parkedBytes+c.parkedBytes
+	c.obstacle = noMemory
+	p.parked, p.parkedBytes = append(p.parked, c), p.parkedBytes+cap(c.In.Data)
+}
+
+func (p *Proxy) forgetParked(c *client) {
+	if c.obstacle == noMemory {
+		c.obstacle, p.parkedBytes = noObstacle, p.parkedBytes-cap(c.In.Data)
+	}
 }
 
 // unpark gives memory to the clients that have waited longest.
 func (p *Proxy) unpark() {
-	for len(p.parked) > 0 && (p.parked[0].closed() || p.admits(p.parked[0])) {
+	for len(p.parked) > 0 && (!p.parked[0].IsOpen() || p.admits(p.parked[0])) {
 		c := p.parked[0]
 		p.parked[0], p.parked = nil, p.parked[1:]
-		if !c.closed() {
-			p.parkedBytes -= c.parkedBytes
-			c.parkedBytes, c.holdingSince = 0, p.now
-			p.pool.reserve(&c.in, c.need-c.in.size())
+		if c.IsOpen() {
+			p.forgetParked(c)
+			c.holdingSince = p.now
+			p.pool.Reserve(&c.In, c.Need-c.In.Size())
 			c.schedule()
 		}
 	}
@@ -71,19 +83,15 @@ func (p *Proxy) shed() {
 	}
 	var holders []holder
 	for c := range p.clients {
-		if bytes := c.heldBytes(); bytes > 2*smallBytes && p.now-c.holdingSince > holdLimit {
+		if bytes := c.Held(); bytes > 2*smallBytes && p.now-c.holdingSince > holdLimit {
 			holders = append(holders, holder{c, bytes})
 		}
 	}
 	slices.SortFunc(holders, func(a, b holder) int { return cmp.Compare(b.bytes, a.bytes) })
 	for _, c := range holders {
-		if c.parkedBytes == 0 && p.tight() || c.parkedBytes > 0 && jammed() {
+		if c.obstacle != noMemory && p.tight() || c.obstacle == noMemory && jammed() {
 			p.counts.shedClients++
 			c.close()
 		}
 	}
-}
-
-func (c *client) heldBytes() int {
-	return cap(c.in.data) + cap(c.out.data)
 }

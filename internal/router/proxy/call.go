@@ -3,45 +3,27 @@ package proxy
 import (
 	"time"
 
-	"github.com/example/memcached-operator/internal/contract"
-	"github.com/example/memcached-operator/internal/router/wire"
+	"github.com/example/memcached-operator/internal/memcached/wire"
+	"github.com/example/memcached-operator/internal/peer"
+	"github.com/example/memcached-operator/internal/router/route"
+	"github.com/example/memcached-operator/internal/socket"
+	"github.com/example/memcached-operator/internal/table"
 )
 
-const (
-	maxSpareCalls = 1 << 15
-	// abandonedAfter is the shortest wait after which a client that hangs up is taken to have given up.
-	abandonedAfter = 50 * time.Millisecond
-)
+const maxSpareCalls = 1 << 15
 
-// call is a client's request, from its parsing until its reply is passed on.
+// call is a client's request, from its parsing until its reply is passed on. It is a route.Call.
 type call struct {
 	wire.Request
+	routed route.Request
 	client *client
 	next   *call
-	view   *view
 	began  time.Duration
 
-	hash uint64
-	// old and new are the key's homes, which differ while it moves. A vacant one is nil.
-	old, new *member
-	// index is that of the member which the call is counted for.
-	index int
-
-	// value keeps the request's for later steps, and reply waits for the calls ahead.
-	value, reply buffer
+	// value is the request's, with its line end, kept to be sent again. reply waits for the calls ahead.
+	value, reply socket.Buffer
 	done         bool
-	moveState
-	// finishWith is the method finish, bound once so that asking a member allocates nothing.
-	finishWith func(*wire.Reply)
-}
-
-// moveState is what a call for a moving key carries from step to step.
-type moveState struct {
-	// metLease is when it first found one.
-	metLease time.Duration
-	// repeating is set once it has succeeded at the old home, and only repeats itself at the new.
-	repeating bool
-	keptBytes int
+	sums         *statSums
 }
 
 func (p *Proxy) newCall(c *client) *call {
@@ -50,70 +32,49 @@ func (p *Proxy) newCall(c *client) *call {
 		next, p.spareCalls = p.spareCalls[last], p.spareCalls[:last]
 	} else {
 		next = &call{}
-		next.finishWith = next.finish
+		next.routed.Call = next
 	}
-	p.pool.held += callBytes
-	next.client, next.view, next.began = c, p.view, p.now
+	p.pool.Held += callBytes
+	next.client, next.began = c, p.now
 	return next
 }
 
 func (p *Proxy) recycle(c *call) {
-	p.pool.held -= callBytes + c.keptBytes
-	c.moveState = moveState{}
-	p.pool.release(&c.value)
-	p.pool.release(&c.reply)
+	p.pool.Held -= callBytes
+	p.pool.Release(&c.reply)
 	if len(p.spareCalls) < maxSpareCalls {
 		c.Reset()
-		c.client, c.next, c.view, c.old, c.new, c.hash, c.done = nil, nil, nil, nil, nil, 0, false
+		c.client, c.next, c.sums, c.done = nil, nil, nil, false
 		p.spareCalls = append(p.spareCalls, c)
 	}
 }
 
-// route finds the key's homes.
-func (c *call) route() {
-	if !c.Verb.HasKey() {
+// prepare works out what the route needs to know of a request that has been parsed.
+func (c *call) prepare() {
+	routed := &c.routed
+	if routed.Op, routed.Hash = peer.Read, 0; !c.Verb.HasKey() {
 		return
 	}
-	c.hash = contract.HashKey(c.Key)
-	c.old, c.index = home(c.view.members, c.hash)
-	// A vacant home acts as one that is down. Its pod may yet be running, and handing its items over.
-	if c.new = c.old; c.view.Phase != contract.Settled {
-		c.new, _ = home(c.view.next, c.hash)
+	routed.Key, routed.Hash, routed.Size, routed.Replaces = c.Key, table.Hash(c.Key), len(c.Key)+len(c.Value), c.Effect == wire.Replaces
+	if c.Effect != wire.Reads {
+		routed.Op = peer.Write
 	}
 }
-
-func home(members []*member, hash uint64) (*member, int) {
-	if len(members) == 0 {
-		return nil, 0
-	}
-	index := contract.Home(hash, len(members))
-	return members[index], index
-}
-
-func (c *call) moving() bool { return c.old != c.new }
 
 func (c *call) begin() {
 	client, p := c.client, c.client.proxy
 	client.enqueue(c)
-	p.current++
-	if p.ending && client.seenOff && c.Verb != wire.FlushAll && c.Verb != wire.Login {
-		if !c.Changes() {
-			c.end()
-			return
-		}
-		c.TurnIntoDelete()
-	}
-	if client.delayed && client.hungUp && c.Changes() {
-		// It may have been on its way for as long as a partition lasted.
-		c.TurnIntoDelete()
-	}
 	switch {
-	case c.moving():
-		c.beginMove()
+	case c.Verb.HasKey() && c.Effect == wire.Reads && !client.listens():
+		c.end()
 	case c.Verb.HasKey():
-		c.old.ask(&c.Request, wire.AsGiven, c.finishWith)
+		if c.Verb.HasValue() {
+			c.value.Data = append(append(p.pool.Reserve(&c.value, len(c.Value)+2), c.Value...), "\r\n"...)
+		}
+		c.Value = nil
+		p.route.Start(&c.routed)
 	case c.Verb == wire.FlushAll:
-		c.flushAll()
+		p.route.Flush(c, c.Delay(time.Now()))
 	case c.Verb == wire.Stats:
 		c.sumStats()
 	case c.Verb == wire.Version:
@@ -129,24 +90,44 @@ func (c *call) begin() {
 	}
 }
 
-// finish ends a call for a key with a member's reply.
+// Finish ends a call with the result from an agent.
+func (c *call) Finish(result *peer.Result) {
+	if c.Verb == wire.FlushAll {
+		c.respond(c.AppendOK)
+		return
+	}
+	reply := &c.client.proxy.agentReply
+	reply.Tokens = wire.Tokens(result.Tokens)
+	if used, _, _ := reply.Parse(result.Reply); used == 0 {
+		reply = &noReply
+	}
+	c.finish(reply)
+}
+
+// Fail ends a call that no member has answered.
+func (c *call) Fail() {
+	if c.Verb == wire.FlushAll {
+		c.respond(func(out []byte) []byte { return c.AppendReply(out, &noReply) })
+		return
+	}
+	c.finish(&noReply)
+}
+
+// finish ends a call for a key.
 func (c *call) finish(reply *wire.Reply) {
 	p := c.client.proxy
+	p.pool.Release(&c.value)
 	if c.client.listens() {
 		c.answer(reply)
 	}
-	p.counts.member(c.index).record(c.IsRetrieval(), reply.Outcome, p.now-c.began)
-	// A write that was held for a client that gave up may have landed over that client's next one.
-	if c.client.hungUp && p.now-c.began > abandonedAfter && c.Changes() && reply.Outcome != wire.Failed {
-		c.deleteAtBothHomes()
-	}
+	p.counts.member(max(0, c.routed.Home())).record(c.IsRetrieval(), reply.Outcome, p.now-c.began)
 	c.end()
 }
 
 // sink is where the reply goes.
-func (c *call) sink() *buffer {
+func (c *call) sink() *socket.Buffer {
 	if c.client.first == c {
-		return &c.client.out
+		return &c.client.Out
 	}
 	return &c.reply
 }
@@ -158,9 +139,8 @@ func (c *call) answer(reply *wire.Reply) {
 		reply = &noReply
 	}
 	c.client.fitWindow(reply.Size())
-	c.Value = nil
-	sink.data = c.AppendReply(p.pool.reserve(sink, c.Size()+reply.Size()), reply)
-	p.pool.consume(sink, 0)
+	sink.Data = c.AppendReply(p.pool.Reserve(sink, c.Size()+reply.Size()), reply)
+	p.pool.Consume(sink, 0)
 }
 
 // sheds reports whether a hit must be passed on as a miss, for want of memory.
@@ -173,33 +153,16 @@ func (c *call) sheds(reply *wire.Reply) bool {
 	return true
 }
 
-func (c *call) deleteAtBothHomes() {
-	deleteInTurn(c.Key, c.old, c.new)
-}
-
-// deleteInTurn goes to the new home last, and so catches an item on its way there.
-func deleteInTurn(key []byte, oldHome, newHome *member) {
-	deletion := wire.Deletion(key)
-	oldHome.ask(deletion, wire.AsGiven, func(*wire.Reply) {
-		if newHome != oldHome {
-			newHome.ask(deletion, wire.AsGiven, ignore)
-		}
-	})
-}
-
-func ignore(*wire.Reply) {}
-
 // respond ends a call with a reply of the router's own making.
 func (c *call) respond(appendReply func([]byte) []byte) {
 	if p := c.client.proxy; c.client.listens() {
-		p.pool.write(c.sink(), appendReply(p.replyRoom[:0]))
+		p.pool.Write(c.sink(), appendReply(p.lineRoom[:0]))
 	}
 	c.end()
 }
 
 func (c *call) end() {
-	client, view := c.client, c.view
 	c.done = true
-	client.deliver()
-	client.proxy.callEnded(view)
+	c.client.count(c, -1)
+	c.client.deliver()
 }

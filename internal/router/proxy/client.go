@@ -5,8 +5,8 @@ import (
 	"io"
 	"time"
 
-	"github.com/example/memcached-operator/internal/router/socket"
-	"github.com/example/memcached-operator/internal/router/wire"
+	"github.com/example/memcached-operator/internal/memcached/wire"
+	"github.com/example/memcached-operator/internal/socket"
 )
 
 const (
@@ -18,33 +18,59 @@ const (
 	clientReadBytes = 64 << 10
 )
 
+// stage is how far a client has come with sending. It only rises.
+type stage uint8
+
+const (
+	// silent has sent nothing yet, as a probe never does.
+	silent stage = iota
+	sending
+	// hungUp will send no more than what is still to be read.
+	hungUp
+	// broken is hungUp with a socket that would be reported in every turn. It is read to its end without events.
+	broken
+	// ended has been read to its end.
+	ended
+)
+
+// reading is when a client's socket is next worth reading.
+type reading uint8
+
+const (
+	readOnEvent reading = iota
+	readNow
+	// readNextTurn is for one that has more, so that it takes turns with the rest.
+	readNextTurn
+)
+
+// obstacle is what keeps a client's next request from beginning.
+type obstacle uint8
+
+const (
+	noObstacle obstacle = iota
+	// earlierCalls is its window, its unread replies, or the order of its requests.
+	earlierCalls
+	// noMemory keeps it from being read to its end.
+	noMemory
+)
+
 type client struct {
-	proxy *Proxy
-	stream
+	socket.Stream
+	proxy  *Proxy
 	parser wire.Parser
 
-	// first to last are the calls whose replies are not in out yet, in the order of their requests.
-	first, last    *call
-	calls, window  int
-	due, hasSpoken bool
+	stage    stage
+	reading  reading
+	obstacle obstacle
+	// takesReplies is cleared once the connection is closed for writing, or takes no more.
+	takesReplies bool
+	isDue        bool
 
-	// readable is set where the socket may have input, and deferred where that is left for the next turn.
-	readable, deferred bool
-	// waiting is set where the next request cannot begin yet.
-	waiting bool
-	// hungUp is set once the client is known to send no more, and ended once all that it sent has been read.
-	hungUp, ended bool
-	// broken is set where the socket would be reported in every turn. It is read to its end without events.
-	broken bool
-	// seenOff is set once the connection is closed for writing, or takes no more.
-	seenOff bool
+	// first to last are the calls whose replies are not in Out yet, in the order of their requests.
+	first, last   *call
+	calls, window int
+	inFlight
 
-	// held is set while its requests wait for a check of the table, and delayed until those have begun.
-	held, delayed bool
-	// heard is when input last came.
-	heard time.Duration
-
-	parkedBytes int
 	// holdingSince is when the client last had nothing in its buffers.
 	holdingSince time.Duration
 }
@@ -52,7 +78,7 @@ type client struct {
 // Adopt serves a client.
 func (p *Proxy) Adopt(conn *socket.Socket) {
 	p.poller.Post(func() {
-		c := &client{proxy: p, stream: stream{socket: conn}, window: firstWindow, readable: true}
+		c := &client{proxy: p, Stream: socket.Stream{Socket: conn}, window: firstWindow, reading: readNow, takesReplies: true}
 		c.parser = wire.Parser{MaxValueBytes: p.MaxValueBytes, HasLogins: p.Accepts != nil, Locked: p.Accepts != nil}
 		p.clients[c] = struct{}{}
 		if p.poller.Add(conn, c, socket.Readable|socket.HungUp) != nil {
@@ -64,157 +90,153 @@ func (p *Proxy) Adopt(conn *socket.Socket) {
 
 // Ready notes the socket's events. The work is done at the end of the turn, once replies have come too.
 func (c *client) Ready(events socket.Events) {
-	c.hungUp = c.hungUp || events&(socket.HungUp|socket.Broken) != 0
-	c.readable = c.readable || events&^socket.Writable != 0
-	c.broken = c.broken || events&socket.Broken != 0
+	if events&socket.Broken != 0 {
+		c.reach(broken)
+	} else if events&socket.HungUp != 0 {
+		c.reach(hungUp)
+	}
+	if events&^socket.Writable != 0 && c.reading == readOnEvent {
+		c.reading = readNow
+	}
 	c.schedule()
 }
 
+func (c *client) reach(next stage) {
+	if c.stage < hungUp && next >= hungUp {
+		c.proxy.departed = append(c.proxy.departed, c)
+	}
+	c.stage = max(c.stage, next)
+}
+
 func (c *client) schedule() {
-	if !c.due {
-		c.due, c.proxy.dueClients = true, append(c.proxy.dueClients, c)
+	if !c.isDue {
+		c.isDue, c.proxy.dueClients = true, append(c.proxy.dueClients, c)
 	}
 }
 
-func (c *client) closed() bool { return c.socket == nil }
-
-func (c *client) mayRead() bool {
-	return !c.waiting && !c.ended && c.parkedBytes == 0
-}
+func (c *client) mayRead() bool { return c.obstacle == noObstacle && c.stage != ended }
+func (c *client) listens() bool { return c.IsOpen() && c.takesReplies }
 
 // advance does all that can be done for the client now.
 func (c *client) advance() {
-	if c.due = false; c.closed() {
+	c.isDue = false
+	if !c.IsOpen() {
 		return
 	}
 	p := c.proxy
-	if cap(c.in.data)+cap(c.out.data) == 0 {
+	if c.Held() == 0 {
 		c.holdingSince = p.now
 	}
-	if c.send(&p.pool) != nil {
+	if c.Send(&p.pool) != nil {
 		// A client need not read its replies, and what it sent before it left still counts.
-		c.seenOff, c.hungUp = true, true
-		p.pool.release(&c.out)
+		c.takesReplies = false
+		c.reach(hungUp)
+		p.pool.Release(&c.Out)
 	}
-	if c.waiting {
-		c.keep(&p.pool, c.in.bytes(), c.serve(c.in.bytes()))
+	if c.obstacle == earlierCalls {
+		c.Keep(&p.pool, c.In.Bytes(), c.serve(c.In.Bytes()))
 	}
-	if c.readable && c.mayRead() {
+	if c.reading == readNow && c.mayRead() {
 		c.receive()
 	}
-	if c.due {
-		return
+	if c.stage == ended && c.obstacle == noObstacle {
+		p.forgetDeparted(c)
 	}
-	if c.calls == 0 && !c.waiting && (c.seenOff || !c.blocked()) {
-		if c.ended {
-			c.close()
-			return
-		}
-		if p.ending && !c.seenOff && c.in.size() == 0 && c.parser.Idle() {
-			c.socket.CloseWrite()
-			c.seenOff = true
-		}
+	if !c.isDue {
+		c.rest()
 	}
-	if c.socket.Watch(c.interest()) != nil {
+}
+
+// rest closes a connection that is done with, and otherwise has it wait for events.
+func (c *client) rest() {
+	isIdle := c.calls == 0 && c.obstacle != earlierCalls && (!c.takesReplies || !c.Blocked())
+	if isIdle && c.proxy.isDraining && c.takesReplies && c.In.Size() == 0 && c.parser.Idle() {
+		c.Socket.CloseWrite()
+		c.takesReplies = false
+	}
+	if isIdle && c.stage == ended || c.Socket.Watch(c.interest()) != nil {
 		c.close()
 	}
 }
 
 func (c *client) interest() (events socket.Events) {
-	if c.broken {
+	if c.stage == broken || c.stage == ended && !c.takesReplies {
 		return socket.Once
 	}
 	// Most waits end before more input comes, so reading is turned off only when some has.
-	if c.mayRead() || !c.readable && !c.ended {
+	if c.mayRead() || c.reading == readOnEvent && c.stage != ended {
 		events |= socket.Readable
 	}
-	if !c.hungUp {
+	if c.stage < hungUp {
 		events |= socket.HungUp
 	}
-	if c.blocked() && !c.seenOff {
+	if c.Blocked() && c.takesReplies {
 		events |= socket.Writable
 	}
 	return events
 }
 
-// receive reads once, so that a busy client takes turns with the rest.
+// receive reads once.
 func (c *client) receive() {
 	p := c.proxy
 	if !p.admits(c) {
 		p.park(c)
 		return
 	}
-	input, more, err := c.read(&p.pool, p.scratch[:p.readSize()])
-	if c.readable = false; (more || c.broken) && !c.deferred {
-		c.deferred, p.unreadClients = true, append(p.unreadClients, c)
+	input, more, err := c.Read(&p.pool, p.scratch[:p.readSize()])
+	c.reading = readOnEvent
+	if more || c.stage == broken {
+		c.reading, p.unreadClients = readNextTurn, append(p.unreadClients, c)
+	}
+	if len(input) > 0 && c.stage == silent {
+		c.stage, p.lastNewcomer = sending, p.now
 	}
 	if err != nil {
-		c.hungUp, c.ended = true, true
-		c.seenOff = c.seenOff || !errors.Is(err, io.EOF)
-	}
-	if len(input) > 0 {
-		if c.noteInput(); !c.hasSpoken {
-			c.hasSpoken, p.lastNewcomer = true, p.now
-		}
+		c.reach(ended)
+		c.takesReplies = c.takesReplies && errors.Is(err, io.EOF)
 	}
 	used := 0
-	if len(input) >= c.need {
+	if len(input) >= c.Need {
 		used = c.serve(input)
 	}
-	c.keep(&p.pool, input, used)
+	c.Keep(&p.pool, input, used)
 }
 
 // serve begins the requests of input that can begin, and returns how many bytes they took.
 func (c *client) serve(input []byte) (used int) {
 	p := c.proxy
-	c.waiting, c.need = false, 0
+	c.obstacle, c.Need = noObstacle, 0
 	for used < len(input) {
 		if !c.hasRoom() {
-			c.waiting = true
+			c.obstacle = earlierCalls
 			break
 		}
 		next, before := p.newCall(c), c.parser
 		count, need := c.parser.Next(input[used:], &next.Request)
 		if need > 0 {
 			p.recycle(next)
-			c.need = need
+			c.Need = need
 			return used + count
 		}
-		if next.route(); c.mustWait(next) {
+		next.prepare()
+		if !c.keepOrder(next) {
 			p.recycle(next)
-			c.parser, c.waiting = before, true
+			c.parser, c.obstacle = before, earlierCalls
 			break
 		}
 		used += count
 		closes := next.Closes
-		if next.begin(); closes {
-			c.ended = true
+		next.begin()
+		if closes {
+			c.reach(ended)
 			return len(input)
 		}
 	}
-	c.delayed = c.delayed && c.waiting
 	return used
 }
 
 func (c *client) hasRoom() bool {
-	return !c.held && c.calls < c.window && c.out.size() < maxUnsentBytes && (c.calls == 0 || !c.proxy.tight())
-}
-
-// mustWait keeps a client's requests for one key in order. A member's connection does that by itself,
-// but not for a request with several steps, for every member, or under another table.
-func (c *client) mustWait(next *call) bool {
-	if c.first == nil {
-		return false
-	}
-	if c.first.view != next.view || c.first.Verb == wire.FlushAll || next.Verb == wire.FlushAll {
-		return true
-	}
-	for earlier := c.first; earlier != nil && next.moving(); earlier = earlier.next {
-		if earlier.hash == next.hash && !earlier.done {
-			return true
-		}
-	}
-	return false
+	return c.calls < c.window && c.Out.Size() < maxUnsentBytes && (c.calls == 0 || !c.proxy.tight())
 }
 
 func (c *client) enqueue(next *call) {
@@ -225,6 +247,7 @@ func (c *client) enqueue(next *call) {
 	}
 	c.last = next
 	c.calls++
+	c.count(next, 1)
 }
 
 // deliver passes on the replies that no unfinished call is ahead of.
@@ -232,20 +255,18 @@ func (c *client) deliver() {
 	p := c.proxy
 	for c.first != nil && c.first.done {
 		done := c.first
-		if done.reply.size() > 0 && c.listens() {
-			p.pool.write(&c.out, done.reply.bytes())
+		if done.reply.Size() > 0 && c.listens() {
+			p.pool.Write(&c.Out, done.reply.Bytes())
 		}
 		c.first = done.next
 		c.calls--
 		p.recycle(done)
 	}
 	// One write at the end costs less than one for each member that a multiget went to.
-	if c.first == nil || !c.first.Verb.ListsItems() || c.out.size() >= clientReadBytes {
+	if c.first == nil || !c.first.Verb.ListsItems() || c.Out.Size() >= clientReadBytes {
 		c.schedule()
 	}
 }
-
-func (c *client) listens() bool { return !c.closed() && !c.seenOff }
 
 func (c *client) fitWindow(replyBytes int) {
 	if replyBytes*c.window > windowBytes {
@@ -257,18 +278,16 @@ func (c *client) fitWindow(replyBytes int) {
 
 // close leaves the calls in flight to finish by themselves.
 func (c *client) close() {
-	if c.closed() {
+	if !c.IsOpen() {
 		return
 	}
 	p := c.proxy
-	c.socket.Close()
-	c.release(&p.pool)
+	p.forgetParked(c)
+	c.Close(&p.pool)
 	for held := c.first; held != nil; held = held.next {
-		p.pool.release(&held.reply)
+		p.pool.Release(&held.reply)
 	}
-	c.hungUp = true
-	p.parkedBytes -= c.parkedBytes
-	c.parkedBytes = 0
+	p.forgetDeparted(c)
 	delete(p.clients, c)
 	p.Closed()
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/example/memcached-operator/internal/contract"
-	"github.com/example/memcached-operator/internal/router/wire"
+	"github.com/example/memcached-operator/internal/memcached/wire"
 )
 
 var latencyBounds = [...]time.Duration{
@@ -20,7 +20,9 @@ type counts struct {
 	// members is by index, so that a series outlasts its member's pods.
 	members                               []memberCounts
 	failedLogins, shedClients, shedValues uint64
-	moves                                 map[contract.Result]uint64
+	// moves is nil until the first table. lastMove is when the last that they count began.
+	moves    map[contract.Result]uint64
+	lastMove int64
 }
 
 type memberCounts struct {
@@ -81,7 +83,7 @@ func (p *Proxy) Describe(chan<- *prometheus.Desc) {}
 // Collect sends the proxy's metrics.
 func (p *Proxy) Collect(metrics chan<- prometheus.Metric) {
 	var collected []prometheus.Metric
-	p.await(func() { collected = p.collect() })
+	p.poller.Await(func() { collected = p.collect() })
 	for _, metric := range collected {
 		metrics <- metric
 	}
@@ -94,26 +96,21 @@ func (p *Proxy) collect() (metrics []prometheus.Metric) {
 	counter := func(desc *prometheus.Desc, value uint64, labels ...string) {
 		metrics = append(metrics, prometheus.MustNewConstMetric(desc, prometheus.CounterValue, float64(value), labels...))
 	}
-	owed := 0
-	for _, m := range p.members {
-		owed += len(m.doubts.keys)
-	}
-	gauge(owedDeletesDesc, owed)
+	gauge(owedDeletesDesc, p.route.PendingDeletes())
 	gauge(connectionsDesc, len(p.clients))
-	gauge(bufferDesc, p.pool.held)
+	gauge(bufferDesc, p.pool.Held)
 	gauge(bufferLimitDesc, p.BufferBytes)
 	counter(failedLoginsDesc, p.counts.failedLogins)
 	counter(shedClientsDesc, p.counts.shedClients)
 	counter(shedValuesDesc, p.counts.shedValues)
-	if p.view == nil {
-		gauge(epochDesc, 0)
+	current := p.route.Table()
+	if gauge(epochDesc, int(current.Epoch)); current.Epoch == 0 {
 		return metrics
 	}
-	gauge(epochDesc, int(p.view.Epoch))
 	metrics = append(metrics, p.collectMoves()...)
-	for index, m := range p.view.members {
+	for index := range current.Placement.Size {
 		up := 0
-		if p.counts.member(index); m.up() {
+		if p.counts.member(index); p.route.Primary(index) != nil && p.route.Primary(index).IsUp() {
 			up = 1
 		}
 		gauge(upDesc, up, strconv.Itoa(index))

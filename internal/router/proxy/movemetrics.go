@@ -16,11 +16,14 @@ var (
 	moveDroppedDesc = describe("last_move_dropped_items", "The items that the last move cost.", "reason")
 )
 
-func (c *counts) noteMove(before, after *view) {
-	if before == nil {
+func (c *counts) noteMove(last *contract.MoveOutcome) {
+	if c.moves == nil {
 		c.moves = map[contract.Result]uint64{contract.Warm: 0, contract.Partial: 0, contract.Empty: 0}
-	} else if last := after.LastMove; last != nil && (before.LastMove == nil || before.LastMove.Began != last.Began) {
+	} else if last != nil && last.Began != c.lastMove {
 		c.moves[last.Result()]++
+	}
+	if last != nil {
+		c.lastMove = last.Began
 	}
 }
 
@@ -31,12 +34,12 @@ func (p *Proxy) collectMoves() (metrics []prometheus.Metric) {
 	for result, count := range p.counts.moves {
 		metrics = append(metrics, prometheus.MustNewConstMetric(movesDesc, prometheus.CounterValue, float64(count), string(result)))
 	}
-	if p.view.Phase == contract.Settled {
+	if p.route.Table().Move == nil {
 		gauge(movingDesc, 0)
 	} else {
 		gauge(movingDesc, 1)
 	}
-	if last := p.view.LastMove; last != nil {
+	if last := p.route.Table().LastMove; last != nil {
 		gauge(moveItemsDesc, float64(last.Items))
 		gauge(moveBytesDesc, float64(last.Bytes))
 		gauge(moveSecondsDesc, last.Duration().Seconds())

@@ -1,114 +1,133 @@
-// Package proxy is the router's data path. One goroutine owns every client, member and request, so
-// nothing here has a lock, and each turn of its loop sends a member all that clients asked of it in one
-// write. The exported methods are for other goroutines.
+// Package proxy is the router's data path: the sockets, the clock and the clients around package route. One
+// goroutine owns every client, member and request, so nothing here has a lock, and each turn of its loop
+// sends a member all that clients asked of it in one write. The exported methods are for other goroutines.
 package proxy
 
 import (
 	"context"
 	"log/slog"
+	"reflect"
+	"slices"
 	"time"
 
 	"github.com/example/memcached-operator/internal/contract"
-	"github.com/example/memcached-operator/internal/router/link"
-	"github.com/example/memcached-operator/internal/router/socket"
+	"github.com/example/memcached-operator/internal/memcached/wire"
+	"github.com/example/memcached-operator/internal/peer"
+	"github.com/example/memcached-operator/internal/router/route"
+	"github.com/example/memcached-operator/internal/socket"
+	"github.com/example/memcached-operator/internal/table"
 )
 
 const (
-	tickPeriod = 50 * time.Millisecond
 	// batchBytes is how much is gathered for members before it is sent, while it is still in the processor's cache.
 	batchBytes = 256 << 10
-	// freezeLimit is how long the process may stand still before it doubts its table.
-	freezeLimit = 3 * time.Second
+	// maxPendingBytes is the memory for the keys of failed writes.
+	maxPendingBytes = 8 << 20
+	maxSpareBytes   = 8 << 20
 )
 
-// Options are a proxy's settings, and its ties to the rest of the router.
+// Dialer connects to a run of the table. Its methods run beside the loop.
+type Dialer interface {
+	DialAgent(context.Context, table.Copy) (*socket.Socket, contract.Greeting, error)
+	DialMemcached(context.Context, contract.Greeting) (*socket.Socket, error)
+}
+
+// Options are a proxy's settings, and its ties to the rest of the router. The loop calls the functions.
 type Options struct {
 	BufferBytes, MaxValueBytes int
 
-	Dial func(ctx context.Context, member contract.Pod, lost context.CancelCauseFunc) (*link.Link, error)
-	// AskForTable returns once a member's table has reached SetTable, or the member has proved out of reach.
-	AskForTable func(member contract.Pod)
+	Dialer Dialer
 	// Accepts checks a login. It is nil where clients need none.
 	Accepts func(username, password []byte) bool
 	// Closed is called for each client that Adopt was given, once it is gone.
 	Closed func()
-	// TookUp is told an epoch once every request in flight is of that table.
-	TookUp func(epoch int64)
-	Log    *slog.Logger
+	// TookUp is told of each table, and Report of each change to what the operator plans by.
+	TookUp func(*table.Table)
+	Report func(contract.RouterReport)
+	// Ready is called once there is a table, and each of its members is either connected or down.
+	Ready func()
+	Log   *slog.Logger
 }
 
 // Proxy passes clients' requests to members.
 type Proxy struct {
 	Options
 	poller *socket.Poller
-	pool   pool
+	pool   socket.Pool
+	route  *route.Router
 
-	// now is the time since started, as of this turn of the loop.
+	// now is the time since started, as of the last read of a socket.
 	started time.Time
 	now     time.Duration
 
 	clients map[*client]struct{}
-	// members has those of the present table, the next, and any under which requests are in flight.
-	members map[contract.Pod]*member
-	tables
-	checks
-
-	// dueClients and dueMembers have work to do in this turn, and unreadClients in the next.
+	// dueClients and unflushed have work to do in this turn, and unreadClients in the next.
 	dueClients, unreadClients []*client
-	dueMembers                []*member
-	// unflushed is about how many bytes dueMembers were given.
-	unflushed int
-	// parked wait for memory.
-	parked      []*client
-	parkedBytes int
-	spareCalls  []*call
+	unflushed                 []*connection
+	// unflushedBytes is about how much those were given.
+	unflushedBytes int
+	spareCalls     []*call
+	parking
+	departures
 
-	// ending is set once clients are told to leave. lastNewcomer is when one last made its first request.
-	ending       bool
+	// isDraining is set once clients are told to leave. lastNewcomer is when one last made its first request.
+	isDraining   bool
 	lastNewcomer time.Duration
 
-	counts counts
-	// scratch takes what is read, and replyRoom the replies that the router makes itself.
-	scratch   [256 << 10]byte
-	replyRoom [1 << 10]byte
+	reported contract.RouterReport
+	isReady  bool
+	counts   counts
+
+	encoder    peer.Encoder
+	decoder    peer.Decoder
+	agentReply wire.Reply
+	// scratch takes what is read, and lineRoom a line that the router makes itself.
+	scratch  [256 << 10]byte
+	lineRoom [2 << 10]byte
 }
 
 // New returns a proxy that has no table yet.
 func New(options Options) (*Proxy, error) {
 	poller, err := socket.NewPoller()
-	return &Proxy{
-		Options: options, poller: poller, started: time.Now(),
-		clients: map[*client]struct{}{}, members: map[contract.Pod]*member{},
-	}, err
+	p := &Proxy{Options: options, poller: poller, pool: socket.Pool{MaxSpareBytes: maxSpareBytes}, started: time.Now(), clients: map[*client]struct{}{}}
+	p.route = route.New(route.Options{Connect: p.newMember, TookUp: p.tookUp, MaxPendingBytes: maxPendingBytes}, time.Nanosecond)
+	return p, err
 }
 
 // Run serves for as long as the process lasts.
 func (p *Proxy) Run() error {
-	go func() {
-		for tick := p.tick; ; time.Sleep(tickPeriod) {
-			p.await(tick)
-		}
-	}()
+	p.poller.Every(route.Tick, p.tick)
 	for {
 		if err := p.poller.Wait(len(p.unreadClients) == 0); err != nil {
 			return err
 		}
-		last := p.now
-		if p.now = time.Since(p.started); p.now-last > freezeLimit {
-			p.dropLinks()
-		}
+		p.readClock()
 		p.resumeUnread()
 		p.poller.Dispatch()
 		p.finishTurn()
 	}
 }
 
+// SetTable has the proxy take up a table, if it is newer than its own.
+func (p *Proxy) SetTable(next *table.Table) {
+	p.poller.Await(func() {
+		p.readClock()
+		p.route.SetTable(next)
+	})
+}
+
+// readClock must follow each read from a member, since the process may have stood still at any point before it.
+func (p *Proxy) readClock() {
+	p.now = time.Since(p.started)
+	p.route.At(p.now)
+}
+
 // finishTurn does the work that events left. Each kind can make more of the other.
 func (p *Proxy) finishTurn() {
-	for p.unpark(); len(p.dueMembers)+len(p.dueClients) > 0; p.unpark() {
+	for p.unpark(); len(p.unflushed)+len(p.dueClients) > 0; p.unpark() {
 		p.flushMembers()
 		for i := 0; i < len(p.dueClients); i++ {
-			if p.dueClients[i].advance(); p.unflushed > batchBytes {
+			if p.dueClients[i].advance(); p.unflushedBytes > batchBytes {
 				p.flushMembers()
 			}
 		}
@@ -116,45 +135,51 @@ func (p *Proxy) finishTurn() {
 	}
 }
 
-// after runs a function in the loop, once a time has passed.
-func (p *Proxy) after(pause time.Duration, then func()) {
-	time.AfterFunc(pause, func() { p.poller.Post(then) })
-}
-
 func (p *Proxy) flushMembers() {
-	for i := 0; i < len(p.dueMembers); i++ {
-		p.dueMembers[i].flush()
+	for i := 0; i < len(p.unflushed); i++ {
+		p.unflushed[i].flush()
 	}
-	p.dueMembers, p.unflushed = emptied(p.dueMembers), 0
+	p.unflushed, p.unflushedBytes = emptied(p.unflushed), 0
 }
 
 func (p *Proxy) resumeUnread() {
 	for _, c := range p.unreadClients {
-		c.readable, c.deferred = true, false
+		c.reading = readNow
 		c.schedule()
 	}
 	p.unreadClients = emptied(p.unreadClients)
 }
 
 func (p *Proxy) tick() {
-	for _, m := range p.members {
-		m.checkHealth()
+	for _, target := range p.route.Targets() {
+		memberOf(target).poll()
 	}
-	p.noteSilence()
+	p.readClock()
+	p.route.Advance()
 	p.shed()
+	p.wakeSuccessors()
+	p.report()
 }
 
-// await runs a function in the loop, and returns when it has.
-func (p *Proxy) await(function func()) {
-	done := make(chan struct{})
-	p.poller.Post(func() {
-		function()
-		close(done)
-	})
-	<-done
+func (p *Proxy) tookUp(next *table.Table) {
+	p.Log.Info("Taking up a table", "epoch", next.Epoch, "members", next.Placement.Count(), "moving", next.Move != nil)
+	p.counts.noteMove(next.LastMove)
+	p.TookUp(next)
+	p.report()
 }
 
-func emptied[T *client | *member](list []T) []T {
+func (p *Proxy) report() {
+	if report := p.route.Report(); !reflect.DeepEqual(report, p.reported) {
+		p.reported = report
+		p.Report(report)
+	}
+	if !p.isReady && p.reported.Epoch > 0 && !slices.ContainsFunc(p.route.Targets(), func(t *route.Target) bool { return !t.IsUp() && !t.IsDown() }) {
+		p.isReady = true
+		p.Ready()
+	}
+}
+
+func emptied[T *client | *connection](list []T) []T {
 	clear(list)
 	return list[:0]
 }

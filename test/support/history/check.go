@@ -20,9 +20,9 @@ type request struct {
 	byValue bool
 	// mayMiss is set on a flush_all that memcached itself need not apply to this key.
 	mayMiss bool
-	// duringFlush is set on an operation that overlaps a flush_all. memcached walks its lists one by one,
-	// so one flush can remove a key several times.
-	duringFlush bool
+	// mayFindNothing is set on an operation that overlaps a flush_all, which can remove a key several times, or
+	// that soon follows a set or a delete that failed, whose key a router then deletes.
+	mayFindNothing bool
 }
 
 // reply has no word where none came.
@@ -49,6 +49,7 @@ type item struct {
 
 // flushBlindSpot is how long after its last use an item may escape a flush_all. Since 1.6.25, memcached
 // passes over an item of the same second that is locked or not at the head of its list, with or without a handover.
+// A router's flush has no such spot.
 const flushBlindSpot = 3 * time.Second
 
 // Acknowledged is the number of operations that had a reply.
@@ -81,7 +82,7 @@ func (h History) check(mayLose bool) error {
 		Init: func() []any { return []any{item{}} },
 		Step: func(state, input, output any) []any {
 			starts := []item{state.(item)}
-			if (mayLose || input.(request).duringFlush) && starts[0].present {
+			if (mayLose || input.(request).mayFindNothing) && starts[0].present {
 				starts = append(starts, item{})
 			}
 			var ends []any
@@ -119,13 +120,18 @@ func describeImpasse(operations []porcupine.Operation, info porcupine.Linearizat
 func (h History) of(key int) []porcupine.Operation {
 	var operations []porcupine.Operation
 	// A flush with no reply is over by the time that its client gives up.
-	flushes := slices.DeleteFunc(slices.Clone(h), func(op operation) bool { return op.command != "flush_all" })
+	var removals []period
 	for _, op := range h {
-		op.duringFlush = slices.ContainsFunc(flushes, func(flush operation) bool {
-			return op.called < min(flush.returned, flush.called+requestTimeout) && flush.called < op.returned
-		})
 		if op.command == "flush_all" {
-			op.mayMiss = slices.ContainsFunc(h, func(other operation) bool {
+			removals = append(removals, period{op.called, min(op.returned, op.called+requestTimeout)})
+		} else if op.key == key && op.leavesDelete(op.reply) {
+			removals = append(removals, period{op.called, op.returned + longestStall})
+		}
+	}
+	for _, op := range h {
+		op.mayFindNothing = slices.ContainsFunc(removals, func(removal period) bool { return op.called < removal.to && removal.from < op.returned })
+		if op.command == "flush_all" {
+			op.mayMiss = !op.byValue && slices.ContainsFunc(h, func(other operation) bool {
 				return other.command != op.command && other.key == key && other.called < op.returned && other.called > op.called-flushBlindSpot
 			})
 		} else if op.key != key {
@@ -134,6 +140,15 @@ func (h History) of(key int) []porcupine.Operation {
 		operations = append(operations, porcupine.Operation{Input: op.request, Output: op.reply, Call: int64(op.called), Return: int64(op.returned)})
 	}
 	return operations
+}
+
+// longestStall is how long after a write has failed its member may be back.
+const longestStall = 6 * time.Second
+
+func isFailure(word string) bool { return strings.HasPrefix(word, "SERVER_ERROR") }
+
+func (r request) leavesDelete(told reply) bool {
+	return isFailure(told.word) && (r.command == "set" || r.command == "delete")
 }
 
 // step returns the states that an operation can leave, which are none if its reply cannot be right.
@@ -154,6 +169,11 @@ func step(before item, asked request, told reply) []item {
 		return []item{before}
 	case before.present:
 		after, expected = change(before, asked)
+	}
+	if asked.leavesDelete(told) {
+		return []item{after, {}}
+	} else if isFailure(told.word) {
+		return []item{before, after}
 	}
 	if told.word != "" && told.word != expected {
 		return nil

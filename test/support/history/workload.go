@@ -10,6 +10,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"net"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -27,7 +28,10 @@ const (
 	// fought over during a handover, and some lie still through it.
 	groups, keysInGroup = 6, 4
 	requestTimeout      = 2 * time.Second
-	setupTimeout        = 30 * time.Second
+	recoveryTime        = 1500 * time.Millisecond
+	// failurePause keeps failed writes few, since the check must try each both ways.
+	failurePause = 300 * time.Millisecond
+	setupTimeout = 30 * time.Second
 )
 
 // Workload is what the clients do.
@@ -39,7 +43,11 @@ type Workload struct {
 	Flushes bool
 	// Routed clients keep their connections, and allow an item another CAS token at any time, as a move gives it.
 	Routed bool
-	Seed   uint64
+	// Roams has half of them connect anew now and then all the same, as the others do.
+	Roams bool
+	// PaddingBytes is added to each value that is no counter.
+	PaddingBytes int
+	Seed         uint64
 }
 
 // Recording is a workload that is running.
@@ -51,6 +59,20 @@ type Recording struct {
 
 	mutex      sync.Mutex
 	operations []operation
+	// stalls are the times in which a read may miss an item that is there.
+	stalls []period
+}
+
+type period struct {
+	from, to time.Duration
+}
+
+// Stalling runs a function that stalls a member. It returns once routers have had time to notice its end.
+func (r *Recording) Stalling(stall func()) {
+	from := time.Since(r.began)
+	stall()
+	time.Sleep(recoveryTime)
+	r.stalls = append(r.stalls, period{from, time.Since(r.began)})
 }
 
 // Start empties the member, and runs the clients until Stop, the end of the spec, or for ten minutes.
@@ -87,7 +109,9 @@ func (r *Recording) Stop() History {
 	for key := range groups * keysInGroup {
 		Eventually(reader.do).WithArguments(context.Background(), request{command: "gets", key: key}).ShouldNot(BeEmpty(), "the member serves")
 	}
-	return r.operations
+	return slices.DeleteFunc(r.operations, func(op operation) bool {
+		return op.reply.word == "END" && slices.ContainsFunc(r.stalls, func(stall period) bool { return op.called < stall.to && op.returned > stall.from })
+	})
 }
 
 func keyName(key int) string {
@@ -111,7 +135,7 @@ func (r *Recording) run(ctx context.Context, id uint64) {
 	defer c.hangUp()
 	for ; ctx.Err() == nil; time.Sleep(2 * time.Millisecond) {
 		// Half of the clients keep their connection, and so stay on an old pod. The rest follow the Service.
-		if id%2 == 1 && !r.Routed && random.IntN(50) == 0 {
+		if id%2 == 1 && (!r.Routed || r.Roams) && random.IntN(50) == 0 {
 			c.hangUp()
 		}
 		key := int(time.Since(r.began).Seconds())%groups*keysInGroup + random.IntN(keysInGroup)
@@ -127,7 +151,9 @@ func (r *Recording) run(ctx context.Context, id uint64) {
 			// The token may be from long ago, and from an earlier pod.
 			next.value, next.token, next.read = r.newValue(), c.lastRead[key].token, c.lastRead[key].value
 		}
-		_, _ = c.do(ctx, next)
+		if word, _ := c.do(ctx, next); isFailure(word) {
+			time.Sleep(failurePause)
+		}
 	}
 }
 
@@ -177,7 +203,13 @@ func (c *client) do(ctx context.Context, next request) (string, error) {
 }
 
 func (c *client) exchange(next request) (answer reply, err error) {
-	line := next.command + " " + keyName(next.key)
+	line, padding := next.command+" "+keyName(next.key), ""
+	if !isCounter(next.key) {
+		padding = strings.Repeat(".", c.PaddingBytes)
+	}
+	if next.command != "append" {
+		next.value = padding + next.value
+	}
 	switch next.command {
 	case "flush_all":
 		line = next.command
@@ -199,7 +231,8 @@ func (c *client) exchange(next request) (answer reply, err error) {
 	}
 	if answer.word = readLine(); strings.HasPrefix(answer.word, "VALUE ") && err == nil {
 		_, err = fmt.Sscan(answer.word[strings.LastIndexByte(answer.word, ' '):], &answer.token)
-		answer.word, answer.value = "VALUE", readLine()
+		// A value that is not whole keeps what is left of its padding, and so matches no write.
+		answer.word, answer.value = "VALUE", strings.TrimPrefix(readLine(), padding)
 		readLine()
 		if isCounter(next.key) {
 			answer.token = 0

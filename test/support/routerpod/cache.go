@@ -1,33 +1,42 @@
 package routerpod
 
 import (
-	"cmp"
+	"context"
 	"fmt"
 	"slices"
+	"sync"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/members/routed"
+	"github.com/example/memcached-operator/internal/table"
 	"github.com/example/memcached-operator/test/support/agentpod"
 	"github.com/example/memcached-operator/test/support/realmemcached"
 )
 
-// Cache is the pods of a routed cache, and its table.
+// Cache is the pods of a routed cache. The real planner makes its tables, but only when the spec has it take a step.
 type Cache struct {
 	Keys contract.Keys
 	// TLS is for the members that are made from now on.
 	TLS bool
+	// Copies is how many pods each member should have.
+	Copies int
 
+	// Routers are those that are given tables.
 	Routers []*Pod
-	// Members and Next are nil where vacant.
-	Members, Next []*Pod
-	Table         contract.Table
+
+	mutex sync.Mutex
+	table *table.Table
+	// wanted are the pods that should be members, in order. servers has those that have been, too.
+	wanted, servers []*Pod
 }
 
 // NewCache returns a cache with keys of its own, and no pods.
 func NewCache() *Cache {
-	return &Cache{Keys: agentpod.NewCache().Keys}
+	return &Cache{Keys: agentpod.NewCache().Keys, Copies: 1}
 }
 
 // StartMembers starts so many pods, which are in no table yet.
@@ -42,106 +51,119 @@ func (c *Cache) StartMembers(memcachedProgram string, count int) (pods []*Pod) {
 // Serve starts the routers, and settles them on the members.
 func (c *Cache) Serve(members []*Pod, routers ...*Pod) {
 	GinkgoHelper()
-	c.Members, c.Routers = members, routers
+	c.MoveTo(members...)
+	c.Routers = routers
 	for _, router := range routers {
-		router.Start()
-	}
-	c.Publish(contract.Settled)
-	for _, router := range routers {
+		router.Start().Give(c.Table())
 		Eventually(realmemcached.Connect).WithArguments(router.Address()).Should(Succeed())
+		Eventually(router.Report).Should(HaveField("Router.Unreached", BeEmpty()))
 	}
 }
 
-// NextTable makes the table of the next epoch, and gives it to no pod.
-func (c *Cache) NextTable(phase contract.Phase) contract.Table {
-	before := c.Table
-	c.Table = contract.Table{Epoch: before.Epoch + 1, Phase: phase, Members: entries(c.Members), Next: entries(c.Next)}
-	if phase != contract.Settled {
-		c.Table.Began = cmp.Or(before.Began, c.Table.Epoch)
-	}
-	return c.Table
+// Table is the latest.
+func (c *Cache) Table() *table.Table {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.table
 }
 
-func entries(pods []*Pod) (listed []contract.Pod) {
-	for _, pod := range pods {
-		if listed = append(listed, contract.Pod{}); pod != nil {
-			listed[len(listed)-1] = contract.Pod{UID: pod.UID(), IP: pod.Config.Host}
+// Member is the primary of one, or nil where it is vacant.
+func (c *Cache) Member(index int) *Pod {
+	if current := c.Table(); current.Placement.Has(index) {
+		return c.servers[slices.IndexFunc(c.servers, func(pod *Pod) bool { return pod.UID() == current.Primary(index).Pod })]
+	}
+	return nil
+}
+
+// Want says which pods should be the members. Any other that is one counts as terminating.
+func (c *Cache) Want(members ...*Pod) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.wanted = members
+	c.servers = append(slices.Clone(members), slices.DeleteFunc(c.servers, func(pod *Pod) bool { return slices.Contains(members, pod) })...)
+}
+
+// Step has the planner decide once, and sends any new table to every pod.
+func (c *Cache) Step() routed.Decision {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	facts := routed.Cluster{Now: time.Now(), Size: len(c.wanted) / c.Copies, Copies: c.Copies, Table: c.table}
+	for _, pod := range c.servers {
+		server := routed.Server{Pod: pod.UID(), Name: pod.UID(), IP: pod.Config.Host, Node: pod.Config.Host, Enlisted: true, LeavingSince: facts.Now}
+		if replicas := pod.Report().Replicas; pod.hasEnded() {
+			server.Fate = routed.Ended
+		} else if len(replicas) > 0 {
+			server.Report = &replicas[0]
+		}
+		if !slices.Contains(c.wanted, pod) {
+			server.Fate = max(server.Fate, routed.Leaving)
+		}
+		facts.Servers = append(facts.Servers, server)
+	}
+	for _, router := range c.Routers {
+		if report := router.Report().Router; report != nil {
+			facts.Routers = append(facts.Routers, *report)
 		}
 	}
-	return listed
-}
-
-// Publish gives the next table to its members, and then to the routers.
-func (c *Cache) Publish(phase contract.Phase) {
-	GinkgoHelper()
-	table := c.NextTable(phase)
-	for _, pod := range present(slices.Concat(c.Members, c.Next, c.Routers)) {
-		pod.Give(table)
+	decision := routed.Decide(facts)
+	if decision.Table != nil {
+		c.table = decision.Table
+		for _, pod := range slices.Concat(c.servers, c.Routers) {
+			pod.Order(func(orders *contract.Orders) { orders.Table = c.table.Encode() })
+		}
 	}
+	return decision
 }
 
-// BeginMove goes through the phases in which the routers learn of the next members.
+// Operate takes steps as the operator would, until the spec ends.
+func (c *Cache) Operate() {
+	ctx, stop := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() {
+		for ; ctx.Err() == nil; time.Sleep(5 * time.Millisecond) {
+			c.Step()
+		}
+	})
+	DeferCleanup(func() {
+		stop()
+		running.Wait()
+	})
+}
+
+// BeginMove returns once the move to these members has begun. Its items are sent, and it ends with EndMove.
 func (c *Cache) BeginMove(next ...*Pod) {
 	GinkgoHelper()
-	c.Next = next
-	c.Publish(contract.Announce)
-	c.Publish(contract.Move)
+	c.Want(next...)
+	Eventually(func() *table.Move {
+		c.Step()
+		return c.Table().Move
+	}).ShouldNot(BeNil())
 }
 
-// StartMovers tells the old members that every router is in Move.
-func (c *Cache) StartMovers() {
-	for _, member := range present(c.Members) {
-		member.Order(func(orders *contract.Orders) { orders.RoutersEpoch = c.Table.Epoch })
-	}
-}
-
-// Clear starts the movers, waits until the keys have left and the leases are gone, and adds up the reports.
-func (c *Cache) Clear() (tally contract.Tally) {
+// EndMove takes steps until the table is as it should be and every router has it, and returns how the last move went.
+func (c *Cache) EndMove() (outcome contract.MoveOutcome) {
 	GinkgoHelper()
-	c.StartMovers()
-	for _, member := range present(c.Members) {
-		Eventually(member.Report).Should(HaveField("Cleared", c.Table.Epoch))
+	Eventually(func() string { return c.Step().Waiting }).WithPolling(time.Millisecond).Should(BeEmpty())
+	for _, router := range c.Routers {
+		router.Give(c.Table())
 	}
-	for _, member := range present(c.Next) {
-		member.Order(func(orders *contract.Orders) { orders.ClearedEpoch = c.Table.Epoch })
-		Eventually(member.Report).Should(HaveField("Sealed", c.Table.Epoch))
+	if last := c.Table().LastMove; last != nil {
+		outcome = *last
 	}
-	for _, member := range present(slices.Concat(c.Members, c.Next)) {
-		tally.Add(member.Report().Move.Tally)
-	}
-	return tally
+	return outcome
 }
 
-// EndMove clears the old members, and settles on the next.
-func (c *Cache) EndMove() contract.Tally {
+// MoveTo makes these pods the members.
+func (c *Cache) MoveTo(next ...*Pod) contract.MoveOutcome {
 	GinkgoHelper()
-	tally := c.Clear()
-	c.Members, c.Next = c.Next, nil
-	c.Publish(contract.Settled)
-	return tally
-}
-
-// MoveTo goes through every phase.
-func (c *Cache) MoveTo(next ...*Pod) contract.Tally {
-	GinkgoHelper()
-	c.BeginMove(next...)
+	c.Want(next...)
 	return c.EndMove()
-}
-
-// present has each pod once.
-func present(pods []*Pod) (each []*Pod) {
-	for _, pod := range pods {
-		if pod != nil && !slices.Contains(each, pod) {
-			each = append(each, pod)
-		}
-	}
-	return each
 }
 
 // KeyAt returns a key that starts with a prefix, and whose home is a member's index among so many.
 func KeyAt(prefix string, index, members int) string {
 	for i := 0; ; i++ {
-		if key := fmt.Sprint(prefix, i); contract.Home(contract.HashKey([]byte(key)), members) == index {
+		if key := fmt.Sprint(prefix, i); (table.Placement{Size: members}).Home(table.Hash([]byte(key))) == index {
 			return key
 		}
 	}

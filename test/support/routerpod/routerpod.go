@@ -16,6 +16,8 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/control"
+	"github.com/example/memcached-operator/internal/table"
 	"github.com/example/memcached-operator/test/support/agentpod"
 	"github.com/example/memcached-operator/test/support/realmemcached"
 )
@@ -33,6 +35,9 @@ type Pod struct {
 	orders contract.Outbox[contract.Orders]
 	mutex  sync.Mutex
 	report contract.Report
+	hangUp func()
+	// exited is closed when the container has ended.
+	exited <-chan struct{}
 }
 
 func (c *Cache) newPod(memcachedProgram string) (*Pod, contract.PodDirs) {
@@ -65,18 +70,25 @@ func (c *Cache) NewRouter() *Pod {
 func (p *Pod) Start() *Pod {
 	GinkgoHelper()
 	p.StartAlone()
-	config, err := p.keys.TLSConfig(contract.ControlProtocol)
-	Expect(err).NotTo(HaveOccurred())
 	ctx, stop := context.WithCancel(context.Background())
 	DeferCleanup(stop)
-	conn, err := (&tls.Dialer{Config: config}).DialContext(ctx, "tcp", p.At(contract.ControlPort))
-	Expect(err).NotTo(HaveOccurred())
+	if p.hangUp != nil {
+		p.hangUp()
+	}
+	p.hangUp = stop
 	p.setReport(contract.Report{})
 	go func() {
-		_ = contract.Exchange(ctx, conn, &p.orders, func(report contract.Report) error {
-			p.setReport(report)
-			return nil
-		})
+		for ; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
+			if conn, err := control.Dial(ctx, p.keys, p.At(contract.ControlPort), contract.ControlProtocol, time.Second); err == nil {
+				_ = contract.Exchange(ctx, conn, &p.orders, func(report contract.Report) error {
+					p.setReport(report)
+					return nil
+				})
+				if ctx.Err() == nil {
+					p.setReport(contract.Report{})
+				}
+			}
+		}
 	}()
 	Eventually(p.Report).Should(HaveField("UID", p.UID()))
 	return p
@@ -90,6 +102,9 @@ func (p *Pod) StartAlone() {
 	} else {
 		p.Pod.Start()
 	}
+	p.mutex.Lock()
+	p.exited = p.Exited
+	p.mutex.Unlock()
 	Eventually(realmemcached.Connect).WithArguments(p.At(contract.ControlPort)).Should(Succeed())
 }
 
@@ -98,6 +113,17 @@ func (p *Pod) Crash() {
 	GinkgoHelper()
 	p.Kill().Wait(time.Minute)
 	Eventually(realmemcached.Connect).WithArguments(p.Address()).ShouldNot(Succeed())
+}
+
+func (p *Pod) hasEnded() bool {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	select {
+	case <-p.exited:
+		return true
+	default:
+		return false
+	}
 }
 
 func (p *Pod) setReport(report contract.Report) {
@@ -119,23 +145,31 @@ func (p *Pod) Order(change func(*contract.Orders)) {
 }
 
 // Give sends the pod a table, and waits until it has taken it up.
-func (p *Pod) Give(table contract.Table) {
+func (p *Pod) Give(next *table.Table) {
 	GinkgoHelper()
-	p.Order(func(orders *contract.Orders) { orders.Table = &table })
-	Eventually(p.Report).Should(HaveField("Epoch", BeNumerically(">=", table.Epoch)))
+	p.Order(func(orders *contract.Orders) { orders.Table = next.Encode() })
+	if p.Router != nil {
+		Eventually(p.Report).Should(HaveField("Router.Epoch", BeNumerically(">=", next.Epoch)))
+	} else {
+		Eventually(p.Replica).Should(HaveField("Epoch", BeNumerically(">=", next.Epoch)))
+	}
+}
+
+// Replica is what a member last reported of its own memcached.
+func (p *Pod) Replica() (own contract.ReplicaReport) {
+	if replicas := p.Report().Replicas; len(replicas) > 0 {
+		own = replicas[0]
+	}
+	return own
 }
 
 // Greeting is what the member tells a router.
-func (p *Pod) Greeting() (greeting contract.Greeting) {
+func (p *Pod) Greeting() contract.Greeting {
 	GinkgoHelper()
-	config, err := p.keys.TLSConfig(contract.GreetingProtocol)
+	conn, err := control.Dial(context.Background(), p.keys, p.At(contract.ControlPort), contract.GreetingProtocol, time.Second)
 	Expect(err).NotTo(HaveOccurred())
-	conn, err := (&tls.Dialer{Config: config}).DialContext(context.Background(), "tcp", p.At(contract.ControlPort))
+	greeting, err := control.Greet(context.Background(), conn, p.UID())
 	Expect(err).NotTo(HaveOccurred())
-	_ = contract.Exchange(context.Background(), conn, new(contract.Outbox[contract.Report]), func(first contract.Greeting) error {
-		greeting = first
-		return context.Canceled
-	})
 	return greeting
 }
 

@@ -1,0 +1,93 @@
+package member
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/example/memcached-operator/internal/memcached"
+)
+
+// Left to itself, a memcached with extstore loses items to a move. It evicts to read an item back, and a new
+// one fills its memory with what was on disk, and then evicts because its writer is slower than the network.
+const (
+	// borrowedMiB is part of what a pod sets aside for extstore.
+	borrowedMiB = 16
+	// After each diskBatchBytes of a fill, the run waits until there is memory for the next.
+	diskBatchBytes = 256 << 10
+	// maxUnwrittenBytes is how much of what was on the old home's disk may be in memory here.
+	maxUnwrittenBytes = 4 << 20
+	// diskPatience is longer than memcached's writer sleeps.
+	diskPatience = 2 * time.Second
+	// diskRespite follows a wait in vain, so that a full memory slows a move by a fifth at most.
+	diskRespite = 4 * diskPatience
+)
+
+// disk tunes such a memcached for a move. Its methods run beside the loop.
+type disk struct {
+	client *memcached.Client
+	// limitMiB and itemAge are memcached's own settings.
+	limitMiB int64
+	itemAge  string
+
+	mutex     sync.Mutex
+	borrowers int
+
+	// These belong to the one goroutine that paces a fill. owed is what memcached's count of bytes written is to reach.
+	isEager bool
+	owed    int64
+}
+
+// borrow raises memcached's limit, and returns what lowers it again. The pages that it has taken meanwhile stay with it.
+func (d *disk) borrow(ctx context.Context) (giveBack func()) {
+	change := func(by int) {
+		d.mutex.Lock()
+		defer d.mutex.Unlock()
+		d.borrowers += by
+		_ = d.client.Command(ctx, fmt.Sprint("cache_memlimit ", d.limitMiB+borrowedMiB*int64(min(1, d.borrowers))))
+	}
+	change(1)
+	return func() { change(-1) }
+}
+
+// setEager has memcached write out every item that it can, or only those that it would by itself.
+func (d *disk) setEager(ctx context.Context, isEager bool) {
+	age := d.itemAge
+	if isEager {
+		age = "0"
+	}
+	if d.isEager != isEager && d.client.Command(ctx, "extstore item_age "+age) == nil {
+		d.isEager = isEager
+	}
+}
+
+// pace returns once there is room for another batch, or reports that it has waited in vain. coldBytes of the
+// last were on the old home's disk. A fill brings all of those first.
+func (d *disk) pace(ctx context.Context, coldBytes int64) (hasRoom bool) {
+	if coldBytes > 0 && !d.isEager {
+		now, _ := readMemory(ctx, d.client)
+		d.owed = now.written
+		d.setEager(ctx, true)
+	}
+	d.owed += coldBytes
+	if coldBytes == 0 {
+		defer d.setEager(ctx, false)
+	}
+	for began := time.Now(); time.Since(began) < diskPatience; time.Sleep(time.Millisecond) {
+		if now, err := readMemory(ctx, d.client); err != nil || !now.isShort() && (!d.isEager || d.owed-now.written <= maxUnwrittenBytes) {
+			return true
+		}
+	}
+	d.owed = 0
+	return false
+}
+
+func (m memory) isShort() bool {
+	for _, class := range m.classes {
+		if m.sparePages <= 1 && class.UsedChunks > 0 && class.FreeChunks < max(2, min(512, 2*diskBatchBytes/class.ChunkBytes)) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,140 @@
+package member
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"strconv"
+
+	"github.com/example/memcached-operator/internal/agent/replica"
+	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/memcached"
+	"github.com/example/memcached-operator/internal/peer"
+	"github.com/example/memcached-operator/internal/pod"
+	"github.com/example/memcached-operator/internal/socket"
+	"github.com/example/memcached-operator/internal/table"
+)
+
+// run is one run of a memcached, and the replica.Host of its replica.
+type run struct {
+	*pipeline
+	member   *member
+	replica  *replica.Replica
+	greeting contract.Greeting
+	log      *slog.Logger
+	// client is for other goroutines.
+	client *memcached.Client
+	// disk is nil without extstore.
+	disk *disk
+	// ctx ends with the run, and lost is then told why.
+	ctx  context.Context //nolint:containedctx // It is the run's lifetime.
+	stop context.CancelFunc
+	lost func(cause error)
+
+	links   map[replica.Link]*link
+	dialers map[table.Run]context.CancelFunc
+	// epoch is that of the table by which the dialers were chosen.
+	epoch int64
+
+	stopListing context.CancelFunc
+	// blocked is why its keys cannot be listed, or "".
+	blocked string
+	intake
+}
+
+// openRun connects to a memcached. It may be called from any goroutine.
+func (m *member) openRun(ctx context.Context, id table.Run, greeting contract.Greeting, client *memcached.Client) (*run, error) {
+	stats, err := client.Stats(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	settings, err := client.Stats(ctx, "settings")
+	if err != nil {
+		return nil, err
+	}
+	greeting.Version, greeting.Extstore = stats["version"], stats["extstore_limit_maxbytes"] != ""
+	conn, err := pod.OpenMemcached(ctx, client)
+	if err != nil {
+		return nil, err
+	}
+	r := &run{
+		member: m, greeting: greeting, log: m.log.With("run", id), client: client, stopListing: func() {},
+		links: map[replica.Link]*link{}, dialers: map[table.Run]context.CancelFunc{},
+	}
+	if limit, _ := strconv.ParseInt(settings["maxbytes"], 10, 64); greeting.Extstore {
+		r.disk = &disk{client: client, limitMiB: limit / memcached.MiB, itemAge: settings["ext_item_age"]}
+	}
+	r.ctx, r.stop = context.WithCancel(ctx)
+	r.pipeline = newPipeline(r, conn)
+	options := replica.Options{Run: id, Tokens: greeting.Instance, MoveTimeout: m.config.MoveTimeout, HasItems: greeting.Host != ""}
+	r.replica = replica.New(options, r, m.clock())
+	return r, nil
+}
+
+func (m *member) addRun(r *run) error {
+	if err := m.poller.Add(r.pipeline.Socket, r.pipeline, socket.Readable); err != nil {
+		r.pipeline.Stream.Close(&m.pool)
+		return err
+	}
+	m.runs = append(m.runs, r)
+	if m.readClock(); m.ordered != nil {
+		r.replica.SetTable(m.ordered)
+	}
+	return nil
+}
+
+// end is for good: what became of the commands in the pipeline is not known.
+func (r *run) end(cause error) {
+	if !r.pipeline.IsOpen() {
+		return
+	}
+	r.stop()
+	r.pipeline.Reset(&r.member.pool)
+	for _, l := range r.links {
+		l.close((*socket.Stream).Linger)
+	}
+	if m := r.member; r != m.runs[0] {
+		m.runs = slices.DeleteFunc(slices.Clone(m.runs), func(other *run) bool { return other == r })
+	}
+	r.lost(cause)
+}
+
+func (r *run) advance() {
+	if r.pipeline.mayResume() {
+		r.pipeline.Ready(socket.Readable)
+	}
+	if !r.pipeline.IsOpen() {
+		return
+	}
+	r.replica.Advance()
+	if now := r.replica.Table(); now.Epoch != r.epoch {
+		r.epoch = now.Epoch
+		index, _ := now.Find(r.replica.Run)
+		r.log.Info("Taking up a table", "epoch", now.Epoch, "member", index, "members", now.Placement.Count(), "moving", now.Move != nil)
+		r.syncDialers()
+	}
+	r.watchIntake()
+	r.pipeline.flush()
+}
+
+func (r *run) report() contract.ReplicaReport {
+	report := r.replica.Report()
+	report.Pod = r.greeting.UID
+	if report.Move.Began != 0 {
+		report.Move.Blocked, report.Move.Evicted = r.blocked, r.evicted
+		report.IsCounting = r.replica.IsFilling() && r.countedEpoch != report.Epoch
+	}
+	return report
+}
+
+func (r *run) Send(to replica.Link, message peer.Message) {
+	if l := r.links[to]; l != nil {
+		l.send(message)
+	}
+}
+
+func (r *run) Close(name replica.Link) {
+	if l := r.links[name]; l != nil {
+		l.close((*socket.Stream).Reset)
+	}
+}

@@ -1,0 +1,67 @@
+package member
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+)
+
+func TestMember(t *testing.T) {
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "Member")
+}
+
+var _ = Describe("A listing's schedule", func() {
+	began := time.Unix(0, 0)
+	// order gives the bands of ten equal pages, where each takes a second.
+	order := func(share float64, deadline time.Time) (bands []int, skipped int64) {
+		var pages []page
+		for band := range 10 {
+			pages = append(pages, page{band: band, keys: 100, itemSize: 1000})
+		}
+		s := newSchedule(pages, share, deadline)
+		for now := began; s.left > 0; now = now.Add(time.Second) {
+			bands = append(bands, s.next(now).band)
+		}
+		return bands, s.skipped
+	}
+
+	It("sends the oldest first while there is time", func() {
+		Expect(order(1, began.Add(time.Minute))).To(Equal([]int{9, 8, 7, 6, 5, 4, 3, 2, 1, 0}))
+	})
+
+	It("sends the newest first once the deadline is in doubt", func() {
+		Expect(order(1, began.Add(12*time.Second))).To(Equal([]int{9, 0, 1, 2, 3, 4, 5, 6, 7, 8}))
+	})
+
+	It("leaves out the oldest where they would not fit", func() {
+		bands, skipped := order(0.45, time.Time{})
+		Expect(bands).To(Equal([]int{4, 3, 2, 1, 0}))
+		Expect(skipped).To(BeEquivalentTo(500))
+	})
+})
+
+var _ = Describe("A spool", func() {
+	It("gives back every key with its size, those on disk first, and then the least recently used", func() {
+		into, err := newSpool(GinkgoT().TempDir())
+		Expect(err).NotTo(HaveOccurred())
+		const count = 20_000
+		for i := range count {
+			Expect(into.add(fmt.Appendf(nil, "key %d", i), int64(i%2*1000), int64(i), i%4 == 0)).To(Succeed())
+		}
+		listed := &keys{spool: into, schedule: newSchedule(into.newestFirst(), 1, time.Time{})}
+		defer listed.Close()
+		seen := map[int]bool{}
+		for listed.Left() > 0 {
+			key, size, isCold := listed.Next()
+			Expect(string(key)).To(Equal(fmt.Sprint("key ", size)))
+			Expect(isCold).To(And(Equal(size%4 == 0), Equal(len(seen) < count/4)))
+			Expect(size%4 == 2).To(Equal(len(seen) >= count*3/4))
+			seen[size] = true
+		}
+		Expect(seen).To(HaveLen(count))
+	})
+})

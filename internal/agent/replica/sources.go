@@ -1,0 +1,220 @@
+package replica
+
+import (
+	"slices"
+	"time"
+
+	"github.com/example/memcached-operator/internal/fifo"
+	"github.com/example/memcached-operator/internal/peer"
+	"github.com/example/memcached-operator/internal/table"
+)
+
+// source is a stream that this run follows.
+type source struct {
+	streamEnd
+	// draining is set on an ended stream whose keys this run has taken over. It takes the earlier primary's
+	// last effects until that one's lease is over, and so until its own first write.
+	draining bool
+
+	// received, applied and acknowledged are numbers of entries.
+	received, applied, acknowledged uint64
+	// hasItems is set once it has brought one.
+	hasItems bool
+	// awaitsPermits holds acknowledgements back after a flush, while a router may still read memcached.
+	awaitsPermits bool
+	// toldPurging is what the last acknowledgement said, and mustTell is set where one is due anyway.
+	toldPurging, mustTell bool
+	refused               [][]byte
+
+	// uncommitted are the keys of entries that another follower may lack.
+	uncommitted fifo.Queue[uncommittedKey]
+	flushAt     time.Duration
+}
+
+type uncommittedKey struct {
+	entry uint64
+	key   []byte
+}
+
+// applying is an entry on its way to memcached.
+type applying struct {
+	source *source
+	number uint64
+	// filled is the size of a listed item's key and value, and 0 for any other entry.
+	filled int
+}
+
+func (r *Replica) findSource(name Link, term int64) *source {
+	for _, s := range r.sources {
+		if s.link == name && s.Term == term {
+			return s
+		}
+	}
+	return nil
+}
+
+// ownPrimary is the stream from this run's own member, or nil.
+func (r *Replica) ownPrimary() *source {
+	for _, s := range r.sources {
+		if !s.ended && s.From == s.To {
+			return s
+		}
+	}
+	return nil
+}
+
+// isTakingOver is true while an earlier primary is handing over. Reads wait for that, so that none goes back
+// behind what another has seen there. They do not wait for one that has gone silent.
+func (r *Replica) isTakingOver() bool {
+	return r.ending > 0 && slices.ContainsFunc(r.sources, func(s *source) bool { return s.draining && r.now-s.heard < silentAfter })
+}
+
+// IsFilling reports whether this run is being sent the items of a move.
+func (r *Replica) IsFilling() bool {
+	return slices.ContainsFunc(r.sources, func(s *source) bool { return !s.ended && !s.InSync })
+}
+
+func (r *Replica) follow(primary table.Run) {
+	for _, s := range r.sources {
+		if s.ended || s.Primary.Run != primary || !s.InSync && !r.knowsRoom {
+			continue
+		}
+		follow := &peer.Follow{Term: s.Term, Epoch: r.table.Epoch, Capacity: r.capacity, Used: r.used}
+		if s.From == s.To {
+			follow.Unsure = r.unsure
+		}
+		r.send(s.link, follow)
+		s.mustTell = true
+	}
+}
+
+func (r *Replica) endSource(s *source, keepsItems bool) {
+	r.endStream(&s.streamEnd)
+	switch {
+	case keepsItems && r.isPrimary:
+		s.draining, r.needsRepair, r.unsureEpoch = true, len(r.table.Members[r.member].Copies) > 1, r.table.Epoch
+	case keepsItems:
+		r.closeSource(s)
+	case s.hasItems:
+		r.void(s.keys(), false)
+	}
+}
+
+// closeSource takes over what an ended stream has left open.
+func (r *Replica) closeSource(s *source) {
+	if s.draining = false; s.flushAt != 0 && r.isPrimary {
+		r.setFlushAt(s.flushAt)
+	} else if s.flushAt != 0 {
+		r.flushAt = s.flushAt
+	}
+	for s.uncommitted.Len() > 0 {
+		r.unsure = append(r.unsure, s.uncommitted.Pop().key)
+	}
+	if r.isPrimary {
+		r.needsRepair = true
+	} else {
+		r.unsureEpoch = r.table.Epoch
+	}
+}
+
+func (s *source) commit(entry uint64) {
+	for s.uncommitted.Len() > 0 && s.uncommitted.At(0).entry <= entry {
+		s.uncommitted.Pop()
+	}
+}
+
+func (r *Replica) receiveEntry(from Link, entry *peer.Entry) {
+	s := r.findSource(from, entry.Term)
+	// Rule 2.
+	if s == nil || s.ended && (!s.draining || s.granted <= r.now) || entry.Number <= s.received {
+		return
+	}
+	s.received = entry.Number
+	s.commit(entry.Committed)
+	next := op{kind: opApply, entry: applying{source: s, number: entry.Number}}
+	if len(entry.Key) > 0 {
+		r.applyItem(s, entry, &next)
+	} else {
+		r.applyMark(s, entry)
+		r.host.Noop()
+	}
+	r.push(next)
+	for _, reply := range entry.Replies {
+		r.replies.trim(reply.Router, reply.Primary, entry.Floor, r.now)
+		r.replies.add(writeID{reply.Router, reply.Number}, remembered{reply.Primary, reply.Hash, reply.Tokens, string(reply.Text)}, r.now)
+	}
+}
+
+func (r *Replica) applyItem(s *source, entry *peer.Entry, next *op) {
+	hash := table.Hash(entry.Key)
+	if entry.Number > entry.Committed {
+		s.uncommitted.Push(uncommittedKey{entry.Number, slices.Clone(entry.Key)})
+	}
+	if entry.Kind == peer.Repair {
+		r.replies.forgetKey(hash)
+	}
+	// A purge that can note no more keys would remove this one, which a follower may always do.
+	if !entry.Item.Present || r.purge.isFull() && r.purge.isVoid(hash) {
+		r.host.Delete(entry.Key)
+		return
+	}
+	s.hasItems, next.key = true, string(entry.Key)
+	if r.noteWritten(hash); entry.Kind == peer.Fill {
+		next.entry.filled = len(entry.Key) + len(entry.Item.Value)
+	}
+	r.host.Store(entry.Key, &entry.Item)
+}
+
+func (r *Replica) applyMark(s *source, entry *peer.Entry) {
+	switch carries := s.keys(); entry.Kind {
+	case peer.Start:
+		if s.hasItems {
+			s.hasItems = false
+			r.void(carries, false)
+		}
+	case peer.Flushed:
+		share := entry.Share
+		r.void(func(hash uint64) bool { return share.Contains(hash) && (s.From == s.To || carries(hash)) }, false)
+		s.awaitsPermits = true
+	case peer.FlushDue:
+		if s.flushAt = 0; entry.Delay > 0 {
+			s.flushAt = r.now + entry.Delay
+		}
+		if s.From == s.To && !s.ended {
+			r.flushAt = 0
+		}
+	case peer.Synced:
+		if s.From == s.To && !s.ended && entry.Epoch >= r.unsureEpoch {
+			// They are repaired here, and may not be at the other followers yet.
+			for _, key := range r.unsure {
+				s.uncommitted.Push(uncommittedKey{entry.Number, key})
+			}
+			r.unsure = nil
+		}
+	default:
+	}
+}
+
+func (r *Replica) finishApply(done *op, answer *Answer) {
+	s := done.entry.source
+	s.applied = done.entry.number
+	switch {
+	case answer.NoMemory:
+		s.refused = append(s.refused, []byte(done.key))
+	case answer.TooLarge:
+		r.progress.NoRoom++
+	case done.entry.filled > 0:
+		r.progress.Items++
+		r.progress.Bytes += int64(done.entry.filled)
+	}
+}
+
+func (r *Replica) acknowledge(s *source) {
+	if s.awaitsPermits = s.awaitsPermits && !r.permitsAreBack(); s.awaitsPermits {
+		return
+	}
+	if purging := r.purge != nil; s.applied != s.acknowledged || purging != s.toldPurging || s.mustTell {
+		r.send(s.link, &peer.Ack{Term: s.Term, Applied: s.applied, Purging: purging, Refused: s.refused})
+		s.acknowledged, s.toldPurging, s.mustTell, s.refused = s.applied, purging, false, nil
+	}
+}

@@ -1,0 +1,67 @@
+package contract
+
+// Run is a random number that names one run of a member's memcached, or of a router. A restarted one is a stranger.
+type Run uint64
+
+// ReplicaReport is what an agent says of one run of memcached behind routers.
+type ReplicaReport struct {
+	Run Run `json:"run"`
+	// Pod is the UID of the pod that memcached runs in. In an update from 0.2.0, that is not the agent's own.
+	Pod   string `json:"pod"`
+	Epoch int64  `json:"epoch,omitempty"`
+	// Stalled is set once memcached has not answered for 5 s, and Hung after 20 s.
+	Stalled bool `json:"stalled,omitempty"`
+	Hung    bool `json:"hung,omitempty"`
+
+	// Followers are this run's. PrimarySilent is set by a follower in sync that does not hear its primary.
+	Followers     []FollowerReport `json:"followers,omitempty"`
+	PrimarySilent bool             `json:"primarySilent,omitempty"`
+
+	// Witnessed is the epoch that chose the witnesses on whose leases it serves. LeaseAtRisk is set where
+	// too few of them answer.
+	Witnessed   int64 `json:"witnessed,omitempty"`
+	LeaseAtRisk bool  `json:"leaseAtRisk,omitempty"`
+	// Lapsed are the primaries that it is a witness of, and that hold no lease from it.
+	Lapsed []Lapse `json:"lapsed,omitempty"`
+
+	// Move is its part in the move in progress.
+	Move Progress `json:"move,omitzero"`
+	// IsCounting is set while that lacks the last evictions.
+	IsCounting bool `json:"isCounting,omitempty"`
+	// Overflowed is set for a while after it was emptied, because a router had lost track of failed writes.
+	Overflowed bool `json:"overflowed,omitempty"`
+}
+
+// FollowerStage is how far a follower has come, as its primary sees it.
+type FollowerStage string
+
+// The stages, in order.
+const (
+	Filling FollowerStage = "Filling"
+	// Filled has every item, though the primary acknowledges writes without waiting for it.
+	Filled FollowerStage = "Filled"
+	// InSync has every acknowledged write.
+	InSync FollowerStage = "InSync"
+)
+
+// FollowerReport is what a primary says of a follower.
+type FollowerReport struct {
+	Run   Run           `json:"run"`
+	Stage FollowerStage `json:"stage"`
+	// Silent is set after half a second with no answer, and Lost after ten.
+	Silent bool `json:"silent,omitempty"`
+	Lost   bool `json:"lost,omitempty"`
+}
+
+// Lapse names a primary, with the last Witnessed that it was heard to say.
+type Lapse struct {
+	Run       Run   `json:"run"`
+	Witnessed int64 `json:"witnessed,omitempty"`
+}
+
+// RouterReport is what a router says of itself.
+type RouterReport struct {
+	Epoch int64 `json:"epoch,omitempty"`
+	// Unreached are the runs of that table which it cannot use.
+	Unreached []Run `json:"unreached,omitempty"`
+}

@@ -1,0 +1,177 @@
+package routed
+
+import (
+	"slices"
+	"time"
+
+	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/table"
+)
+
+const (
+	// A move waits routerAllowance to hear that each router reaches the new homes. For one that says that
+	// it does not, a leaving pod waits unreachedAllowance, and any other for good.
+	routerAllowance    = 2 * time.Second
+	unreachedAllowance = time.Minute
+)
+
+func (p *planner) beginMove() {
+	if p.Hold {
+		p.wait("Waiting for the old routers to exit")
+		return
+	}
+	l := p.layOut()
+	if p.NeedsPod = l.isShort; l.isShort {
+		p.wait("Member %d is waiting for a new pod to start", len(l.members))
+	}
+	// A leaving pod has no time to lose, and frees the room that the next may need.
+	if !l.differs || l.isShort && !p.hasLeavingCopy() && p.isBefore(p.StartingSince.Add(startAllowance)) {
+		return
+	}
+	hasItemsToMove := p.next.Placement.Count() > 0 && l.placement.Count() > 0
+	if hasItemsToMove && !p.allHaveTable() {
+		return
+	}
+	completed := p.next.Completed
+	p.next.Members, p.changed = l.members, true
+	p.next.Move = &table.Move{ID: p.next.Epoch, Began: p.Now.UnixMilli(), To: l.placement}
+	if last := p.next.LastMove; last != nil {
+		// It names the move, whatever the clock does.
+		p.next.Move.Began = max(p.next.Move.Began, last.Began+1)
+	}
+	if !hasItemsToMove {
+		p.next = p.next.Completion()
+		p.next.Completed = completed
+	}
+}
+
+func (p *planner) hasLeavingCopy() bool {
+	return slices.ContainsFunc(p.Servers, func(s Server) bool { return s.Fate == Leaving && hasPod(p.next, s.Pod) })
+}
+
+// allHaveTable keeps a run from missing the end of one move and then that of the next, since the table
+// names only the last that was completed.
+func (p *planner) allHaveTable() bool {
+	for _, member := range p.stored.Members {
+		for _, c := range member.Copies {
+			if p.reportSince(c, p.stored.Epoch) == nil {
+				p.waitFor(c, "take up the table")
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (p *planner) waitFor(c table.Copy, what string) {
+	if server := p.server(c.Pod); server.Report == nil {
+		p.waitToHear(server)
+	} else {
+		p.wait("Waiting for pod %s to %s", server.Name, what)
+	}
+}
+
+// advanceMove has the new followers filled, then has their primaries count them as in sync, and then
+// promotes them. Until then the old homes have everything.
+func (p *planner) advanceMove() {
+	move := p.next.Move
+	wanted, since := contract.Filled, move.ID
+	if move.Joining {
+		// A primary may have stopped counting a follower under any other table.
+		wanted, since = contract.InSync, p.stored.Epoch
+	}
+	streams := slices.DeleteFunc(p.next.Streams(0), func(s table.Stream) bool { return s.InSync })
+	for _, stream := range streams {
+		switch seen, known := p.followerReport(stream.Primary, stream.Follower, since); {
+		case !known:
+			p.waitFor(stream.Primary, "take up the table")
+		case move.Joining && (seen.Silent || seen.Stage == contract.Filling):
+			// Writes must not wait for it meanwhile.
+			move.Joining, p.changed = false, true
+		case seen.Silent:
+			p.wait("Pod %s cannot move its items yet: pod %s does not answer. If it runs, allow port %d between the cache's pods",
+				p.server(stream.Primary.Pod).Name, p.server(stream.Follower.Pod).Name, contract.ControlPort)
+		case seen.Stage != wanted && seen.Stage != contract.InSync:
+			p.waitForItems(stream.Primary)
+		case p.reportSince(stream.Follower, since) == nil || p.Report(stream.Follower).IsCounting:
+			// Its counts are part of the outcome.
+			p.waitFor(stream.Follower, "take up the table")
+		}
+	}
+	switch {
+	case p.changed || p.Waiting != "":
+	case move.Joining:
+		outcome, _ := p.Progress()
+		p.next, p.changed = p.next.Completion(), true
+		p.next.LastMove, p.Moved = &outcome, &outcome
+	case p.routersReach(streams):
+		move.Joining, p.changed = true, true
+	}
+}
+
+func (p *planner) waitForItems(giver table.Copy) {
+	if blocked := p.Report(giver).Move.Blocked; blocked != "" {
+		p.wait("Pod %s cannot move its items yet: %s", p.server(giver.Pod).Name, blocked)
+	}
+	if sum, left := p.Progress(); left > 0 {
+		p.wait("Pod %s is moving its items: %d have arrived, and %d are to go", p.server(giver.Pod).Name, sum.Items, left)
+	}
+	p.wait("Pod %s is moving its items", p.server(giver.Pod).Name)
+}
+
+// routersReach is false while a router would lose keys that it can reach now. No other is waited for.
+func (p *planner) routersReach(streams []table.Stream) bool {
+	move := p.next.Move
+	began := time.UnixMilli(move.Began)
+	for _, router := range p.Routers {
+		if router.Epoch < move.ID && p.isBefore(began.Add(routerAllowance)) {
+			p.wait("The routers are taking up a new table")
+			return false
+		}
+		for _, stream := range streams {
+			if router.Epoch >= move.ID && slices.Contains(router.Unreached, stream.Follower.Run) && !slices.Contains(router.Unreached, stream.Primary.Run) &&
+				(!p.hasLeavingCopy() || p.isBefore(began.Add(unreachedAllowance))) {
+				p.wait("A router does not reach pod %s yet. If that lasts, allow the routers to its cache port and to port %d",
+					p.server(stream.Follower.Pod).Name, contract.ControlPort)
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// turnBack calls off the move, if there is one.
+func (p *planner) turnBack(cause string) {
+	if p.next.Move == nil {
+		return
+	}
+	outcome, _ := p.Progress()
+	outcome.Tally, outcome.TurnedBack, outcome.Cause = contract.Tally{}, true, cause
+	p.next, p.changed = p.next.Cancellation(), true
+	p.next.LastMove, p.Moved = &outcome, &outcome
+}
+
+// Progress adds up what the pods have reported of the stored table's move, as if it ended now.
+func (c *Cluster) Progress() (sum contract.MoveOutcome, left int64) {
+	now, move := c.Table.Placement, c.Table.Move
+	sum = contract.MoveOutcome{Began: move.Began, Ended: c.Now.UnixMilli(), From: now.Count(), To: move.To.Count()}
+	involved := make([]bool, len(c.Table.Members))
+	for _, stream := range c.Table.Streams(0) {
+		if !stream.InSync {
+			involved[stream.From], involved[stream.To] = true, true
+		}
+	}
+	for index, member := range c.Table.Members {
+		for _, listed := range member.Copies {
+			involved[index] = involved[index] || listed.Leaving
+			if report := c.Report(listed); report != nil && report.Move.Began == move.Began {
+				sum.Add(report.Move.Tally)
+				left += report.Move.Left
+			}
+		}
+		if involved[index] {
+			sum.Members = append(sum.Members, index)
+		}
+	}
+	return sum, left
+}

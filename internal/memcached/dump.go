@@ -1,0 +1,123 @@
+package memcached
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	// dumpPause gathers lines. memcached writes a few at a time, and waking for each write costs more than reading it.
+	dumpPause = 200 * time.Microsecond
+	// dumpTimeout allows for a walk of a large table with few items, which says nothing for long.
+	dumpTimeout = time.Minute
+)
+
+// DumpedItem lasts until the next.
+type DumpedItem struct {
+	Key []byte
+	// Size is the whole item's, also where its value is in extstore. LastUsed is in seconds since 1970.
+	Size, Class, LastUsed int64
+}
+
+// Dump visits every item that is there from its start to its end. Only the walk by hash is complete under
+// traffic. While memcached waits for the reader it holds a lock that clients need, so visit must be quick.
+func (c *Client) Dump(ctx context.Context, visit func(*DumpedItem) error) error {
+	conn, err := c.Open(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	if _, err := io.WriteString(conn, "lru_crawler metadump hash\r\n"); err != nil {
+		return err
+	}
+	var item DumpedItem
+	for lines := bufio.NewReaderSize(conn, 64<<10); ; {
+		if lines.Buffered() == 0 {
+			time.Sleep(dumpPause)
+			_ = conn.SetReadDeadline(time.Now().Add(dumpTimeout))
+		}
+		line, err := lines.ReadSlice('\n')
+		switch line = bytes.TrimSpace(line); {
+		case err != nil || string(line) == "END":
+			return err
+		case string(line) == "OK":
+		case !bytes.HasPrefix(line, []byte("key=")):
+			// The line is not quoted, since it may have a key.
+			word, _, _ := bytes.Cut(line, []byte(" "))
+			return fmt.Errorf("memcached answered %.12q to a dump", word)
+		default:
+			if err := errors.Join(item.parse(line), visit(&item)); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (d *DumpedItem) parse(line []byte) (err error) {
+	for word := range bytes.SplitSeq(line, []byte(" ")) {
+		name, value, _ := bytes.Cut(word, []byte("="))
+		switch string(name) {
+		case "key":
+			d.Key, err = unescape(d.Key[:0], value)
+		case "size":
+			d.Size, _ = strconv.ParseInt(string(value), 10, 64)
+		case "cls":
+			d.Class, _ = strconv.ParseInt(string(value), 10, 64)
+		case "la":
+			d.LastUsed, _ = strconv.ParseInt(string(value), 10, 64)
+		}
+	}
+	return err
+}
+
+// unescape undoes percent-encoding, with no allocation for each of millions of keys.
+func unescape(key, escaped []byte) (_ []byte, err error) {
+	for {
+		plain, rest, found := bytes.Cut(escaped, []byte("%"))
+		if key = append(key, plain...); !found {
+			return key, nil
+		}
+		digits := rest[:min(2, len(rest))]
+		if key, err = hex.AppendDecode(key, digits); err != nil {
+			return nil, err
+		}
+		escaped = rest[len(digits):]
+	}
+}
+
+// Numbers is Stats, where one that is missing or no whole number is 0.
+func (c *Client) Numbers(ctx context.Context, group string) (map[string]int64, error) {
+	stats, err := c.Stats(ctx, group)
+	parsed := map[string]int64{}
+	for name, value := range stats {
+		parsed[name], _ = strconv.ParseInt(value, 10, 64)
+	}
+	return parsed, err
+}
+
+// SlabClass is the memory for items of about one size.
+type SlabClass struct {
+	ChunkBytes, UsedChunks, FreeChunks int64
+}
+
+// SlabClasses returns those that have memory, by number.
+func (c *Client) SlabClasses(ctx context.Context) (map[int64]SlabClass, error) {
+	stats, err := c.Numbers(ctx, "slabs")
+	classes := map[int64]SlabClass{}
+	for name, value := range stats {
+		if id, found := strings.CutSuffix(name, ":chunk_size"); found {
+			number, _ := strconv.ParseInt(id, 10, 64)
+			classes[number] = SlabClass{value, stats[id+":used_chunks"], stats[id+":free_chunks"]}
+		}
+	}
+	return classes, err
+}
