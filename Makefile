@@ -85,7 +85,7 @@ test-olm: $(OPERATOR_SDK) ## Run the OLM suite on the current kube context, whic
 	@VERSION='$(VERSION)' PREVIOUS_VERSION='$(PREVIOUS_VERSION)' IMG='$(IMG)' IMAGE_TAG_BASE='$(IMAGE_TAG_BASE)' OPM_IMG='$(OPM_IMG)' hack/test-olm.sh
 test-scaffold: ## Check that operator-sdk create api works in this project.
 	@hack/test-scaffold.sh
-soak: ## Run both suites with every seed and every fault, over 200 handovers and over 500 moves.
+soak: ## Run both suites with every seed and every fault.
 	SOAK=1 TIMEOUT=2h $(MAKE) test test-e2e
 fuzz: ## Fuzz the agent's decoders and the router's parsers, for FUZZTIME each.
 	for target in FuzzReadMessage FuzzReadItems; do go test ./internal/agent/handover -run '^$$' -fuzz $$target -fuzztime $(or $(FUZZTIME),1m); done

@@ -8816,11 +8816,6 @@ spec:
             - fieldPath: .router
               message: 'replaces spec.stableAddresses and spec.handover: remove those'
               rule: '!has(self.router) || !has(self.stableAddresses) || !self.stableAddresses'
-            - fieldPath: .router
-              message: 'needs a member''s new pod to run beside the old: set spec.rollout.surge
-                to true'
-              rule: '!has(self.router) || !has(self.rollout) || !has(self.rollout.surge)
-                || self.rollout.surge'
             - fieldPath: .maxConnections
               message: 'must be at least 5 for each thread plus 20, since memcached
                 counts its own descriptors: raise it, or lower spec.threads'

@@ -127,11 +127,11 @@ metadata:
       ]
     capabilities: Seamless Upgrades
     categories: Database
-    containerImage: example.com/memcached-operator:v0.2.0
+    containerImage: example.com/memcached-operator:v0.3.0
     createdAt: "2026-12-25T00:00:00Z"
     description: Runs memcached with stable addresses, live TLS rotation, and a cache
       that stays warm through rollouts.
-    olm.skipRange: '>=0.0.0 <0.2.0'
+    olm.skipRange: '>=0.0.0 <0.3.0'
     operatorframework.io/suggested-namespace: memcached-operator-system
     operators.operatorframework.io/builder: operator-sdk-v1.42.0
     operators.operatorframework.io/project_layout: go.kubebuilder.io/v4
@@ -141,7 +141,7 @@ metadata:
     operatorframework.io/arch.amd64: supported
     operatorframework.io/arch.arm64: supported
     operatorframework.io/os.linux: supported
-  name: memcached-operator.v0.2.0
+  name: memcached-operator.v0.3.0
   namespace: placeholder
 spec:
   apiservicedefinitions: {}
@@ -667,7 +667,7 @@ spec:
                 - /manager
                 env:
                 - name: RELATED_IMAGE_AGENT
-                  value: example.com/memcached-operator:v0.2.0
+                  value: example.com/memcached-operator:v0.3.0
                 - name: WATCH_NAMESPACE
                   valueFrom:
                     fieldRef:
@@ -678,7 +678,7 @@ spec:
                       fieldPath: metadata.name
                 - name: RELATED_IMAGE_MEMCACHED
                   value: docker.io/library/memcached:1.6.45-alpine
-                image: example.com/memcached-operator:v0.2.0
+                image: example.com/memcached-operator:v0.3.0
                 imagePullPolicy: IfNotPresent
                 livenessProbe:
                   httpGet:
@@ -926,9 +926,9 @@ spec:
     name: Memcached operator project
     url: https://github.com/example/memcached-operator
   relatedImages:
-  - image: example.com/memcached-operator:v0.2.0
+  - image: example.com/memcached-operator:v0.3.0
     name: agent
   - image: docker.io/library/memcached:1.6.45-alpine
     name: memcached
-  replaces: memcached-operator.v0.1.0
-  version: 0.2.0
+  replaces: memcached-operator.v0.2.0
+  version: 0.3.0
