@@ -12,6 +12,7 @@
 #   cluster.sh scorecard ARG... run operator-sdk scorecard against it
 #   cluster.sh exec COMMAND...  run a command on its node's network, where pods can be reached
 #   cluster.sh crash NODE       cut a worker's power, and with boot NODE start it again
+#   cluster.sh hang NODE        freeze every process of a worker, until wake NODE
 #   cluster.sh cut NODE         drop all traffic to and from a worker, until heal NODE
 #   cluster.sh stop-api         freeze the API server, until resume-api
 #
@@ -142,7 +143,7 @@ case $command in
   running) is_running ;;
   driver) echo "$driver" ;;
   deploy | kubectl | releases | scorecard | skew) require_running; "$command" "$@" ;;
-  crash | boot | cut | heal) require_running; require_worker "${1-}"; "${command}_worker" "$1" ;;
+  crash | boot | hang | wake | cut | heal) require_running; require_worker "${1-}"; "${command}_worker" "$1" ;;
   stop-api) require_running; signal_api_server STOP ;;
   resume-api) require_running; signal_api_server CONT; retry 60 kubectl get --raw /readyz ;;
   exec) require_running; run "$@" ;;

@@ -7,7 +7,7 @@ type Member struct {
 	// Index is the member's place in the endpoints.
 	Index int32 `json:"index"`
 
-	// Pod is the pod that serves it. It is absent while the member is vacant.
+	// Pod is the pod that serves it, which behind routers is its primary. It is absent while the member is vacant.
 	// +optional
 	Pod string `json:"pod,omitempty"`
 
@@ -15,7 +15,7 @@ type Member struct {
 	// +optional
 	Node string `json:"node,omitempty"`
 
-	// Zone is that node's zone. Before Kubernetes 1.35, it is absent where the operator may not get nodes.
+	// Zone is that node's zone. Before Kubernetes 1.35, it is absent where the operator may not list nodes.
 	// +optional
 	Zone string `json:"zone,omitempty"`
 
@@ -26,7 +26,58 @@ type Member struct {
 	// LastOutcome tells how the member's last handover or move went.
 	// +optional
 	LastOutcome *Outcome `json:"lastOutcome,omitempty"`
+
+	// Copies are, behind routers, the pods that hold its items, starting with the primary.
+	// +listType=atomic
+	// +optional
+	Copies []Copy `json:"copies,omitempty"`
 }
+
+// Copy is a pod that holds a member's items.
+type Copy struct {
+	// Pod is its name.
+	Pod string `json:"pod"`
+
+	// Node is its node.
+	// +optional
+	Node string `json:"node,omitempty"`
+
+	// Zone is that node's zone.
+	// +optional
+	Zone string `json:"zone,omitempty"`
+
+	// Role is Primary or Follower.
+	Role CopyRole `json:"role"`
+
+	// State is InSync, Filling, Leaving or Away.
+	State CopyState `json:"state"`
+}
+
+// CopyRole is a copy's part in its member's writes.
+type CopyRole string
+
+// The roles of a copy.
+const (
+	// RolePrimary orders the writes.
+	RolePrimary CopyRole = "Primary"
+	// RoleFollower applies them.
+	RoleFollower CopyRole = "Follower"
+)
+
+// CopyState is how a copy stands.
+type CopyState string
+
+// The states of a copy.
+const (
+	// CopyInSync has every acknowledged write.
+	CopyInSync CopyState = "InSync"
+	// CopyFilling is being sent the items that it lacks.
+	CopyFilling CopyState = "Filling"
+	// CopyLeaving is in sync until another pod has taken its place.
+	CopyLeaving CopyState = "Leaving"
+	// CopyAway does not answer. If it is back within a minute, it catches up.
+	CopyAway CopyState = "Away"
+)
 
 // MemberState is what a member is doing.
 type MemberState string

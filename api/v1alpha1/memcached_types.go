@@ -49,7 +49,7 @@ type MemcachedList struct {
 // +kubebuilder:validation:XValidation:rule="has(self.router) == has(oldSelf.router)",fieldPath=".router",message="cannot be added or removed, since keys are placed differently with it: create another Memcached"
 // +kubebuilder:validation:XValidation:rule="!has(self.router) || !has(self.stableAddresses) || !self.stableAddresses",fieldPath=".router",message="replaces spec.stableAddresses and spec.handover: remove those"
 type MemcachedSpec struct {
-	// Size is the number of memcached pods.
+	// Size is the number of memcached pods. With router.copies it is the number of members, each of which has that many pods.
 	// +kubebuilder:default=1
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=256
@@ -173,7 +173,7 @@ type MemcachedStatus struct {
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
 	// Conditions are Available, Progressing, Degraded and their summary, Ready. UpdateAvailable joins them while a
-	// newer default image or pod revision is waiting.
+	// newer default image or pod revision is waiting, and CopiesReady where router.copies is above 1.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
@@ -184,15 +184,15 @@ type MemcachedStatus struct {
 	// +optional
 	Nodes []string `json:"nodes,omitempty"`
 
-	// Replicas is the number of pods, leaving out those that are ending.
+	// Replicas is the number of pods, leaving out those that are ending. With several copies it counts members.
 	// +optional
 	Replicas int32 `json:"replicas"`
 
-	// ReadyReplicas is the number of those pods that are ready.
+	// ReadyReplicas is the number of those that are ready.
 	// +optional
 	ReadyReplicas int32 `json:"readyReplicas"`
 
-	// Selector is the label selector of the pods, which an autoscaler reads.
+	// Selector is the label selector of the pods, which an autoscaler reads. With several copies it picks the primaries.
 	// +optional
 	Selector string `json:"selector,omitempty"`
 

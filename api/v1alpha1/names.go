@@ -37,6 +37,9 @@ const (
 	// MemberLabel holds the index of a member, on its Service and on the pods that were claimed for it.
 	MemberLabel = "cache.example.com/member"
 
+	// RoleLabel is, behind routers, the CopyRole of a member's pod.
+	RoleLabel = "cache.example.com/role"
+
 	// PodLabel holds a claimed pod's own UID, by which a member's Service selects it and no other.
 	PodLabel = "cache.example.com/pod"
 
@@ -83,6 +86,8 @@ const (
 	ConditionReady = "Ready"
 	// ConditionUpdateAvailable is present while the cache keeps a default image or a pod revision that has a successor.
 	ConditionUpdateAvailable = "UpdateAvailable"
+	// ConditionCopiesReady is present with several copies, and true while every member has them all in sync.
+	ConditionCopiesReady = "CopiesReady"
 )
 
 // Reasons for the ordinary states of a cache.
@@ -98,6 +103,9 @@ const (
 	ReasonPaused          = "Paused"
 	ReasonNewDefaultImage = "NewDefaultImage"
 	ReasonNewPodRevision  = "NewPodRevision"
+	ReasonCopiesInSync    = "CopiesInSync"
+	ReasonRefilling       = "Refilling"
+	ReasonTooFewNodes     = "TooFewNodes"
 	ReasonRetrying        = "Retrying"
 )
 

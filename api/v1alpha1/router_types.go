@@ -7,6 +7,19 @@ import (
 
 // Router puts routers in front of the members, so that clients use one address.
 type Router struct {
+	// Copies is how many pods hold each member's items, on different nodes and if possible in different zones. It can
+	// change at any time. More than one needs memcached 1.6.27 or later. Left out, it is 1.
+	// +kubebuilder:validation:XValidation:rule="self >= 1 && self <= 3",message="must be 1, 2 or 3: for more room or throughput, raise spec.size"
+	// +optional
+	Copies *int32 `json:"copies,omitempty"`
+
+	// Timeout is how long a request waits for a member that has no other copy. A change replaces no pod. Left out, it is 700ms.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=16
+	// +kubebuilder:validation:XValidation:rule="self.matches('^[0-9]{1,5}([.][0-9]{1,3})?(ms|s)$') && duration(self) >= duration('100ms') && duration(self) <= duration('10s')",message="must be from 100ms to 10s, with a unit: for example 500ms or 2s"
+	// +optional
+	Timeout *metav1.Duration `json:"timeout,omitempty"`
+
 	// Replicas is the number of routers. Left out, it is 2.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=64

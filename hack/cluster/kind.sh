@@ -77,6 +77,8 @@ stop() { [[ ! -d $STATE ]] || kind delete cluster; }
 
 crash_worker() { docker stop --signal KILL "$1" >/dev/null; }
 boot_worker() { docker start "$1" >/dev/null; }
+hang_worker() { docker pause "$1" >/dev/null; }
+wake_worker() { docker unpause "$1" >/dev/null; }
 
 # Disconnecting the container instead could change its address.
 cut_worker() {

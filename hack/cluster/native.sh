@@ -107,6 +107,17 @@ crash_worker() {
 }
 
 boot_worker() { node_pid "$(number_of "$1")" >/dev/null || start_worker "$(number_of "$1")"; }
+hang_worker() { signal_tree STOP "$(node_pid "$(number_of "$1")")"; }
+wake_worker() { signal_tree CONT "$(node_pid "$(number_of "$1")")"; }
+
+# signal_tree SIGNAL PID signals all below a process, at once. One may have ended meanwhile.
+signal_tree() {
+  local generation=$2 all=
+  while generation=$(pgrep --delimiter , --parent "$generation"); do all+=" ${generation//,/ }"; done
+  # shellcheck disable=SC2086 # a list
+  kill "-$1" $all 2>/dev/null || true
+}
+
 cut_worker() { on_node ip link set "worker$(number_of "$1")" nomaster; }
 heal_worker() { on_node ip link set "worker$(number_of "$1")" master nodes; }
 

@@ -79,6 +79,11 @@ type Orders struct {
 	Table json.RawMessage `json:"table,omitempty"`
 	// WantsTable is set where the stored table is lost, or older than the pod's.
 	WantsTable bool `json:"wantsTable,omitempty"`
+	// FromStandby marks those of a replica that does not lead. Only their Table counts.
+	FromStandby bool `json:"fromStandby,omitempty"`
+	// Node and Zone tell a router where it runs.
+	Node string `json:"node,omitempty"`
+	Zone string `json:"zone,omitempty"`
 	// Adopt are the members of 0.2.0 that this pod's agent is to speak for.
 	Adopt []Adoptee `json:"adopt,omitempty"`
 

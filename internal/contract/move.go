@@ -92,6 +92,8 @@ type MoveOutcome struct {
 	// Members gave or took keys. Lost are those of them whose pod took an unknown number of items with it.
 	Members []int `json:"members,omitempty"`
 	Lost    []int `json:"lost,omitempty"`
+	// OfCopies is set where it added or dropped copies, and replaced none.
+	OfCopies bool `json:"ofCopies,omitempty"`
 	// TurnedBack is set where the old homes went on, and Cause says why they did.
 	TurnedBack bool   `json:"turnedBack,omitempty"`
 	Cause      string `json:"cause,omitempty"`
@@ -137,6 +139,8 @@ func (o MoveOutcome) String() string {
 	subject := "Replacing " + NameMembers(o.Members)
 	if o.From != o.To {
 		subject = fmt.Sprintf("Going from %d members to %d", o.From, o.To)
+	} else if o.OfCopies {
+		subject = "Changing the copies of " + NameMembers(o.Members)
 	}
 	text := fmt.Sprintf("%s moved %d items, %.1f MiB, in %s", subject, o.Items, float64(o.Bytes)/(1<<20), o.Duration())
 	if why := o.Why(); why != "" {

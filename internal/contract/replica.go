@@ -9,7 +9,11 @@ type ReplicaReport struct {
 	// Pod is the UID of the pod that memcached runs in. In an update from 0.2.0, that is not the agent's own.
 	Pod   string `json:"pod"`
 	Epoch int64  `json:"epoch,omitempty"`
-	// Stalled is set once memcached has not answered for 5 s, and Hung after 20 s.
+	// TooOld is memcached's version, where that cannot give an item the CAS token of another copy.
+	TooOld string `json:"tooOld,omitempty"`
+	// Slow is set where there are copies, once memcached has not answered for 300 ms. Stalled is set after 5 s,
+	// and Hung after 20 s.
+	Slow    bool `json:"slow,omitempty"`
 	Stalled bool `json:"stalled,omitempty"`
 	Hung    bool `json:"hung,omitempty"`
 
@@ -48,7 +52,7 @@ const (
 type FollowerReport struct {
 	Run   Run           `json:"run"`
 	Stage FollowerStage `json:"stage"`
-	// Silent is set after half a second with no answer, and Lost after ten.
+	// Silent is set after 300 ms with no answer, and Lost after 10 s.
 	Silent bool `json:"silent,omitempty"`
 	Lost   bool `json:"lost,omitempty"`
 }

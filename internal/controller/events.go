@@ -12,6 +12,7 @@ import (
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/members"
 	"github.com/example/memcached-operator/internal/owned"
 	"github.com/example/memcached-operator/internal/resources"
 	"github.com/example/memcached-operator/internal/status"
@@ -55,6 +56,21 @@ func (s *shared) announceStatus(cache *cachev1alpha1.Memcached, stored *cachev1a
 		case cachev1alpha1.ConditionReady, cachev1alpha1.ConditionUpdateAvailable:
 			s.events.Eventf(cache, nil, corev1.EventTypeNormal, condition.Type, "Observe", "%s", condition.Message)
 		}
+	}
+}
+
+// announceStep tells of those that users should hear of.
+func (s *shared) announceStep(cache *cachev1alpha1.Memcached, step *members.Step) {
+	switch {
+	case step.Action == members.Commit:
+		s.events.Eventf(cache, step.Pod, corev1.EventTypeNormal, "Paired", "Pair", "Member %d is now pod %s", step.Member, step.Pod.Name)
+	case step.Action == members.SaveTable && step.Why != "":
+		s.events.Eventf(cache, step.ConfigMap, corev1.EventTypeNormal, "TableChanged", "Route", "%s", status.Shorten(step.Why, status.MaxMessageBytes))
+	case step.Action == members.Kill:
+		s.events.Eventf(cache, step.Pod, corev1.EventTypeWarning, "PodKilled", "Route", "Pod %s is being replaced, since %s", step.Pod.Name, step.Why)
+	}
+	if step.Moved != nil {
+		s.announceOutcome(cache, step.ConfigMap, "Move", "Move", step.Moved.Result(), step.Moved.String())
 	}
 }
 

@@ -77,7 +77,9 @@ func dropLabels(object client.Object) {
 }
 
 func trimPod(pod *corev1.Pod) {
-	maps.DeleteFunc(pod.Annotations, func(key, _ string) bool { return !strings.HasPrefix(key, cachev1alpha1.GroupVersion.Group) })
+	maps.DeleteFunc(pod.Annotations, func(key, _ string) bool {
+		return !strings.HasPrefix(key, cachev1alpha1.GroupVersion.Group) && key != corev1.PodDeletionCost
+	})
 	spec := corev1.PodSpec{NodeName: pod.Spec.NodeName, ReadinessGates: pod.Spec.ReadinessGates}
 	for _, c := range pod.Spec.Containers {
 		if resources.IsMainContainer(c.Name) {

@@ -19,7 +19,6 @@ import (
 	"github.com/example/memcached-operator/internal/members/frozen"
 	"github.com/example/memcached-operator/internal/owned"
 	"github.com/example/memcached-operator/internal/resources"
-	"github.com/example/memcached-operator/internal/status"
 )
 
 const (
@@ -103,12 +102,14 @@ func (r *membersReconciler) readState(ctx context.Context, reader client.Reader,
 	if err := reader.Get(ctx, client.ObjectKeyFromObject(cache), deployment); client.IgnoreNotFound(err) != nil {
 		return members.State{}, fmt.Errorf("reading the Deployment: %w", err)
 	}
-	return r.memberState(cache, deployment, table, slices.Concat(servers, routers), services), nil
+	return r.memberState(ctx, cache, deployment, table, slices.Concat(servers, routers), services)
 }
 
 // memberState leaves out a Deployment, a table and Services that are nil, or not the cache's. Of two versions of
 // a Service, the later in the list counts.
-func (s *shared) memberState(cache *cachev1alpha1.Memcached, deployment *appsv1.Deployment, table *corev1.ConfigMap, pods []corev1.Pod, services []*corev1.Service) members.State {
+func (s *shared) memberState(
+	ctx context.Context, cache *cachev1alpha1.Memcached, deployment *appsv1.Deployment, table *corev1.ConfigMap, pods []corev1.Pod, services []*corev1.Service,
+) (members.State, error) {
 	state := members.State{
 		Now:      time.Now(),
 		Origin:   members.Origin{Memcached: cache.UID},
@@ -119,7 +120,7 @@ func (s *shared) memberState(cache *cachev1alpha1.Memcached, deployment *appsv1.
 	state.Reports, state.Unresponsive = s.links.Reports(client.ObjectKeyFromObject(cache))
 	if cache.UID != "" && deployment != nil && s.objects.Owns(cache, deployment) {
 		state.Origin.Deployment, state.Size = deployment.UID, int(resources.RunningSize(deployment))
-		state.Frozen = resources.IsFrozen(&deployment.Spec.Template)
+		state.Settings, state.Frozen = resources.RunningSettings(deployment), resources.MakesFrozenPods(deployment)
 		state.Gated, state.HandOver = members.HasGate(&deployment.Spec.Template.Spec), members.HandsOver(deployment)
 	}
 	if state.Routed = cache.Spec.Router != nil; table != nil && s.objects.Owns(cache, table) {
@@ -136,7 +137,8 @@ func (s *shared) memberState(cache *cachev1alpha1.Memcached, deployment *appsv1.
 			state.Services[index] = service
 		}
 	}
-	return state
+	err := s.addNodes(ctx, cache, &state)
+	return state, err
 }
 
 // takeSteps writes each answer back into state, and so plans the next step from it.
@@ -153,18 +155,7 @@ func (r *membersReconciler) takeSteps(ctx context.Context, informers client.Read
 		} else if err != nil {
 			return 0, &owned.WriteError{Object: step.Target(), Err: err}
 		}
-		if step.Action == members.Commit {
-			r.events.Eventf(cache, step.Pod, corev1.EventTypeNormal, "Paired", "Pair", "Member %d is now pod %s", step.Member, step.Pod.Name)
-		}
-		if step.Action == members.SaveTable && step.Why != "" {
-			r.events.Eventf(cache, step.ConfigMap, corev1.EventTypeNormal, "TableChanged", "Route", "%s", status.Shorten(step.Why, status.MaxMessageBytes))
-		}
-		if step.Action == members.Kill {
-			r.events.Eventf(cache, step.Pod, corev1.EventTypeWarning, "PodKilled", "Route", "Pod %s is being replaced, since %s", step.Pod.Name, step.Why)
-		}
-		if step.Moved != nil {
-			r.announceOutcome(cache, step.ConfigMap, "Move", "Move", step.Moved.Result(), step.Moved.String())
-		}
+		r.announceStep(cache, step)
 		if step.Action == members.Delete || step.Action == members.Kill {
 			// Only a new read tells when the pod will be gone.
 			break
@@ -181,20 +172,20 @@ func (r *membersReconciler) takeSteps(ctx context.Context, informers client.Read
 	return nextTurn, nil
 }
 
-func (r *membersReconciler) take(ctx context.Context, step *members.Step) error {
+func (s *shared) take(ctx context.Context, step *members.Step) error {
 	target := step.Target()
 	if step.Action == members.Delete {
-		return r.api.Delete(ctx, target, client.Preconditions{UID: &step.Pod.UID, ResourceVersion: &step.Pod.ResourceVersion})
+		return s.api.Delete(ctx, target, client.Preconditions{UID: &step.Pod.UID, ResourceVersion: &step.Pod.ResourceVersion})
 	}
 	if step.Action == members.Kill {
-		return r.api.Delete(ctx, target, client.Preconditions{UID: &step.Pod.UID}, client.GracePeriodSeconds(1))
+		return s.api.Delete(ctx, target, client.Preconditions{UID: &step.Pod.UID}, client.GracePeriodSeconds(1))
 	}
 	patch := client.StrategicMergeFrom(target.DeepCopyObject().(client.Object), client.MergeFromWithOptimisticLock{})
 	if err := step.Change(metav1.Now()); err != nil {
 		return err
 	}
-	if step.Action == members.OpenGate {
-		return r.api.Status().Patch(ctx, target, patch)
+	if step.Action == members.OpenGate || step.Action == members.CloseGate {
+		return s.api.Status().Patch(ctx, target, patch)
 	}
-	return r.api.Patch(ctx, target, patch)
+	return s.api.Patch(ctx, target, patch)
 }

@@ -14,6 +14,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,6 +23,7 @@ import (
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/manager/scope"
+	"github.com/example/memcached-operator/internal/members"
 	"github.com/example/memcached-operator/internal/members/frozen"
 	"github.com/example/memcached-operator/internal/owned"
 	"github.com/example/memcached-operator/internal/resources"
@@ -62,11 +65,12 @@ type MemcachedReconciler struct {
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=get
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 
-// SetupWithManager has the manager run both controllers while it leads.
+// SetupWithManager has the manager run both controllers while it leads, and watch for failures until then.
 func (r *MemcachedReconciler) SetupWithManager(mgr ctrl.Manager) error {
 	return errors.Join(
 		mgr.AddReadyzCheck("namespaces", func(*http.Request) error { return r.serving.Load().Check() }),
 		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return r.run(ctrl.LoggerInto(ctx, mgr.GetLogger()), mgr) })),
+		mgr.Add(&standby{owner: r, manager: mgr}),
 	)
 }
 
@@ -187,7 +191,10 @@ func (r *MemcachedReconciler) buildAndSync(ctx context.Context, objects *owned.S
 // writeStatus returns how long the status will hold if nothing changes, or zero for ever.
 func (r *MemcachedReconciler) writeStatus(ctx context.Context, objects *owned.Set, cache *cachev1alpha1.Memcached, synced syncOutcome, failed *failure) (time.Duration, error) {
 	stored := cache.Status.DeepCopy()
-	state := r.memberState(cache, synced.Deployment, synced.table, slices.Concat(synced.Pods, synced.RouterPods), synced.memberServices())
+	state, err := r.memberState(ctx, cache, synced.Deployment, synced.table, slices.Concat(synced.Pods, synced.RouterPods), synced.memberServices())
+	if err != nil {
+		return 0, err
+	}
 	pairing := frozen.Next(state)
 	seen := status.Observation{
 		Now:          time.Now(),
@@ -195,20 +202,18 @@ func (r *MemcachedReconciler) writeStatus(ctx context.Context, objects *owned.Se
 		Pods:         synced.Pods,
 		Routers:      synced.Routers,
 		RouterPods:   synced.RouterPods,
-		RouterUpdate: r.environment.WaitingUpdate(synced.Routers),
+		RouterUpdate: r.environment.WaitingUpdate(cache, synced.Routers),
 		Faults:       slices.Concat(deletionFaults(cache), failed.faults(), r.pairingFailures.get(client.ObjectKeyFromObject(cache)).faults()),
 		HeldBack:     synced.HeldBack,
 		MemberWait:   pairing.Waiting,
-		Update:       r.environment.WaitingUpdate(synced.Deployment),
+		Shortage:     shortageOf(pairing, stored),
+		Update:       r.environment.WaitingUpdate(cache, synced.Deployment),
 	}
 	if fault := pairing.Fault; fault != nil {
 		seen.Faults = append(seen.Faults, status.Fault{Cause: status.Cause(*fault)})
 	}
 	cache.Status.Members = state.Describe(pairing, stored.Members)
-	if err := r.fillZones(ctx, cache.Status.Members, stored.Members); err != nil {
-		return 0, err
-	}
-	cache.Status.Selector = labels.Set(resources.ServerSelector(cache).MatchLabels).String()
+	cache.Status.Selector = labels.Set(resources.ScaleSelector(cache, synced.Deployment)).String()
 	if synced.isApplied() {
 		addresses := synced.desired.Addresses
 		cache.Status.Discovery, cache.Status.Endpoints, cache.Status.Binding = addresses.Discovery, addresses.Endpoints, addresses.Binding
@@ -229,6 +234,20 @@ func (r *MemcachedReconciler) writeStatus(ctx context.Context, objects *owned.Se
 		r.announceStatus(cache, stored)
 	}
 	return soonest(holdsFor, pairing.Recheck), nil
+}
+
+// shortageOf goes by the last status while the table is not known.
+func shortageOf(pairing members.Plan, stored *cachev1alpha1.MemcachedStatus) *status.Cause {
+	switch last := meta.FindStatusCondition(stored.Conditions, cachev1alpha1.ConditionCopiesReady); {
+	case pairing.Members != nil || pairing.Waiting == "":
+		return (*status.Cause)(pairing.Shortage)
+	case last == nil || !pairing.TableLags:
+		return &status.Cause{Reason: cachev1alpha1.ReasonRefilling, Message: pairing.Waiting}
+	case last.Status == metav1.ConditionTrue:
+		return nil
+	default:
+		return &status.Cause{Reason: last.Reason, Message: last.Message}
+	}
 }
 
 // soonest picks between two delays, of which zero means never.

@@ -58,6 +58,21 @@ var _ = Describe("A routed cache", func() {
 		expectSnapshot(cache.Namespace, before)
 	})
 
+	It("takes copies and a timeout with no pod replaced, and shows an autoscaler the primaries", func() {
+		before := Get(DeploymentOf(cache))
+		change(cache, "router: {copies: 2, timeout: 2s}")
+		Expect(Get(DeploymentOf(cache)).Spec).To(And(HaveField("Template", before.Spec.Template), HaveField("Replicas", HaveValue(BeEquivalentTo(6)))))
+		Expect(Get(routers).Generation).To(Equal(routers.Generation))
+		Expect(Get(cache)).To(And(HaveField("Status.Selector", ContainSubstring("role=Primary")), HaveCondition("CopiesReady", "False")))
+		Eventually(Live(&corev1.ConfigMap{ObjectMeta: Named(cache.Namespace, "cache-table")})).Should(
+			HaveField("Data", HaveKeyWithValue("table", ContainSubstring(`"copies":2,"timeout":2000000000`))))
+		running.expectRest()
+
+		PatchSpec(cache, "image: memcached:1.6.26-alpine")
+		Eventually(Live(cache)).Should(BeDegraded("InvalidSpec", "spec.router.copies", "1.6.27 or later"))
+		Expect(Get(DeploymentOf(cache)).Spec.Template).To(Equal(before.Spec.Template))
+	})
+
 	It("cannot lose its router, and a limit that is too small for one is named", func(ctx context.Context) {
 		Expect(TryPatchSpec(ctx, cache, "router: null")).To(MatchError(ContainSubstring("cannot be added or removed")))
 		PatchSpec(cache, "router: {resources: {limits: {memory: 64Mi}}}")
@@ -67,6 +82,8 @@ var _ = Describe("A routed cache", func() {
 
 var _ = DescribeTable("A router is checked at admission", expectNotAdmitted,
 	Entry(nil, "{router: {}, stableAddresses: true}", "spec.router", "remove those"),
+	Entry(nil, "{router: {copies: 4}}", "spec.router.copies", "1, 2 or 3"),
+	Entry(nil, "{router: {timeout: 5ms}}", "spec.router.timeout", "from 100ms to 10s"),
 	Entry(nil, "{router: {replicas: 0}}", "spec.router.replicas"),
 	Entry(nil, "{router: {service: {nodePort: 30000}}}", "spec.router.service.type", "NodePort"),
 	Entry(nil, "{router: {service: {type: NodePort, loadBalancerClass: a}}}", "spec.router.service.type", "LoadBalancer"),

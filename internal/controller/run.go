@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/util/workqueue"
+	ctrlcache "sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
@@ -19,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/manager/podlinks"
 	"github.com/example/memcached-operator/internal/manager/scope"
 	"github.com/example/memcached-operator/internal/manager/upgradeable"
@@ -66,6 +68,10 @@ func (r *MemcachedReconciler) runWith(ctx context.Context, mgr manager.Manager, 
 	options := informerOptions(s.objects)
 	options.HTTPClient, options.Scheme, options.Mapper = mgr.GetHTTPClient(), mgr.GetScheme(), mgr.GetRESTMapper()
 	s.informers = &scope.Informers{Namespaces: r.Options.Namespaces, Config: mgr.GetConfig(), Options: options, API: r.Client}
+	s.nodes = &nodeWatch{
+		lifetime: ctx, config: mgr.GetConfig(), api: r.Client, changed: func() { s.requeueRouted(ctx) },
+		options: ctrlcache.Options{HTTPClient: options.HTTPClient, Scheme: options.Scheme, Mapper: options.Mapper},
+	}
 	r.shared = s
 	r.serving.Store(s.informers)
 	for _, collector := range []prometheus.Collector{s.informers, fleet{s.informers}} {
@@ -95,6 +101,15 @@ func (r *MemcachedReconciler) runWith(ctx context.Context, mgr manager.Manager, 
 		go s.reportUpgradeable(ctx)
 	}
 	return group.Wait()
+}
+
+// requeueRouted waits a little, since nodes change many at a time.
+func (s *shared) requeueRouted(ctx context.Context) {
+	_ = fleet{s.informers}.visit(ctx, func(cache *cachev1alpha1.Memcached) {
+		if cache.Spec.Router != nil {
+			s.membersQueue.AddAfter(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(cache)}, time.Second)
+		}
+	})
 }
 
 // newController makes the queue itself, so that it can be filled before the controller has started.

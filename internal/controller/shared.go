@@ -34,6 +34,7 @@ type shared struct {
 	api         client.Client
 	watcher     client.WithWatch
 	informers   *scope.Informers
+	nodes       *nodeWatch
 	objects     *owned.Manager
 	links       *podlinks.Links
 	events      events.EventRecorder

@@ -15,7 +15,7 @@ import (
 )
 
 // Describe completes a Plan's Members for the status. stored are those of the last status, from which a member
-// keeps its last outcome and its pod's zone. A zone that is in neither that nor the pod's labels is left to the caller.
+// keeps its last outcome.
 func (s State) Describe(plan Plan, stored []cachev1alpha1.Member) []cachev1alpha1.Member {
 	if plan.TableLags {
 		return slices.Clone(stored)
@@ -39,8 +39,7 @@ func (s State) Describe(plan Plan, stored []cachev1alpha1.Member) []cachev1alpha
 		if before.Pod != member.Pod {
 			before = cachev1alpha1.Member{}
 		}
-		// Kubernetes copies the node's label to its pods from 1.35.
-		member.Node, member.Zone = pod.Spec.NodeName, cmp.Or(pod.Labels[corev1.LabelTopologyZone], before.Zone)
+		member.Node, member.Zone = pod.Spec.NodeName, s.zoneOf(pod)
 		if !s.Routed {
 			member.LastOutcome = cmp.Or(before.LastOutcome, handoverOutcome(s.Reports[pod.UID].TookOver, s.Now))
 		}

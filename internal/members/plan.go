@@ -28,6 +28,8 @@ type Plan struct {
 	Waiting string
 	// Fault is what is wrong with a member behind routers, or nil.
 	Fault *Fault
+	// Shortage is why members lack copies, or nil.
+	Shortage *Fault
 	// Recheck is how soon the plan changes if nothing else does, or zero for never.
 	Recheck time.Duration
 }

@@ -82,9 +82,12 @@ func (r routing) inTable(pod *corev1.Pod) (member int, _ table.Copy) {
 	return r.table.FindPod(string(pod.UID))
 }
 
+// spreadDelay lets the next drain of an upgrade begin before pods are moved to the node that the last has freed.
+const spreadDelay = 15 * time.Second
+
 // cluster puts the State in the planner's terms. It has the plan made again when time alone changes them.
 func (r routing) cluster(plan *Plan) routed.Cluster {
-	c := routed.Cluster{Now: r.Now, Size: r.Size, Copies: 1, Table: r.table, StartingSince: r.startingSince()}
+	c := routed.Cluster{Now: r.Now, Size: r.Size, Settings: r.Settings, Table: r.table, StartingSince: r.startingSince(), Nodes: r.Nodes, SpreadDelay: spreadDelay}
 	c.Hold = slices.ContainsFunc(r.oldRouters, func(pod *corev1.Pod) bool { return IsEnlisted(pod) && r.fate(plan, pod) < routed.Lost })
 	// The Deployment has counted on a spare whose gate is open, so that one goes first.
 	servers := slices.Clone(r.servers)
@@ -121,7 +124,7 @@ func rank(later bool) int {
 // server describes a pod, for whose memcached the agent of host speaks.
 func (r routing) server(plan *Plan, pod, host *corev1.Pod) routed.Server {
 	server := routed.Server{
-		Pod: string(pod.UID), Name: pod.Name, IP: host.Status.PodIP, Node: pod.Spec.NodeName, Zone: pod.Labels[corev1.LabelTopologyZone],
+		Pod: string(pod.UID), Name: pod.Name, IP: host.Status.PodIP, Place: routed.Place{Node: pod.Spec.NodeName, Zone: r.zoneOf(pod)},
 		Fate: r.fate(plan, pod), LeavingSince: r.Now, Enlisted: IsEnlisted(host), Outdated: resources.IsFrozen(pod),
 	}
 	if deadline := pod.DeletionTimestamp; deadline != nil {
@@ -213,6 +216,9 @@ func (r routing) orders() map[types.UID]contract.Orders {
 	adoptions := r.adoptions(adopted)
 	for _, pod := range slices.Concat(r.servers, r.routers) {
 		order := contract.Orders{WantsTable: r.table == nil, Adopt: adoptions[pod.UID]}
+		if IsRouter(pod) {
+			order.Node, order.Zone = pod.Spec.NodeName, r.zoneOf(pod)
+		}
 		if r.table != nil && IsEnlisted(pod) {
 			order.Table = r.table.Encode()
 		}

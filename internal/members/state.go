@@ -3,6 +3,7 @@
 package members
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -16,8 +17,10 @@ import (
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/members/routed"
 	"github.com/example/memcached-operator/internal/podstate"
 	"github.com/example/memcached-operator/internal/resources"
+	"github.com/example/memcached-operator/internal/table"
 )
 
 // State is a view of one cache. Its pods and its Services may each be out of date.
@@ -27,8 +30,9 @@ type State struct {
 	Origin Origin
 	// Deleting is true where the Memcached or its namespace is being deleted.
 	Deleting bool
-	// Size is the number of pods that the Deployment keeps.
+	// Size is the number of members that the Deployment keeps pods for.
 	Size int
+	table.Settings
 	// Gated is true where the Deployment's new pods wait for a member.
 	Gated bool
 	// HandOver is true where the Deployment's new pods take over their predecessors' items.
@@ -44,12 +48,21 @@ type State struct {
 	WrittenEpoch int64
 	// Frozen is true while the Deployment makes the routed pods of 0.2.0.
 	Frozen bool
+	// Zones are those of the pods' nodes, as far as they are known.
+	Zones map[string]string
+	// Nodes are those that a new pod could get. It is empty where no pod is to be replaced to spread them.
+	Nodes []routed.Place
 	// Services are the members', by index.
 	Services map[int]*corev1.Service
 	// Reports are those of the pods that the operator has a control connection to.
 	Reports map[types.UID]contract.Report
 	// Unresponsive tells since when each of those pods has accepted that connection, and not answered it.
 	Unresponsive map[types.UID]time.Time
+}
+
+// zoneOf takes the pod's own label, which Kubernetes copies from its node from 1.35.
+func (s State) zoneOf(pod *corev1.Pod) string {
+	return cmp.Or(pod.Labels[corev1.LabelTopologyZone], s.Zones[pod.Spec.NodeName])
 }
 
 // Index returns the member that a pod or a Service is labelled with.

@@ -31,6 +31,12 @@ const (
 	Publish Action = "Publish"
 	// OpenGate lets a pod become ready.
 	OpenGate Action = "OpenGate"
+	// CloseGate makes a copy that is not in sync count against the disruption budget.
+	CloseGate Action = "CloseGate"
+	// Prefer makes a pod the one that its ReplicaSet ends first.
+	Prefer Action = "Prefer"
+	// Release makes a pod that has left its member a spare again.
+	Release Action = "Release"
 	// GiveUp marks a terminating pod that may still run, so that no later one takes its items.
 	GiveUp Action = "GiveUp"
 	// MarkStopped marks a terminating pod whose sidecars hide that its memcached has stopped.
@@ -51,12 +57,17 @@ const TableKey = "table"
 // highestDeletionCost is member 0's. It is above the largest size, so a spare, at 0, costs less than any member.
 const highestDeletionCost = 1000
 
+// preferredCost is below a spare's.
+const preferredCost = "-1"
+
 // Step is one write. It must be conditional on the resourceVersion of the object that it changes.
 type Step struct {
 	Action Action
 	Why    string
 	Member int
 	Pod    *corev1.Pod
+	// Role is what Claim records behind routers.
+	Role cachev1alpha1.CopyRole
 	// Service is what Nominate and Commit change.
 	Service *corev1.Service
 	// Origin is what Claim and Enlist record. Behind the routers of 0.2.0, Claim records an Epoch too.
@@ -94,9 +105,18 @@ func (s *Step) Change(now metav1.Time) error {
 		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, cachev1alpha1.OriginAnnotation, s.Origin.Record(pod))
 		// A hint, so that scaling down takes the highest member's pod. Rule 4 corrects any other choice.
 		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, corev1.PodDeletionCost, strconv.Itoa(highestDeletionCost-s.Member))
+		if s.Role != "" {
+			metav1.SetMetaDataLabel(&pod.ObjectMeta, cachev1alpha1.RoleLabel, string(s.Role))
+		}
 		if s.Epoch != 0 {
 			metav1.SetMetaDataAnnotation(&pod.ObjectMeta, cachev1alpha1.EpochAnnotation, strconv.FormatInt(s.Epoch, 10))
 		}
+	case Release:
+		delete(pod.Labels, cachev1alpha1.MemberLabel)
+		delete(pod.Labels, cachev1alpha1.RoleLabel)
+		delete(pod.Annotations, corev1.PodDeletionCost)
+	case Prefer:
+		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, corev1.PodDeletionCost, preferredCost)
 	case Enlist:
 		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, cachev1alpha1.OriginAnnotation, s.Origin.Record(pod))
 	case SaveTable:
@@ -119,11 +139,15 @@ func (s *Step) Change(now metav1.Time) error {
 		}
 		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, cachev1alpha1.AssignmentAnnotation, string(text))
 	case OpenGate:
-		pod.Status.Conditions = slices.DeleteFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == cachev1alpha1.ReadinessGate })
-		pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{
-			Type: cachev1alpha1.ReadinessGate, Status: corev1.ConditionTrue, LastTransitionTime: now,
-		})
+		setGate(pod, corev1.ConditionTrue, now)
+	case CloseGate:
+		setGate(pod, corev1.ConditionFalse, now)
 	case Delete, Kill:
 	}
 	return nil
+}
+
+func setGate(pod *corev1.Pod, status corev1.ConditionStatus, now metav1.Time) {
+	pod.Status.Conditions = slices.DeleteFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == cachev1alpha1.ReadinessGate })
+	pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: cachev1alpha1.ReadinessGate, Status: status, LastTransitionTime: now})
 }

@@ -65,7 +65,7 @@ func (p *Plan) PlanUpdate(state State, old []*corev1.Pod, epoch int64, last *con
 	p.isBefore(r.Now, r.startingSince().Add(hostAllowance))
 	first := &table.Table{
 		Format: table.Format, Epoch: max(r.Now.UnixMilli(), epoch+1), Placement: table.Placement{Size: len(old)},
-		Members: make([]table.Member, len(old)), LastMove: last,
+		Members: make([]table.Member, len(old)), LastMove: last, Updating: true, Settings: state.Settings,
 	}
 	spares := slices.DeleteFunc(slices.Clone(r.servers), func(pod *corev1.Pod) bool { return !podstate.IsLive(pod) || !IsEnlisted(pod) || !r.hears(pod) })
 	for index, pod := range old {
@@ -87,7 +87,7 @@ func (p *Plan) PlanUpdate(state State, old []*corev1.Pod, epoch int64, last *con
 		}
 		server := r.server(p, pod, host)
 		first.Members[index].Copies = []table.Copy{{
-			Run: server.Report.Run, Pod: server.Pod, IP: server.IP, Node: server.Node, Zone: server.Zone, Since: first.Epoch, Fence: fence,
+			Run: server.Report.Run, Pod: server.Pod, Name: server.Name, IP: server.IP, Node: server.Node, Zone: server.Zone, Since: first.Epoch, Fence: fence,
 		}}
 	}
 	p.Wait("The pods are taking up a new table")

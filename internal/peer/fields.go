@@ -23,12 +23,13 @@ const (
 	kindLeaseGrant
 	kindRelease
 	kindGoodbye
+	kindUsed
 )
 
 func newMessages() []Message {
 	return []Message{
 		new(Hello), new(Welcome), new(Table), new(Request), new(Result), new(Ping), new(Pong), new(Recall), new(WitnessRequest),
-		new(WitnessGrant), new(Follow), new(Entry), new(Ack), new(LeaseRequest), new(LeaseGrant), new(Release), new(Goodbye),
+		new(WitnessGrant), new(Follow), new(Entry), new(Ack), new(LeaseRequest), new(LeaseGrant), new(Release), new(Goodbye), new(Used),
 	}
 }
 
@@ -49,10 +50,12 @@ func (*LeaseRequest) kind() kind   { return kindLeaseRequest }
 func (*LeaseGrant) kind() kind     { return kindLeaseGrant }
 func (*Release) kind() kind        { return kindRelease }
 func (*Goodbye) kind() kind        { return kindGoodbye }
+func (*Used) kind() kind           { return kindUsed }
 func (*Frame) kind() kind          { return 0 }
 
 func (*Goodbye) fields(*codec)          {}
 func (*Frame) fields(*codec)            {}
+func (m *Used) fields(c *codec)         { c.keys(&m.Keys) }
 func (m *Welcome) fields(c *codec)      { c.bytes(&m.Greeting) }
 func (m *WitnessGrant) fields(c *codec) { numbers(c, &m.Sent) }
 func (m *Release) fields(c *codec)      { numbers(c, &m.Term) }
@@ -109,12 +112,13 @@ func (m *WitnessRequest) fields(c *codec) {
 func (m *Follow) fields(c *codec) {
 	numbers(c, &m.Term, &m.Epoch, &m.Capacity, &m.Used)
 	c.keys(&m.Unsure)
+	c.flags(&m.Resumes)
 }
 
 func (m *Entry) fields(c *codec) {
 	numbers(c, &m.Kind)
 	numbers(c, &m.Term, &m.Epoch)
-	numbers(c, &m.Number, &m.Committed, &m.Floor, &m.Item.Flags, &m.Item.TTL)
+	numbers(c, &m.Number, &m.Committed, &m.Floor, &m.Item.Flags, &m.Item.TTL, &m.Item.Token)
 	numbers(c, &m.Delay)
 	c.flags(&m.Item.Present, &m.Item.Stale, &m.Item.Claimed, &m.Cold)
 	c.key(&m.Key)

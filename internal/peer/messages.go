@@ -122,6 +122,11 @@ type Recall struct {
 	Stalled bool
 }
 
+// Used tells a copy of keys that a router's clients have read at another, so that it does not evict them.
+type Used struct {
+	Keys [][]byte
+}
+
 // Goodbye ends a router's link, and hands back its permit.
 type Goodbye struct{}
 
@@ -144,6 +149,8 @@ type Follow struct {
 	Capacity, Used int64
 	// Unsure are keys whose writes, under an earlier primary, may not have reached every copy.
 	Unsure [][]byte
+	// Resumes is set by one that returns, and still has its items.
+	Resumes bool
 }
 
 // EntryKind is what an Entry does at a follower.
@@ -192,6 +199,8 @@ type Item struct {
 	Flags   uint64
 	// TTL is the seconds that are left, rounded up, or 0 for no limit.
 	TTL uint64
+	// Token is the CAS token as clients see it, or 0 for none.
+	Token uint64
 	// Stale and Claimed are the meta protocol's marks: the value is out of date, and a client has won the right to renew it.
 	Stale, Claimed bool
 	Value          []byte

@@ -57,7 +57,11 @@ func (r Report) print(out io.Writer, now time.Time) error {
 	var p page
 	p.line("Name:", r.Name)
 	p.line("Namespace:", r.Namespace)
-	p.line("Mode:", fmt.Sprintf("%s, size %d", r.Mode, r.Size))
+	mode := fmt.Sprintf("%s, size %d", r.Mode, r.Size)
+	if r.Copies > 1 {
+		mode += fmt.Sprintf(", %d copies", r.Copies)
+	}
+	p.line("Mode:", mode)
 	label := "Addresses:"
 	for _, endpoint := range r.Endpoints {
 		p.line(label, endpoint)
@@ -82,7 +86,7 @@ func (r Report) print(out io.Writer, now time.Time) error {
 	}
 
 	p.line()
-	p.line("MEMBER", "POD", "STATE", "NODE", "ZONE", "VERSION", "ITEMS", "FULL", "HIT RATIO", "EVICTIONS", "CONNECTIONS", "LAST HANDOVER OR MOVE")
+	p.line("MEMBER", "POD", "ROLE", "STATE", "NODE", "ZONE", "VERSION", "ITEMS", "FULL", "HIT RATIO", "EVICTIONS", "CONNECTIONS", "LAST HANDOVER OR MOVE")
 	for _, row := range r.Members {
 		p.line(row.cells(row.index(), now)...)
 	}
@@ -127,7 +131,7 @@ func (r Row) index() string {
 	return strconv.Itoa(int(*r.Index))
 }
 
-func (r Row) cells(role string, now time.Time) []string {
+func (r Row) cells(member string, now time.Time) []string {
 	var items, full, hitRatio, evictions, connections, outcome string
 	if stats := r.Stats; stats != nil {
 		items, full, evictions = strconv.FormatUint(stats.Items, 10), percent(stats.Fullness), strconv.FormatUint(stats.Evictions, 10)
@@ -141,7 +145,7 @@ func (r Row) cells(role string, now time.Time) []string {
 	if r.LastOutcome != nil {
 		outcome = duration.HumanDuration(now.Sub(r.LastOutcome.Time.Time)) + " ago: " + describeOutcome(r.LastOutcome)
 	}
-	cells := []string{role, r.Pod, r.State, r.Node, r.Zone, r.Version, items, full, hitRatio, evictions, connections, outcome}
+	cells := []string{member, r.Pod, string(r.Role), r.State, r.Node, r.Zone, r.Version, items, full, hitRatio, evictions, connections, outcome}
 	for i := range cells {
 		cells[i] = cmp.Or(cells[i], none)
 	}

@@ -21,10 +21,12 @@ import (
 
 // Report is what `status` shows. Its JSON form is a promise to scripts: add fields, but change none.
 type Report struct {
-	Name       string             `json:"name"`
-	Namespace  string             `json:"namespace"`
-	Mode       string             `json:"mode"`
-	Size       int32              `json:"size"`
+	Name      string `json:"name"`
+	Namespace string `json:"namespace"`
+	Mode      string `json:"mode"`
+	Size      int32  `json:"size"`
+	// Copies is how many pods each member should have.
+	Copies     int32              `json:"copies"`
 	Conditions []metav1.Condition `json:"conditions"`
 	Discovery  string             `json:"discovery,omitempty"`
 	Endpoints  []string           `json:"endpoints,omitempty"`
@@ -36,13 +38,15 @@ type Report struct {
 	Warnings []string                    `json:"warnings,omitempty"`
 }
 
-// Row is a member, a pod that is none, or a router.
+// Row is a member, one of its followers, a pod that is none, or a router.
 type Row struct {
 	Index *int32 `json:"index,omitempty"`
 	Pod   string `json:"pod,omitempty"`
-	State string `json:"state"`
-	Node  string `json:"node,omitempty"`
-	Zone  string `json:"zone,omitempty"`
+	// Role is set behind routers. A primary has its member's State, and a follower its own.
+	Role  cachev1alpha1.CopyRole `json:"role,omitempty"`
+	State string                 `json:"state"`
+	Node  string                 `json:"node,omitempty"`
+	Zone  string                 `json:"zone,omitempty"`
 	// Version is memcached's, or the tag of a router's image.
 	Version string `json:"version,omitempty"`
 	// Connections leaves out the plugin's own.
@@ -79,7 +83,7 @@ const (
 func (s snapshot) outline() Report {
 	status := s.Status
 	report := Report{
-		Name: s.Name, Namespace: s.Namespace, Mode: modeOf(s.Spec), Size: resources.Size(s.Memcached), Members: []Row{},
+		Name: s.Name, Namespace: s.Namespace, Mode: modeOf(s.Spec), Size: resources.Size(s.Memcached), Copies: resources.Copies(s.Memcached), Members: []Row{},
 		Conditions: append([]metav1.Condition{}, status.Conditions...), Discovery: status.Discovery, Endpoints: status.Endpoints, Router: status.Router,
 	}
 	if status.Binding != nil {
@@ -89,15 +93,30 @@ func (s snapshot) outline() Report {
 		report.Warnings = append(report.Warnings, "the operator has yet to see the latest spec")
 	}
 	others := slices.Clone(s.servers)
-	for _, member := range status.Members {
-		row := Row{Pod: member.Pod, State: string(cachev1alpha1.MemberVacant)}
-		if i := slices.IndexFunc(others, func(pod corev1.Pod) bool { return pod.Name == member.Pod }); i >= 0 {
-			row = rowOf(others[i])
-			row.State, row.Zone = cmp.Or(string(member.State), row.State), cmp.Or(member.Zone, row.Zone)
-			others = slices.Delete(others, i, i+1)
+	take := func(pod, zone, state string) Row {
+		i := slices.IndexFunc(others, func(other corev1.Pod) bool { return other.Name == pod })
+		if i < 0 {
+			return Row{Pod: pod, State: string(cachev1alpha1.MemberVacant)}
 		}
+		row := rowOf(others[i])
+		row.State, row.Zone = cmp.Or(state, row.State), cmp.Or(zone, row.Zone)
+		others = slices.Delete(others, i, i+1)
+		return row
+	}
+	for _, member := range status.Members {
+		row := take(member.Pod, member.Zone, string(member.State))
 		row.Index, row.LastOutcome = &member.Index, member.LastOutcome
-		report.Members = append(report.Members, row)
+		rows := []Row{row}
+		for _, c := range member.Copies {
+			if c.Role == cachev1alpha1.RolePrimary {
+				rows[0].Role = c.Role
+				continue
+			}
+			row := take(c.Pod, c.Zone, "")
+			row.Index, row.Role, row.State, row.Node = &member.Index, c.Role, string(c.State), c.Node
+			rows = append(rows, row)
+		}
+		report.Members = append(report.Members, rows...)
 	}
 	for _, pod := range others {
 		row := rowOf(pod)

@@ -71,15 +71,16 @@ func resolve(owner *cachev1alpha1.Memcached, env Environment, live Live) (*build
 	return b, nil
 }
 
-// Size is the number of pods that a spec asks for.
+// Size is the number of members that a spec asks for.
 func Size(owner *cachev1alpha1.Memcached) int32 {
 	return ptr.Deref(owner.Spec.Size, 1)
 }
 
-// RunningSize is the number of pods that a live Deployment asks for, which lags the spec while that is held back.
+// RunningSize is the number of members that a live Deployment has pods for, which lags the spec while that is held back.
 func RunningSize(live *appsv1.Deployment) int32 {
 	if live == nil {
 		return 0
 	}
-	return ptr.Deref(live.Spec.Replicas, 1)
+	copies := int32(RunningSettings(live).Copies) //nolint:gosec // It is 3 at most.
+	return (ptr.Deref(live.Spec.Replicas, 1) + copies - 1) / copies
 }

@@ -51,6 +51,7 @@ func (b *builder) deploymentAt(revision revision, records map[string]string) *ap
 	}
 	if b.isRouted() {
 		*deployment.Spec.ProgressDeadlineSeconds += int32((contract.SuccessorTimeout + b.moveTimeout()).Seconds())
+		b.recordSettings(deployment)
 	} else {
 		markWithdrawals(deployment, referencesOf(b.spec), b.secrets, records)
 	}

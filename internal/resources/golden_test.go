@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/resources"
 )
 
@@ -85,7 +86,7 @@ var _ = It("Released routers stay as they are under a new operator, which announ
 	var released appsv1.Deployment
 	Expect(yaml.UnmarshalStrict(golden, &released)).To(Succeed())
 	Expect(routers(upgraded(), &released)).To(MatchYAML(golden))
-	Expect(upgraded().WaitingUpdate(&released).Images).To(ConsistOf(HavePrefix("operator:next")))
+	Expect(upgraded().WaitingUpdate(&cachev1alpha1.Memcached{}, &released).Images).To(ConsistOf(HavePrefix("operator:next")))
 })
 
 // loadedAnnotation follows the Secrets, which differ in each run, and is no part of the pods.
@@ -94,19 +95,19 @@ const loadedAnnotation = "cache.example.com/tls-loaded"
 var _ = Describe("A new default image", func() {
 	It("waits through scaling, and comes with the next change of the pods", func() {
 		running := deploymentOf("size: 1")
-		Expect(environment.WaitingUpdate(running)).To(BeZero())
+		Expect(environment.WaitingUpdate(&cachev1alpha1.Memcached{}, running)).To(BeZero())
 
 		scaled := deploymentAfter(running, upgraded(), "size: 2")
 		Expect(scaled.Spec.Template).To(Equal(running.Spec.Template))
-		Expect(upgraded().WaitingUpdate(scaled).Images).To(ConsistOf("memcached:next (in place of memcached:default)"))
+		Expect(upgraded().WaitingUpdate(&cachev1alpha1.Memcached{}, scaled).Images).To(ConsistOf("memcached:next (in place of memcached:default)"))
 
 		changed := deploymentAfter(scaled, upgraded(), "podTemplate: {annotations: {a: b}}")
 		Expect(changed.Spec.Template.Spec.Containers[0].Image).To(Equal("memcached:next"))
-		Expect(upgraded().WaitingUpdate(changed)).To(BeZero())
+		Expect(upgraded().WaitingUpdate(&cachev1alpha1.Memcached{}, changed)).To(BeZero())
 	})
 
 	It("is nothing to a cache that names its image", func() {
-		Expect(upgraded().WaitingUpdate(deploymentOf("image: mine"))).To(BeZero())
+		Expect(upgraded().WaitingUpdate(&cachev1alpha1.Memcached{}, deploymentOf("image: mine"))).To(BeZero())
 	})
 })
 

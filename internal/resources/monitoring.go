@@ -14,7 +14,7 @@ import (
 
 const runbookURL = "https://github.com/example/memcached-operator/blob/main/docs/monitoring.md#"
 
-// alert is a rule in which $cache stands for the labels of one cache's series, $size for its size, and
+// alert is a rule in which $cache stands for the labels of one cache's series, $size for its number of pods, and
 // ${holder} for the program that holds its Secrets.
 type alert struct {
 	name, severity string
@@ -67,6 +67,11 @@ var routerAlerts = []alert{
 		"Only {{ $value }} of $routers routers serve.",
 	},
 	{
+		"MemcachedMemberShortOfCopies", "warning", "15m",
+		`max by (member) (memcached_router_member_copies{$cache} < ignoring (member) group_left memcached_router_wanted_copies{$cache})`,
+		"Member {{ $labels.member }} has only {{ $value }} of its copies in sync.",
+	},
+	{
 		"MemcachedRouterErrors", "warning", "5m",
 		`sum by (member) (rate(memcached_router_errors_total{$cache}[5m])) / sum by (member) (rate(memcached_router_requests_total{$cache}[5m])) > 0.01`,
 		"Member {{ $labels.member }} leaves {{ $value | humanizePercentage }} of its requests unanswered.",
@@ -110,7 +115,7 @@ func (b *builder) prometheusRule() *monitoringv1.PrometheusRule {
 	}
 	fill := strings.NewReplacer(
 		"$cache", fmt.Sprintf("namespace=%q,service=%q", b.owner.Namespace, service),
-		"$size", strconv.Itoa(int(Size(b.owner))),
+		"$size", strconv.Itoa(int(Size(b.owner)*Copies(b.owner))),
 		"$routers", strconv.Itoa(int(b.routers())),
 		"${holder}", holder,
 	).Replace

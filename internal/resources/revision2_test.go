@@ -29,11 +29,11 @@ var _ = Describe("A new pod revision", func() {
 	It("waits through scaling, and comes with the next change of the pods", func() {
 		scaled := deploymentAfter(firstRevision(), environment, "size: 2")
 		Expect(scaled.Spec.Template).To(BeComparableTo(firstRevision().Spec.Template))
-		Expect(environment.WaitingUpdate(scaled)).To(Equal(resources.Update{Revision: "pod revision 2 (in place of 1)"}))
+		Expect(environment.WaitingUpdate(&cachev1alpha1.Memcached{}, scaled)).To(Equal(resources.Update{Revision: "pod revision 2 (in place of 1)"}))
 
 		changed := deploymentAfter(scaled, environment, "threads: 2")
 		Expect(changed.Spec.Template).To(Equal(deploymentOf("threads: 2").Spec.Template))
-		Expect(environment.WaitingUpdate(changed)).To(BeZero())
+		Expect(environment.WaitingUpdate(&cachev1alpha1.Memcached{}, changed)).To(BeZero())
 	})
 
 	It("does not come with a repair, whichever of the Deployment's annotations were removed", func() {
@@ -90,7 +90,7 @@ var _ = It("The default image's full name is no update to a cache that has its s
 	released, current := environment, environment
 	released.MemcachedImage, current.MemcachedImage = "memcached:1.6.45-alpine", resources.DefaultImage
 	running := deploymentAfter(nil, released, "{}")
-	Expect(current.WaitingUpdate(running)).To(BeZero())
+	Expect(current.WaitingUpdate(&cachev1alpha1.Memcached{}, running)).To(BeZero())
 	Expect(deploymentAfter(running, current, "{}")).To(Equal(running))
 })
 

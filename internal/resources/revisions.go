@@ -35,7 +35,12 @@ func newestRevision(isRouted bool) revision {
 	return frozenRevision
 }
 
-// IsFrozen is true of a routed cache's pod, or of its template, that is of 0.2.0.
+// MakesFrozenPods is true of a routed cache's Deployment that is as 0.2.0 made it.
+func MakesFrozenPods(live *appsv1.Deployment) bool {
+	return revisionOf(recordsOf(live)) <= frozenRevision
+}
+
+// IsFrozen is true of a routed cache's pod that is of 0.2.0.
 func IsFrozen(pod metav1.Object) bool {
 	return revisionOf(pod.GetAnnotations()) <= frozenRevision
 }
@@ -108,7 +113,7 @@ func (b *builder) keepingPods(t tier) *appsv1.Deployment {
 // frozenRecords is nil unless a routed cache is to stay as 0.2.0 made it. Its routers and members work only
 // with each other, so a change to either tier updates both, and one that is missing gets the other's image.
 func (b *builder) frozenRecords() (images map[string]string) {
-	if !b.isRouted() {
+	if !b.isRouted() || Copies(b.owner) > 1 || b.spec.Router.Timeout != nil {
 		return nil
 	}
 	for _, t := range []tier{{b.live.Deployment, b.deploymentAt}, {b.live.Routers, b.routerDeploymentAt}} {
@@ -155,13 +160,12 @@ type Update struct {
 }
 
 // WaitingUpdate returns what live, which may be nil, has yet to take.
-func (e Environment) WaitingUpdate(live *appsv1.Deployment) (update Update) {
+func (e Environment) WaitingUpdate(owner *cachev1alpha1.Memcached, live *appsv1.Deployment) (update Update) {
 	if live == nil || live.Annotations[templateAnnotation] == "" {
 		return update
 	}
 	update.Images = e.waitingImages(live)
-	pods := live.Spec.Template.Annotations
-	newest := newestRevision(pods[cachev1alpha1.ControlAnnotation] != "" && pods[cachev1alpha1.HandoverAnnotation] == "")
+	newest := newestRevision(owner.Spec.Router != nil)
 	if kept := revisionOf(live.Annotations); kept < newest {
 		update.Revision = fmt.Sprintf("pod revision %d (in place of %d)", newest, kept)
 	}

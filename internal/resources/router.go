@@ -197,6 +197,10 @@ func (b *builder) routerService() *corev1.Service {
 		},
 	}
 	service.Spec.Ports[0].NodePort = given.NodePort
+	if Copies(b.owner) > 1 {
+		// A copy in the router's zone saves nothing if the client's request has crossed a zone to get there.
+		service.Spec.TrafficDistribution = new(corev1.ServiceTrafficDistributionPreferClose) //nolint:staticcheck // Its newer name needs Kubernetes 1.34.
+	}
 	return service
 }
 

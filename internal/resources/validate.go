@@ -83,6 +83,7 @@ func (b *builder) validateRouter() field.ErrorList {
 		validateMetadata(router.Service.Metadata, path.Child("service")),
 		metavalidation.ValidateLabels(router.PodTemplate.NodeSelector, path.Child("podTemplate", "nodeSelector")),
 		b.validateSidecars(router.PodTemplate, path.Child("podTemplate")),
+		b.validateCopies(),
 		errs,
 	)
 }

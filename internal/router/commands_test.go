@@ -6,7 +6,6 @@ import (
 	"debug/elf"
 	"encoding/base64"
 	"fmt"
-	"math"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -70,7 +69,7 @@ var _ = Describe("The router", func() {
 		c := connect(router.Address())
 		c.say(set("key", "first"))
 		token := tokenOf(c, "key")
-		Expect(token).To(BeNumerically("<=", uint64(math.MaxInt64)))
+		Expect(token).To(BeNumerically("<", uint64(1<<53)))
 		swap := fmt.Sprintf("cas key 0 0 3 %d\r\nold", token)
 
 		cache.Member(0).Crash()

@@ -89,7 +89,7 @@ var _ = realmemcached.DescribeEach("A fill", func(program string) {
 		}
 	})
 
-	It("keeps values, flags and TTLs, and honours no old CAS token, on the way to each other release", func() {
+	It("keeps values, flags and TTLs on the way to each other release, and CAS tokens where that can be told them", func() {
 		cache.TLS = true
 		cache.Serve(cache.StartMembers(program, 1), router)
 		c, large, year := connect(router.Address()), realmemcached.Value("large", 900_000), 365*24*3600
@@ -102,8 +102,12 @@ var _ = realmemcached.DescribeEach("A fill", func(program string) {
 		for _, other := range realmemcached.Programs() {
 			token := strings.TrimPrefix(c.say("mg empty c")[0], "HD c")
 			Expect(cache.MoveTo(cache.StartMembers(other, 1)...).Items).To(BeEquivalentTo(4))
-			Expect(c.say("cas empty 0 0 1 "+token+"\r\n1", "get large empty flagged")).To(Equal(
-				[]string{"EXISTS", "VALUE large 0 900000", large, "VALUE empty 0 0", "", "VALUE flagged 4294967295 4", "a\r\nb", "END"}))
+			swapped := "EXISTS"
+			if cache.Member(0).Replica().TooOld == "" {
+				swapped = "STORED"
+			}
+			Expect(c.say("cas empty 0 0 0 "+token+"\r\n", "get large empty flagged")).To(Equal(
+				[]string{swapped, "VALUE large 0 900000", large, "VALUE empty 0 0", "", "VALUE flagged 4294967295 4", "a\r\nb", "END"}))
 			Expect([]int{ttl("empty"), ttl("flagged"), ttl("dated")}).To(HaveExactElements(-1, BeNumerically("~", 990, 25), BeNumerically("~", year, 30)))
 			cache.MoveTo(cache.StartMembers(program, 1)...)
 		}

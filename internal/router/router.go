@@ -94,6 +94,7 @@ func (r *router) obey(orders contract.Orders) error {
 	if orders.UID != r.uid {
 		return nil
 	}
+	r.proxy.SetPlace(orders.Node, orders.Zone)
 	if orders.Table != nil {
 		next, err := table.Decode(orders.Table)
 		if err != nil {

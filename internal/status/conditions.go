@@ -45,24 +45,29 @@ type Observation struct {
 	HeldBack bool
 	// MemberWait is what a member that is vacant or moving waits for.
 	MemberWait string
+	// Shortage is why members lack copies, or nil.
+	Shortage *Cause
 	// Update and RouterUpdate are what each tier will take when they are next replaced.
 	Update, RouterUpdate resources.Update
 }
 
-// Update sets the counts and conditions of a resource's status. It returns how long they will
+// Update sets the counts and conditions of a resource's status, which has its Members already. It returns how long they will
 // hold if nothing changes, or zero for ever.
 func Update(cache *cachev1alpha1.Memcached, seen Observation) time.Duration {
 	pods := livePods(seen.Pods)
 	status := &cache.Status
 	status.ObservedGeneration = cache.Generation
-	status.Nodes, status.Replicas, status.ReadyReplicas = nil, 0, 0
+	status.Nodes = nil
 	for _, pod := range pods {
 		status.Nodes = append(status.Nodes, pod.Name)
-		status.Replicas++
-		if podstate.Is(pod, corev1.PodReady) && !isSpare(pod) {
-			status.ReadyReplicas++
-		}
 	}
+	hasCopies := resources.RunningSettings(seen.Deployment).Copies > 1
+	podCounts := countPods(pods, hasCopies)
+	serving := podCounts
+	if hasCopies {
+		serving = countMembers(status.Members)
+	}
+	status.Replicas, status.ReadyReplicas = serving.all, serving.ready
 
 	set := func(conditionType string, holds bool, cause Cause) {
 		value := metav1.ConditionFalse
@@ -75,13 +80,13 @@ func Update(cache *cachev1alpha1.Memcached, seen Observation) time.Duration {
 		})
 	}
 
-	available, availability := availability(seen.Deployment, status.ReadyReplicas)
+	available, availability := availability(seen.Deployment, serving)
 	routers := routersOf(cache, seen)
 	if status.Router = routers.counts; routers.unavailable != nil {
 		available, availability = false, *routers.unavailable
 	}
 	pause := pauseOf(seen)
-	motion := cmp.Or(motionOf(seen.Deployment, status.Replicas, status.ReadyReplicas), routers.motion)
+	motion := cmp.Or(motionOf(seen.Deployment, podCounts.all, podCounts.ready), routers.motion)
 	if seen.MemberWait != "" {
 		motion = &Cause{cmp.Or(motion, &Cause{Reason: cachev1alpha1.ReasonMovingMembers}).Reason, seen.MemberWait}
 	}
@@ -100,6 +105,11 @@ func Update(cache *cachev1alpha1.Memcached, seen Observation) time.Duration {
 	unready := cmp.Or(fault, pause, motion)
 	set(cachev1alpha1.ConditionReady, unready == nil && available, *cmp.Or(unready, &availability))
 
+	if hasCopies {
+		set(cachev1alpha1.ConditionCopiesReady, seen.Shortage == nil, *cmp.Or(seen.Shortage, &Cause{cachev1alpha1.ReasonCopiesInSync, "Every member has all of its copies in sync"}))
+	} else {
+		meta.RemoveStatusCondition(&status.Conditions, cachev1alpha1.ConditionCopiesReady)
+	}
 	if update := cmp.Or(updateOf(seen.Update, "spec.podTemplate"), updateOf(seen.RouterUpdate, "spec.router.podTemplate")); update != nil {
 		set(cachev1alpha1.ConditionUpdateAvailable, true, *update)
 	} else {

@@ -32,8 +32,12 @@ func podFaults(cache *cachev1alpha1.Memcached, pods []*corev1.Pod, seen Observat
 	slices.SortStableFunc(pods, func(a, b *corev1.Pod) int { return b.CreationTimestamp.Compare(a.CreationTimestamp.Time) })
 	for _, pod := range pods {
 		if _, silent := podstate.NodeSilentSince(pod); silent {
+			how := ", empty,"
+			if resources.Copies(cache) > 1 {
+				how = ""
+			}
 			faults = append(faults, lasting(cachev1alpha1.ReasonNodeLost, fmt.Sprintf(
-				"Node %s does not answer. Its pod %s is replaced, empty, when its toleration of that runs out", pod.Spec.NodeName, pod.Name)))
+				"Node %s does not answer. Its pod %s is replaced%s when its toleration of that runs out", pod.Spec.NodeName, pod.Name, how)))
 		}
 	}
 	for _, pod := range pods {
@@ -54,7 +58,7 @@ func schedulingFaults(cache *cachev1alpha1.Memcached, pod *corev1.Pod, pods int,
 	switch {
 	case pod.Labels[cachev1alpha1.ComponentLabel] == cachev1alpha1.RouterComponent:
 		fix = "Add room for it: a rollout takes one pod more than spec.router.replicas"
-	case pods > int(resources.Size(cache)):
+	case pods > int(resources.Size(cache)*resources.Copies(cache)):
 		fix = "It is the extra pod of a rollout: add room for one pod, or set spec.rollout.surge to false"
 		if cache.Spec.Handover.Enabled {
 			fix += " and turn spec.handover off"

@@ -11,14 +11,15 @@ import (
 	"k8s.io/utils/ptr"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/resources"
 )
 
-// availability asks for as many ready pods as a rollout keeps, and for at least one.
-func availability(deployment *appsv1.Deployment, ready int32) (bool, Cause) {
+// availability asks for as many ready pods, or members, as a rollout keeps, and for at least one.
+func availability(deployment *appsv1.Deployment, serving counts) (bool, Cause) {
 	if deployment == nil {
 		return false, Cause{cachev1alpha1.ReasonWaitingForPods, "The cache has no Deployment"}
 	}
-	size := ptr.Deref(deployment.Spec.Replicas, 1)
+	size := resources.RunningSize(deployment)
 	if size == 0 {
 		return true, Cause{cachev1alpha1.ReasonScaledToZero, "The size is 0"}
 	}
@@ -26,8 +27,8 @@ func availability(deployment *appsv1.Deployment, ready int32) (bool, Cause) {
 	if rolling := deployment.Spec.Strategy.RollingUpdate; rolling != nil && rolling.MaxUnavailable != nil {
 		needed = max(1, size-rolling.MaxUnavailable.IntVal)
 	}
-	message := fmt.Sprintf("%d of %d pods are ready", min(ready, size), size)
-	if ready < needed {
+	message := fmt.Sprintf("%d of %d %s are ready", min(serving.ready, size), size, serving.noun)
+	if serving.ready < needed {
 		return false, Cause{cachev1alpha1.ReasonWaitingForPods, message}
 	}
 	return true, Cause{cachev1alpha1.ReasonPodsReady, message}

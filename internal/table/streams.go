@@ -29,7 +29,7 @@ func (t *Table) Streams(run Run) (streams []Stream) {
 					continue
 				}
 				if to == from {
-					streams = append(streams, Stream{primary, follower, from, to, follower.Since, !follower.Filling})
+					streams = append(streams, Stream{primary, follower, from, to, max(follower.Since, primary.Promoted), !follower.Filling})
 				} else if !follower.Leaving {
 					streams = append(streams, Stream{primary, follower, from, to, t.Move.ID, false})
 				}

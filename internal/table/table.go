@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"time"
 
 	"github.com/example/memcached-operator/internal/contract"
 )
@@ -34,18 +35,53 @@ type Table struct {
 	LastLoss int64 `json:"lastLoss,omitempty"`
 	// LastMove is here so that it is stored in one write with the move's end, and reaches the routers' metrics.
 	LastMove *contract.MoveOutcome `json:"lastMove,omitempty"`
+	// Failovers counts the primaries that have failed, and had a follower to take over.
+	Failovers int64 `json:"failovers,omitempty"`
+	// Respread is the last try to spread the pods more evenly, while they are uneven.
+	Respread *Respread `json:"respread,omitempty"`
+	// Updating is set while the cache has members or routers of 0.2.0.
+	Updating bool `json:"updating,omitempty"`
+	Settings
 
 	// encoded is passed on as it came, so that a pod drops no field of a later release.
 	encoded []byte
+}
+
+// Settings are the parts of the spec that running pods follow, so that a change to them replaces none.
+type Settings struct {
+	// Copies is how many pods each member should have.
+	Copies int `json:"copies,omitempty"`
+	// Timeout is how long a request waits for a member that has no other copy. Zero is the default.
+	Timeout time.Duration `json:"timeout,omitempty"`
+}
+
+// Respread is a pod that was chosen to be replaced, in the hope that its successor gets a better node.
+type Respread struct {
+	Pod string `json:"pod"`
+	// Time is in milliseconds since 1970.
+	Time int64 `json:"time"`
+	// Unevenness is how the pods stood then, and Failures counts the tries before it that did not lower that.
+	Unevenness int `json:"unevenness"`
+	Failures   int `json:"failures,omitempty"`
 }
 
 // Member is the pods that have one share of the keys.
 type Member struct {
 	// Copies starts with the primary. The rest are its followers.
 	Copies []Copy `json:"copies,omitempty"`
+	// Absent were in sync under this primary, and have been silent since. They keep their items, and the
+	// primary notes the keys that they miss.
+	Absent []Absentee `json:"absent,omitempty"`
 	// Witnesses are the runs on whose leases the primary serves, and WitnessedSince the epoch that chose them.
 	Witnesses      []Run `json:"witnesses,omitempty"`
 	WitnessedSince int64 `json:"witnessedSince,omitempty"`
+}
+
+// Absentee is a copy that is expected back.
+type Absentee struct {
+	Copy
+	// Left is in milliseconds since 1970.
+	Left int64 `json:"left"`
 }
 
 // Copy is one run of memcached in a member.
@@ -53,11 +89,16 @@ type Copy struct {
 	Run Run `json:"run"`
 	// Pod is a UID, and IP is where the run's agent listens.
 	Pod  string `json:"pod"`
+	Name string `json:"name,omitempty"`
 	IP   string `json:"ip"`
 	Node string `json:"node,omitempty"`
 	Zone string `json:"zone,omitempty"`
 	// Since is the epoch in which the run took this place. Whatever it held before is void.
 	Since int64 `json:"since"`
+	// Returns is set where it was Absent, and is the Since that it had then. Its items from that time stand.
+	Returns int64 `json:"returns,omitempty"`
+	// Promoted is the last epoch in which it changed places with a primary that stayed.
+	Promoted int64 `json:"promoted,omitempty"`
 	// Filling marks a copy that the move brings in, and Leaving one that it drops. Any other is in sync.
 	Filling bool `json:"filling,omitempty"`
 	Leaving bool `json:"leaving,omitempty"`
@@ -136,7 +177,7 @@ func (t *Table) Clone() *Table {
 	clone := *t
 	clone.encoded, clone.Members = nil, slices.Clone(t.Members)
 	for i := range clone.Members {
-		clone.Members[i].Copies = slices.Clone(clone.Members[i].Copies)
+		clone.Members[i].Copies, clone.Members[i].Absent = slices.Clone(t.Members[i].Copies), slices.Clone(t.Members[i].Absent)
 	}
 	if t.Move != nil {
 		clone.Move = new(*t.Move)
@@ -171,6 +212,25 @@ func (t *Table) find(matches func(Copy) bool) (member int, _ Copy) {
 	return -1, Copy{}
 }
 
+// FindAbsent returns the member that expects a pod back, or -1.
+func (t *Table) FindAbsent(uid string) (member int) {
+	return slices.IndexFunc(t.Members, func(m Member) bool {
+		return slices.ContainsFunc(m.Absent, func(a Absentee) bool { return a.Pod == uid })
+	})
+}
+
+// Expects reports whether a run is Absent from the place that it took in an epoch.
+func (t *Table) Expects(run Run, since int64) bool {
+	return slices.ContainsFunc(t.Members, func(m Member) bool {
+		return slices.ContainsFunc(m.Absent, func(a Absentee) bool { return a.Run == run && a.Since == since })
+	})
+}
+
+// InSync are the copies that have every acknowledged write, starting with the primary.
+func (m Member) InSync() []Copy {
+	return slices.DeleteFunc(slices.Clone(m.Copies), func(c Copy) bool { return c.Filling })
+}
+
 // Primary orders the writes of a member that has keys.
 func (t *Table) Primary(member int) Copy {
 	return t.Members[member].Copies[0]
@@ -195,6 +255,10 @@ func (t *Table) without(placement Placement, drops func(Copy) bool) *Table {
 		member := &next.Members[index]
 		if !placement.Has(index) {
 			*member = Member{}
+		}
+		if len(member.Copies) > 0 && drops(member.Copies[0]) {
+			// Only that primary knew what they had missed.
+			member.Absent = nil
 		}
 		member.Copies = slices.DeleteFunc(member.Copies, drops)
 		for i := range member.Copies {

@@ -49,6 +49,25 @@ func inNetworkOf(pid int, command ...string) string {
 	return string(Run("nsenter", append([]string{"--target", strconv.Itoa(pid), "--net"}, command...)...))
 }
 
+// enterNetworkOf runs a function whose sockets are in the network of a process's pod.
+func enterNetworkOf(pid int, open func()) {
+	GinkgoHelper()
+	network, err := os.Open(fmt.Sprintf("/proc/%d/ns/net", pid))
+	Expect(err).NotTo(HaveOccurred())
+	defer network.Close()
+	entered := make(chan error)
+	go func() {
+		// The thread is never unlocked, so it ends with this goroutine.
+		runtime.LockOSThread()
+		err := unix.Setns(int(network.Fd()), unix.CLONE_NEWNET)
+		if err == nil {
+			open()
+		}
+		entered <- err
+	}()
+	Expect(<-entered).To(Succeed())
+}
+
 // kubeletAddressIn returns where the probes of a process's pod come from: the third word of "default via ADDRESS".
 func kubeletAddressIn(pid int) string {
 	GinkgoHelper()
@@ -64,25 +83,14 @@ func interceptCalls(ctx context.Context, pod *corev1.Pod, at faultproxy.Step, fa
 	proxy := probe.LocalAddr().(*net.TCPAddr).IP.String()
 	Expect(probe.Close()).To(Succeed())
 
-	listening := make(chan net.Listener, 1)
-	go func() {
-		defer GinkgoRecover()
-		defer close(listening)
-		// The thread is never unlocked, so it ends with this goroutine.
-		runtime.LockOSThread()
-		network, err := os.Open(fmt.Sprintf("/proc/%d/ns/net", pid))
-		Expect(err).NotTo(HaveOccurred())
-		defer network.Close()
-		Expect(unix.Setns(int(network.Fd()), unix.CLONE_NEWNET)).To(Succeed())
-		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", ":9152")
-		Expect(err).NotTo(HaveOccurred())
-		listening <- listener
-	}()
+	var listener net.Listener
+	enterNetworkOf(pid, func() { listener, err = new(net.ListenConfig).Listen(ctx, "tcp", ":9152") })
+	Expect(err).NotTo(HaveOccurred())
 	direct := []string{kubeletAddressIn(pid), proxy}
 	for _, manager := range operatorPods() {
 		direct = append(direct, cmp.Or(manager.Status.PodIP, proxy))
 	}
 	inNetworkOf(pid, "iptables", "--table", "nat", "--append", "PREROUTING", "--source", strings.Join(direct, ","), "--jump", "RETURN")
 	inNetworkOf(pid, "iptables", "--table", "nat", "--append", "PREROUTING", "--protocol", "tcp", "--dport", "9151", "--jump", "REDIRECT", "--to-ports", "9152")
-	return faultproxy.Start(<-listening, target, at, fault)
+	return faultproxy.Start(listener, target, at, fault)
 }

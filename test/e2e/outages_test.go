@@ -38,6 +38,12 @@ func crashNode(name string) (boot func()) {
 	return disrupt([]string{"crash", name}, []string{"boot", name})
 }
 
+// hangNode freezes a worker's processes while its kernel answers on, until wake is called or the spec ends.
+func hangNode(name string) (wake func()) {
+	GinkgoHelper()
+	return disrupt([]string{"hang", name}, []string{"wake", name})
+}
+
 // cutNode drops a worker's traffic while its pods run on, until heal is called or the spec ends.
 func cutNode(name string) (heal func()) {
 	GinkgoHelper()

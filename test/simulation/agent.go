@@ -29,8 +29,9 @@ type agent struct {
 	listings   int
 	lastPermit time.Duration
 
-	control  control
-	reported contract.ReplicaReport
+	control   control
+	toStandby *pipe
+	reported  contract.ReplicaReport
 	// wasHarmed is set once the script has done something to it that may cost it its place.
 	wasHarmed bool
 }
@@ -44,7 +45,7 @@ func (w *world) startAgent(in *pod) *agent {
 	a.toMemcached, a.fromMemcached = &pipe{from: a.process, to: a.memcached.process}, &pipe{from: a.memcached.process, to: a.process}
 	a.replica = replica.New(replica.Options{Run: run, MoveTimeout: contract.DefaultMoveTimeout}, a, a.clock())
 	a.control = w.operator.call(a.process, func(next *table.Table) { a.handle(func() { a.replica.SetTable(next) }) })
-	w.cluster.agents[run] = a
+	a.toStandby, w.cluster.agents[run] = &pipe{from: a.process, to: w.standby.process}, a
 	a.every(replica.Tick, func() {
 		a.handle(func() {})
 		a.tick()
@@ -80,6 +81,7 @@ func (a *agent) report() {
 	if a.control.isBeatDue() || !reflect.DeepEqual(&report, &a.reported) {
 		a.reported = report
 		a.control.send(func() { a.pod.report, a.pod.heard = &report, a.world.now })
+		a.toStandby.send(func() { a.world.standby.hear(a.pod.name, report) })
 	}
 }
 
@@ -166,6 +168,7 @@ func (a *agent) exit() {
 	}
 	if in := a.pod; !a.isDead() {
 		a.control.send(func() { in.report = nil })
+		a.toStandby.send(func() { delete(a.world.standby.heard, in.name) })
 	}
 	a.dead, a.memcached.dead = true, true
 }
@@ -241,6 +244,8 @@ func (a *agent) Delete(key []byte) {
 	})
 }
 
+func (a *agent) Use([]byte) { a.Noop() }
+
 func (a *agent) FlushAll() {
 	a.ask(func() replica.Answer {
 		a.memcached.flush()
@@ -254,6 +259,9 @@ func (a *agent) Noop() {
 
 func (a *agent) List(asked replica.Listing) {
 	a.listings++
+	if asked.TimeLeft != 0 {
+		a.world.fills++
+	}
 	number := a.listings
 	(&pipe{from: a.process, to: a.memcached.process}).send(func() {
 		keys := a.memcached.list(asked)

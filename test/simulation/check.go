@@ -24,13 +24,34 @@ func (w *world) check() error {
 // checkAnswered is promises 2, 4 and 5.
 func (w *world) checkAnswered(ops []*operation) error {
 	for _, op := range ops {
-		if op.verb == mayLose || !op.failed() {
+		if op.verb == mayLose {
 			continue
 		}
 		router := op.client.router
+		if !op.failed() {
+			if err := w.checkWait(op); err != nil {
+				return err
+			}
+			continue
+		}
 		if op.isFinal || w.Promise == NothingFails && !router.wasHarmed || op.returned == never && !router.isDead() {
 			return fmt.Errorf("a request failed: %v", op)
 		}
+	}
+	return nil
+}
+
+// checkWait holds a failover to its time, on a network as fast as a cluster's. A read behind a write waits with it.
+func (w *world) checkWait(op *operation) error {
+	if w.Promise < NothingFails || w.Copies == 1 || w.MaxDelay > 5*time.Millisecond || op.client.router.wasHarmed || op.verb == flushAll {
+		return nil
+	}
+	limit := 2 * time.Second
+	if op.verb == get && !op.followsWrite {
+		limit = 500 * time.Millisecond
+	}
+	if op.returned-op.called > limit {
+		return fmt.Errorf("a request waited too long: %v", op)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -66,12 +67,23 @@ func (c *cluster) reconcile() {
 	}
 }
 
+// emptiestNode prefers the emptiest zone among equals. It knows nothing of members, and at times errs.
 func (c *cluster) emptiestNode(live []*pod) (emptiest *node) {
-	fewest := len(live) + 1
+	least := math.MaxInt
 	for _, n := range c.world.nodes {
-		count := len(slices.DeleteFunc(slices.Clone(live), func(p *pod) bool { return p.node != n }))
-		if !n.dead && count < fewest {
-			emptiest, fewest = n, count
+		crowding := c.world.random.IntN(2) + 1000*n.cordoned
+		for _, p := range live {
+			if p.node == n {
+				crowding += 20
+			} else if p.node.zone == n.zone {
+				crowding += 2
+			}
+		}
+		if c.world.now > time.Second && c.world.chance(16) {
+			crowding += 30
+		}
+		if !n.dead && crowding < least {
+			emptiest, least = n, crowding
 		}
 	}
 	return emptiest
@@ -119,9 +131,14 @@ func (c *cluster) crashNode(n *node) {
 
 func (c *cluster) describe(into *routed.Cluster) {
 	w := c.world
-	into.Size, into.Copies = c.size, c.copies
+	into.Size, into.Copies, into.SpreadDelay = c.size, c.copies, w.operator.spreadDelay
+	for _, n := range w.nodes {
+		if !n.dead && n.cordoned == 0 && n.cut == 0 && c.quotas == 0 {
+			into.Nodes = append(into.Nodes, routed.Place{Node: n.name, Zone: n.zone})
+		}
+	}
 	for _, p := range c.pods {
-		server := routed.Server{Pod: p.name, Name: p.name, IP: "10.0.0.1", Node: p.node.name, Zone: p.node.name, Enlisted: p.agent != nil}
+		server := routed.Server{Pod: p.name, Name: p.name, IP: "10.0.0.1", Place: routed.Place{Node: p.node.name, Zone: p.node.zone}, Enlisted: p.agent != nil}
 		if w.now-p.heard < hearingTimeout {
 			server.Report = p.report
 		}

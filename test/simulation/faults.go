@@ -71,6 +71,14 @@ func (w *world) changeCache(step Step) {
 		w.during(step.For, func(by int) { w.cluster.quotas += by }, 0)
 	case "stop-writes":
 		w.history.isReadOnly = true
+	case "count-fills":
+		w.fills = 0
+	case "expect-no-fill":
+		if w.fills > 0 {
+			w.fail("a copy that was away briefly was filled again")
+		}
+	case "await-rest":
+		w.runUntil(recoveryLimit, w.isWhole)
 	case "wait":
 	default:
 		w.fail("the script has the unknown action %q", step.Action)
@@ -119,10 +127,17 @@ func (w *world) harmCopy(step Step, a *agent) {
 	if move := w.operator.tables[len(w.operator.tables)-1].Move; step.Action == "crash" && w.Promise >= NothingLost && step.Target == "taker" && move.Joining {
 		return
 	}
-	a.wasHarmed = a.wasHarmed || step.Action != "evict" && step.Action != "reset" && step.Action != "empty"
+	a.wasHarmed = a.wasHarmed || step.Action != "evict" && step.Action != "drain" && step.Action != "reset" && step.Action != "empty"
 	switch step.Action {
 	case "evict":
 		w.cluster.evict(a.pod)
+	case "drain":
+		w.during(step.For, func(by int) { a.node.cordoned += by }, 0)
+		for _, p := range w.cluster.pods {
+			if p.node == a.node {
+				w.cluster.evict(p)
+			}
+		}
 	case "reset":
 		for _, name := range a.links() {
 			if w.chance(2) {
@@ -169,6 +184,7 @@ func (w *world) partition(step Step, a *agent) {
 		// It is left with one router, and only its peers can tell either of them of a table.
 		near := w.routers[0].process
 		w.cut(step.For, w.operator.process, a.process, near)
+		w.cut(step.For, w.standby.process, a.process, near)
 		w.cut(step.For, a.process, w.routers[1].process)
 		for _, p := range w.cluster.pods {
 			if p.agent != nil && p.agent != a {

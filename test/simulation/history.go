@@ -26,6 +26,8 @@ type operation struct {
 	called, returned time.Duration
 	// isFinal marks a read that was made once everything had come to rest.
 	isFinal bool
+	// followsWrite marks a read that went the way of its client's write.
+	followsWrite bool
 }
 
 const mayLose = "may lose"

@@ -22,8 +22,9 @@ type operator struct {
 	tables []*table.Table
 	orders []func(*table.Table)
 	// isDue is set while a plan is about to be made.
-	isDue   bool
-	waiting string
+	isDue       bool
+	waiting     string
+	spreadDelay time.Duration
 }
 
 // control is a pod's end of the operator's connection to it.
@@ -35,6 +36,8 @@ type control struct {
 func (o *operator) call(to *process, takeUp func(*table.Table)) control {
 	orders := &pipe{from: o.process, to: to}
 	give := func(next *table.Table) { orders.send(func() { takeUp(next) }) }
+	standby := &o.world.standby
+	standby.listeners = append(standby.listeners, listener{&pipe{from: standby.process, to: to}, takeUp})
 	if o.orders = append(o.orders, give); o.stored != nil {
 		give(o.stored)
 	}
@@ -93,10 +96,16 @@ func (o *operator) plan() {
 	if at := slices.IndexFunc(w.cluster.pods, func(p *pod) bool { return decision.Evict != nil && p.name == decision.Evict.Pod }); at >= 0 {
 		w.cluster.evict(w.cluster.pods[at])
 	}
-	if o.waiting = decision.Waiting; decision.Table == nil {
+	o.waiting = decision.Waiting
+	o.write(decision)
+}
+
+// write stores a decision's table, unless another has been stored meanwhile.
+func (o *operator) write(decision routed.Decision) {
+	w, basis := o.world, o.stored
+	if decision.Table == nil {
 		return
 	}
-	basis := o.stored
 	w.after(w.between(time.Millisecond, 10*time.Millisecond)+w.latency(o.process, o.process), func() {
 		if o.stored == basis {
 			o.store(decision)
@@ -130,6 +139,14 @@ func (o *operator) store(decision routed.Decision) {
 	if len(o.tables) > 0 {
 		o.noteLosses(o.tables[len(o.tables)-1], next)
 	}
+	for index, member := range next.Members {
+		for i, c := range member.Copies {
+			if next.Move == nil && slices.ContainsFunc(member.Copies[:i], func(other table.Copy) bool { return other.Node == c.Node }) {
+				w.fail("two copies of member %d share %s", index, c.Node)
+			}
+		}
+	}
+	w.standby.pass(next)
 	o.stored, o.tables, w.busyUntil = next, append(o.tables, next), w.now+40*time.Millisecond
 	for _, give := range o.orders {
 		give(next)

@@ -38,12 +38,13 @@ func (w *world) startRouter(on *node) *router {
 	w.cluster.runs++
 	r := &router{run: table.Run(w.cluster.runs)}
 	r.process = w.newProcess(fmt.Sprint("router", r.run), on)
-	options := route.Options{Zone: on.name, Connect: r.connect, MaxPendingBytes: 1 << 20}
+	options := route.Options{Connect: r.connect, MaxPendingBytes: 1 << 20}
 	if w.Full {
 		options.MaxPendingBytes = maxPendingBytes
 	}
 	options.TookUp = func(next *table.Table) { w.log("%s takes up table %d", r.name, next.Epoch) }
 	r.route = route.New(options, r.clock())
+	r.route.SetPlace(on.name, on.zone)
 	r.control = w.operator.call(r.process, func(next *table.Table) {
 		r.route.At(r.clock())
 		r.route.SetTable(next)
@@ -213,7 +214,7 @@ func (c *client) start(verb, key string, inOrder bool) *call {
 		w.history.allowLossOf(key, w.now)
 	}
 	next.request = route.Request{Call: next, Op: peer.Write, Key: []byte(key), Hash: table.Hash([]byte(key)), Replaces: next.replaces()}
-	if verb == get && !inOrder {
+	if next.followsWrite = inOrder; verb == get && !inOrder {
 		next.request.Op = peer.Read
 	}
 	c.inFlight++

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	workers, routers = 4, 2
+	workers, zones, routers = 4, 3, 2
 	// momentTimeout is how long a step waits for its moment, which may never come.
 	momentTimeout = 3 * time.Second
 	// recoveryLimit is how long after its last fault the cache may take to come to rest.
@@ -29,10 +29,7 @@ func Run(script Script, trace io.Writer) (breach error) {
 		}
 	}()
 	w := newWorld(script, trace)
-	isWhole := func() bool {
-		return w.operator.isSettled() && !slices.ContainsFunc(w.operator.stored.Members, func(m table.Member) bool { return len(m.Copies) < w.Copies })
-	}
-	if !w.runUntil(recoveryLimit, isWhole) {
+	if !w.runUntil(recoveryLimit, w.isWhole) {
 		return errors.Join(w.breach, fmt.Errorf("the cache never started: %s", w.operator.waiting))
 	}
 	w.runUntil(300*time.Millisecond, nil)
@@ -50,15 +47,22 @@ func Run(script Script, trace io.Writer) (breach error) {
 	return w.check()
 }
 
+// isWhole is true of a settled cache in which each member has its copies.
+func (w *world) isWhole() bool {
+	return w.operator.isSettled() && !slices.ContainsFunc(w.operator.stored.Members, func(m table.Member) bool { return len(m.Copies) < w.cluster.copies })
+}
+
 func newWorld(script Script, trace io.Writer) *world {
 	w := &world{Script: script, random: rand.New(rand.NewPCG(script.Seed, 2)), trace: trace, history: history{byKey: map[string][]*operation{}}}
 	for i := range workers {
-		w.nodes = append(w.nodes, &node{name: fmt.Sprint("node", i)})
+		w.nodes = append(w.nodes, &node{name: fmt.Sprint("node", i), zone: fmt.Sprint("zone", i%zones)})
 	}
 	w.cluster = cluster{world: w, size: script.Size, copies: script.Copies, agents: map[table.Run]*agent{}}
 	controlPlane := &node{name: "control-plane"}
-	w.operator.process = w.newProcess("operator", controlPlane)
+	w.operator.process, w.operator.spreadDelay = w.newProcess("operator", controlPlane), w.between(0, 2*time.Second)
+	w.standby = standby{process: w.newProcess("standby", controlPlane), heard: map[string]heardReport{}}
 	w.operator.every(500*time.Millisecond, w.operator.planSoon)
+	w.standby.every(500*time.Millisecond, w.standby.plan)
 	for i := range routers {
 		w.routers = append(w.routers, w.startRouter(w.nodes[i]))
 	}

@@ -110,7 +110,7 @@ func Generate(seed uint64) Script {
 		g.repeat(count+1, g.plannedChange, g.stall, g.stall)
 	case 3:
 		g.Promise, g.Size, g.Copies = NothingFails, 1+g.IntN(2), 2+g.IntN(2)
-		g.singleFailure()
+		pick(g, g.singleFailure, g.singleFailure, g.singleFailure, g.briefAbsences)()
 	case 4:
 		pick(g, g.keysComeBack, g.readsInGrowth, g.nobodyAsksAgain, g.lossBehindRouter, g.leftInTheDark)()
 		g.repeat(count-1, g.plannedChange, g.harmlessFault, g.stall, g.failure, g.partition)
@@ -158,6 +158,8 @@ func (g *generator) plannedChange() {
 		if g.Promise != NothingLost {
 			g.add("copies", "cache", 1+g.IntN(3), 0)
 		}
+	case 4:
+		g.add("drain", g.anyCopy(), g.IntN(4), g.upTo(3*time.Second))
 	case 3:
 		g.add("quota", "cache", 0, g.upTo(15*time.Second))
 		fallthrough
@@ -225,10 +227,35 @@ func (g *generator) singleFailure() {
 		g.add("empty", "follower", g.IntN(4), 0)
 		return
 	}
-	if g.IntN(2) == 0 {
+	switch g.IntN(5) {
+	case 0:
 		g.add("resize", "cache", 1+g.IntN(2), 0)
+	case 1:
+		g.add("evict", pick(g, "primary", "follower"), g.IntN(4), 0)
+	case 2:
+		g.add("copies", "cache", 5-g.Copies, 0)
+	case 3:
+		// The leader is on the node that fails.
+		g.add("freeze", "operator", 0, 10*time.Second)
 	}
 	g.add(pick(g, "crash", "crash-node", "cut-node", "stall", "freeze", "hang"), pick(g, "primary", "writer", "follower"), g.IntN(4), g.upTo(pick(g, time.Second, 8*time.Second)))
+}
+
+// briefAbsences has one copy after another go silent and come back, which must cost no fill.
+func (g *generator) briefAbsences() {
+	g.Size = 1
+	g.then("after", 0, "count-fills", "cache", 0, 0)
+	for range 1 + g.IntN(3) {
+		lasts := g.upTo(3 * time.Second)
+		action := pick(g, "cut-node", "stall", "freeze", "hang")
+		// Of three that cannot reach each other, two may be taken out, and the first is then forgotten.
+		if g.Copies == 2 && g.IntN(4) == 0 {
+			action = "cut-peers"
+		}
+		g.add(action, pick(g, "primary", "writer", "follower"), g.IntN(4), lasts)
+		g.then("after", lasts+2*time.Second, "await-rest", "cache", 0, 0)
+	}
+	g.then("after", 0, "expect-no-fill", "cache", 0, 0)
 }
 
 // These begin a script with steps that chance would seldom put in a row.
@@ -288,7 +315,7 @@ func shrink(s Script) Script {
 	for i := len(s.Steps) - 1; i >= 0; i-- {
 		shorter := s
 		shorter.Steps = slices.Delete(slices.Clone(s.Steps), i, i+1)
-		if s.Steps[i].Action != "wait" && Run(shorter, nil) != nil {
+		if !slices.Contains([]string{"wait", "await-rest", "count-fills"}, s.Steps[i].Action) && Run(shorter, nil) != nil {
 			s = shorter
 		}
 	}

@@ -28,11 +28,14 @@ type world struct {
 	cluster  cluster
 	routers  []*router
 	operator operator
+	standby  standby
 	history  history
 	// busyUntil has clients hurry, so that requests are in flight when it matters.
 	busyUntil time.Duration
 	// lastWriter is the primary that last sent an entry.
 	lastWriter *agent
+	// fills counts the listings that were made to fill a follower.
+	fills int
 	// breach is the first that was seen while running.
 	breach error
 }
@@ -103,8 +106,10 @@ func (w *world) log(format string, args ...any) {
 }
 
 type node struct {
-	name string
-	dead bool
+	name, zone string
+	dead       bool
+	// cordoned counts the drains that keep new pods from it.
+	cordoned int
 	// cut counts the partitions that have it alone on one side.
 	cut int
 }

@@ -2,12 +2,13 @@ package child
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"syscall"
 	"time"
+
+	"github.com/example/memcached-operator/internal/memcached"
 )
 
 // While a dump waits for its reader, the crawler holds a lock. A stop needs that lock, and so does
@@ -18,9 +19,7 @@ const crawlerThread = "mc-itemcrawler"
 // hangsUpWhenInterrupted reports whether a release closes a dump's connection when a signal interrupts
 // its wait for the reader. An earlier one skips items instead, and waits on to say that the dump is complete.
 func hangsUpWhenInterrupted(version string) bool {
-	release := make([]int, 3)
-	_, _ = fmt.Sscanf(version, "%d.%d.%d", &release[0], &release[1], &release[2])
-	return slices.Compare(release, []int{1, 6, 26}) >= 0
+	return memcached.IsAtLeast(version, "1.6.26")
 }
 
 // cutOffDumps ends any dump that has to wait for its reader, until ctx ends. SIGHUP does no harm

@@ -18,9 +18,12 @@ const (
 	diskBatchBytes = 256 << 10
 	// maxUnwrittenBytes is how much of what was on the old home's disk may be in memory here.
 	maxUnwrittenBytes = 4 << 20
-	// diskPatience is longer than memcached's writer sleeps.
+	// diskPatience is how long a fill waits for a writer that writes nothing, which is longer than it sleeps. For one
+	// that is only slow it waits maxDiskWait, which is less than a primary waits for a follower.
 	diskPatience = 2 * time.Second
-	// diskRespite follows a wait in vain, so that a full memory slows a move by a fifth at most.
+	maxDiskWait  = 6 * time.Second
+	// diskRespite follows a wait in vain, so that a full memory slows a move by a fifth at most. It is not for items
+	// from the old home's disk, which fit only if they reach this one's.
 	diskRespite = 4 * diskPatience
 )
 
@@ -74,9 +77,14 @@ func (d *disk) pace(ctx context.Context, coldBytes int64) (hasRoom bool) {
 	if coldBytes == 0 {
 		defer d.setEager(ctx, false)
 	}
-	for began := time.Now(); time.Since(began) < diskPatience; time.Sleep(time.Millisecond) {
-		if now, err := readMemory(ctx, d.client); err != nil || !now.isShort() && (!d.isEager || d.owed-now.written <= maxUnwrittenBytes) {
+	began, written := time.Now(), int64(-1)
+	for progressed := began; time.Since(progressed) < diskPatience && time.Since(began) < maxDiskWait; time.Sleep(time.Millisecond) {
+		now, err := readMemory(ctx, d.client)
+		if err != nil || !now.isShort() && (!d.isEager || d.owed-now.written <= maxUnwrittenBytes) {
 			return true
+		}
+		if now.written != written {
+			progressed, written = time.Now(), now.written
 		}
 	}
 	d.owed = 0

@@ -30,7 +30,7 @@ type intake struct {
 
 func (r *run) countIntake(message peer.Message) {
 	entry, isEntry := message.(*peer.Entry)
-	if !isEntry || entry.Kind != peer.Fill || r.disk == nil || r.member.now < r.impatientUntil {
+	if !isEntry || entry.Kind != peer.Fill || r.disk == nil || !entry.Cold && r.member.now < r.impatientUntil {
 		return
 	}
 	size := int64(len(entry.Key) + len(entry.Item.Value))

@@ -39,6 +39,11 @@ func (p *pipeline) Fetch(key []byte) {
 	p.ask(append(out, crlf...), fetch, key)
 }
 
+// Use asks for no value, so that extstore reads nothing.
+func (p *pipeline) Use(key []byte) {
+	p.ask(append(append(wire.AppendMeta(p.room(0), "mg", key, -1), " c"...), crlf...), use, key)
+}
+
 func (p *pipeline) readItem(key []byte) {
 	reply := &p.reply
 	if reply.Outcome != wire.Found {
@@ -55,6 +60,8 @@ func (p *pipeline) readItem(key []byte) {
 				// Each memcached's second begins at another moment, and a lock must not end early.
 				item.TTL = wire.Number(token) + 1
 			}
+		case 'c':
+			item.Token = p.run.tokens().ToClient(wire.Number(token))
 		case 'X':
 			item.Stale = true
 		case 'Z':
@@ -74,14 +81,24 @@ func (p *pipeline) readItem(key []byte) {
 func (p *pipeline) giveBackClaim(key []byte) {
 	if _, won := p.reply.Flag('W'); won {
 		cas, _ := p.reply.Flag('c')
-		p.ask(append(append(append(wire.AppendMeta(p.room(0), "md", key, -1), " I C"...), cas...), crlf...), claimReturn, nil)
+		out := append(append(wire.AppendMeta(p.room(0), "md", key, -1), " I C"...), cas...)
+		p.ask(append(p.appendCAS(out, wire.Number(cas)), crlf...), claimReturn, nil)
 		p.claims++
 	}
 }
 
+// appendCAS adds the flag that sets an item's CAS value, where memcached has it.
+func (p *pipeline) appendCAS(out []byte, cas uint64) []byte {
+	if cas == 0 || p.run.tooOld != "" {
+		return out
+	}
+	return strconv.AppendUint(append(out, " E"...), cas, 10)
+}
+
 func (p *pipeline) Store(key []byte, item *peer.Item) {
-	meta := func(verb, flags string, kind questionKind) {
-		p.ask(append(append(wire.AppendMeta(p.room(0), verb, key, -1), flags...), crlf...), kind, nil)
+	cas := p.run.tokens().ToMember(item.Token)
+	meta := func(verb, flags string, cas uint64, kind questionKind) {
+		p.ask(append(p.appendCAS(append(wire.AppendMeta(p.room(0), verb, key, -1), flags...), cas), crlf...), kind, nil)
 	}
 	ttl := item.TTL
 	if ttl > maxRelativeTTL {
@@ -89,21 +106,21 @@ func (p *pipeline) Store(key []byte, item *peer.Item) {
 	}
 	if item.Claimed && !item.Stale && len(item.Value) == 0 && item.Flags == 0 {
 		// It holds the place of a value that a client is making.
-		meta("md", "", aside)
-		meta("mg", " N"+strconv.FormatUint(ttl, 10), store)
+		meta("md", "", 0, aside)
+		meta("mg", " N"+strconv.FormatUint(ttl, 10), cas, store)
 		return
 	}
 	if len(item.Value) > chunkedBytes {
-		meta("md", "", aside)
+		meta("md", "", 0, aside)
 	}
 	out := wire.AppendMeta(p.room(len(item.Value)), "ms", key, len(item.Value))
 	out = strconv.AppendUint(append(strconv.AppendUint(append(out, " F"...), item.Flags, 10), " T"...), ttl, 10)
-	p.ask(append(append(append(out, crlf...), item.Value...), crlf...), store, nil)
+	p.ask(append(append(append(p.appendCAS(out, cas), crlf...), item.Value...), crlf...), store, nil)
 	// No store can set these marks, so they are made as a client makes them.
 	if item.Stale {
-		meta("md", " I", aside)
+		meta("md", " I", cas, aside)
 	}
 	if item.Claimed {
-		meta("mg", " u R"+strconv.Itoa(math.MaxInt32), aside)
+		meta("mg", " u R"+strconv.Itoa(math.MaxInt32), 0, aside)
 	}
 }

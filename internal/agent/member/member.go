@@ -191,14 +191,16 @@ func (m *member) obey(orders contract.Orders) (err error) {
 	}
 	m.poller.Post(func() {
 		m.readClock()
-		m.dismissed, m.showsTable = orders.Dismissed, orders.WantsTable
-		if next != nil {
+		if next != nil && (m.ordered == nil || next.Epoch > m.ordered.Epoch) {
 			m.ordered = next
 			for _, r := range m.runs {
 				r.replica.SetTable(next)
 			}
 		}
-		m.adopt(orders.Adopt)
+		if !orders.FromStandby {
+			m.dismissed, m.showsTable = orders.Dismissed, orders.WantsTable
+			m.adopt(orders.Adopt)
+		}
 		m.report()
 	})
 	return nil

@@ -47,8 +47,9 @@ const (
 	claimReturn
 	// plain has its reply passed on as it is.
 	plain
-	// fetch notes its key.
+	// fetch and use note their keys.
 	fetch
+	use
 	store
 	// These are retrievals from extstore. A text one notes its key, and a meta one the client's opaque token.
 	guardedGet
@@ -154,6 +155,8 @@ func (p *pipeline) interpret(raw []byte, kind questionKind, note []byte) {
 		p.answer.Reply = raw
 	case fetch:
 		p.readItem(note)
+	case use:
+		p.giveBackClaim(note)
 	case store:
 		if p.reply.Outcome == wire.Refused {
 			p.answer.TooLarge = bytes.Contains(raw, []byte("too large"))

@@ -9,6 +9,7 @@ import (
 	"github.com/example/memcached-operator/internal/agent/replica"
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/memcached"
+	"github.com/example/memcached-operator/internal/memcached/wire"
 	"github.com/example/memcached-operator/internal/peer"
 	"github.com/example/memcached-operator/internal/pod"
 	"github.com/example/memcached-operator/internal/socket"
@@ -21,7 +22,9 @@ type run struct {
 	member   *member
 	replica  *replica.Replica
 	greeting contract.Greeting
-	log      *slog.Logger
+	// tooOld is memcached's version, where that cannot be told an item's CAS value.
+	tooOld string
+	log    *slog.Logger
 	// client is for other goroutines.
 	client *memcached.Client
 	// disk is nil without extstore.
@@ -63,6 +66,9 @@ func (m *member) openRun(ctx context.Context, id table.Run, greeting contract.Gr
 	}
 	if limit, _ := strconv.ParseInt(settings["maxbytes"], 10, 64); greeting.Extstore {
 		r.disk = &disk{client: client, limitMiB: limit / memcached.MiB, itemAge: settings["ext_item_age"]}
+	}
+	if !memcached.IsAtLeast(greeting.Version, memcached.OldestForCopies) {
+		r.tooOld = greeting.Version
 	}
 	r.ctx, r.stop = context.WithCancel(ctx)
 	r.pipeline = newPipeline(r, conn)
@@ -119,13 +125,15 @@ func (r *run) advance() {
 
 func (r *run) report() contract.ReplicaReport {
 	report := r.replica.Report()
-	report.Pod = r.greeting.UID
+	report.Pod, report.TooOld = r.greeting.UID, r.tooOld
 	if report.Move.Began != 0 {
 		report.Move.Blocked, report.Move.Evicted = r.blocked, r.evicted
 		report.IsCounting = r.replica.IsFilling() && r.countedEpoch != report.Epoch
 	}
 	return report
 }
+
+func (r *run) tokens() wire.Tokens { return wire.Tokens(r.greeting.Instance) }
 
 func (r *run) Send(to replica.Link, message peer.Message) {
 	if l := r.links[to]; l != nil {

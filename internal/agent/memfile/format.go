@@ -3,7 +3,8 @@ package memfile
 import (
 	"slices"
 	"strconv"
-	"strings"
+
+	"github.com/example/memcached-operator/internal/memcached"
 )
 
 // Format describes the files that one memcached, with its settings, writes and loads.
@@ -47,15 +48,6 @@ func (f *Format) CanLoad(other *Format) bool {
 			return false
 		}
 	}
-	isUpgrade := f.Understood && other.Understood && slices.Compare(versionNumbers(f.Version), versionNumbers(other.Version)) > 0
+	isUpgrade := f.Understood && other.Understood && !memcached.IsAtLeast(other.Version, f.Version)
 	return f.Architecture == other.Architecture && slices.Equal(f.SlotBytes, other.SlotBytes) && (f.Version == other.Version || isUpgrade)
-}
-
-func versionNumbers(version string) []int {
-	var numbers []int
-	for part := range strings.SplitSeq(version, ".") {
-		number, _ := strconv.Atoi(part)
-		numbers = append(numbers, number)
-	}
-	return numbers
 }

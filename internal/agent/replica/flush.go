@@ -68,7 +68,12 @@ func (r *Replica) flush(share table.Share) {
 	holdsNoOthers := !slices.ContainsFunc(r.sources, func(s *source) bool { return !s.ended })
 	isOwn := share.Member == own.Member && share.Equal(own.Placement)
 	r.void(func(hash uint64) bool { return own.Contains(hash) && (isOwn || share.Contains(hash)) }, isOwn && holdsNoOthers)
-	r.after(func() { r.streamToAll(peer.Entry{Kind: peer.Flushed, Share: share}) })
+	r.after(func() {
+		r.streamToAll(peer.Entry{Kind: peer.Flushed, Share: share})
+		for _, away := range r.absentees {
+			away.giveUp()
+		}
+	})
 }
 
 func (r *Replica) setFlushAt(due time.Duration) {

@@ -10,10 +10,6 @@ import (
 )
 
 const (
-	// maxChangedBytes bounds the keys that followers have missed. One that misses more is filled again.
-	maxChangedBytes = 4 << 20
-	// changedKeyBytes is what such a key takes, beside its bytes.
-	changedKeyBytes = 64
 	// A key that memcached had no memory to read, or the follower to store, is tried again after retryPause.
 	// The keys that are left after maxRetries in a row have failed are left out.
 	retryPause = 50 * time.Millisecond
@@ -49,11 +45,10 @@ type follower struct {
 	// started, lastFill and synced are the numbers of the last such entries.
 	started, lastFill, synced uint64
 
-	// changed are keys whose state it lacks. The value is true for those that a fill was to bring.
-	changed      map[string]bool
-	changedOrder []string
-	changedBytes int
-	// copies counts those of them that are in the pipeline.
+	changed changedKeys
+	// awaitsUnsure is set on one that returns, until it has named the keys that only it may have changed.
+	awaitsUnsure bool
+	// copies counts the changed keys that are in the pipeline.
 	copies  int
 	retries int
 	retryAt time.Duration
@@ -73,12 +68,16 @@ func (r *Replica) findFollower(name Link, term int64) *follower {
 	return nil
 }
 
-func (r *Replica) addFollower(stream table.Stream, name Link) {
+func (r *Replica) addFollower(stream table.Stream, name Link, absentees []*absentee) {
 	f := &follower{streamEnd: r.newStreamEnd(stream, name), added: r.now}
 	r.followers = append(r.followers, f)
-	if stream.InSync {
+	switch back := findAbsentee(absentees, stream.Follower.Run, stream.Follower.Returns); {
+	case stream.InSync:
 		f.stage, r.needsRepair, r.unsureEpoch = inSync, true, r.table.Epoch
-	} else {
+	case stream.From == stream.To && back != nil && !back.isLost:
+		f.stage, f.changed, f.awaitsUnsure = catchingUp, back.changed, true
+		r.streamTo(f, r.flushDueEntry(r.flushAt))
+	default:
 		r.restart(f)
 	}
 }
@@ -86,7 +85,7 @@ func (r *Replica) addFollower(stream table.Stream, name Link) {
 // restart has a follower filled from nothing.
 func (r *Replica) restart(f *follower) {
 	r.clearLog(f)
-	f.stage, f.changed, f.changedOrder, f.changedBytes = awaitingFill, nil, nil, 0
+	f.stage, f.changed, f.awaitsUnsure = awaitingFill, changedKeys{}, false
 	f.started = r.streamTo(f, peer.Entry{Kind: peer.Start})
 	r.streamTo(f, r.flushDueEntry(r.flushAt))
 }
@@ -101,7 +100,15 @@ func (r *Replica) receiveFollow(from Link, follow *peer.Follow) {
 		f.connected, r.nextBeat = true, 0
 		r.resendLog(f)
 	}
-	if f.isCounted() && len(follow.Unsure) > 0 {
+	switch {
+	case f.awaitsUnsure && !follow.Resumes:
+		r.restart(f)
+	case f.awaitsUnsure:
+		f.awaitsUnsure = false
+		for _, key := range follow.Unsure {
+			r.noteChanged(f, string(key), false)
+		}
+	case f.isCounted() && len(follow.Unsure) > 0:
 		r.needsRepair = true
 		for _, key := range follow.Unsure {
 			r.unsure = append(r.unsure, slices.Clone(key))
@@ -194,17 +201,9 @@ func (r *Replica) retry(f *follower, key string, isFill bool) {
 }
 
 func (r *Replica) noteChanged(f *follower, key string, isFill bool) {
-	if _, known := f.changed[key]; known || f.ended {
-		return
-	}
-	if f.changedBytes += len(key) + changedKeyBytes; f.changedBytes > maxChangedBytes/len(r.followers) {
+	if !f.ended && !f.changed.add(key, isFill, r.changedLimit()) {
 		r.restart(f)
-		return
 	}
-	if f.changed == nil {
-		f.changed = map[string]bool{}
-	}
-	f.changed[key], f.changedOrder = isFill, append(f.changedOrder, key)
 }
 
 func (r *Replica) advanceFollower(f *follower) {
@@ -215,7 +214,7 @@ func (r *Replica) advanceFollower(f *follower) {
 	case f.stage == joining && f.synced != 0 && f.applied >= f.synced:
 		f.stage = inSync
 	case f.stage >= joining:
-	case len(f.changed) > 0:
+	case f.changed.count() > 0:
 		r.catchUp(f)
 	// Rule 7: from here on, nothing that this run has granted outlasts the follower's lease.
 	case f.isFilled() && f.mustSync() && f.held > max(r.now, r.grantedUntil):
@@ -229,7 +228,7 @@ func (r *Replica) advanceFollower(f *follower) {
 }
 
 func (f *follower) isFilled() bool {
-	return f.stage >= catchingUp && len(f.changed) == 0 && f.copies == 0 && !f.owes(f.lastFill)
+	return f.stage >= catchingUp && !f.awaitsUnsure && f.changed.count() == 0 && f.copies == 0 && !f.owes(f.lastFill)
 }
 
 // catchUp sends the changed keys, whose sizes are not known. So it sends few at a time, and after a failure one.
@@ -241,13 +240,13 @@ func (r *Replica) catchUp(f *follower) {
 	if f.copies > 0 || r.now < f.retryAt || f.unackedBytes() >= fillWindowBytes/len(r.followers) || f.stage == filling && f.retryAt != 0 {
 		return
 	}
-	for ; count > 0 && len(f.changedOrder) > 0; count-- {
-		key, kind := f.changedOrder[0], peer.Effect
-		if f.changed[key] {
+	for ; count > 0 && f.changed.count() > 0; count-- {
+		kind := peer.Effect
+		key, isFill := f.changed.take()
+		if isFill {
 			kind = peer.Fill
 		}
-		delete(f.changed, key)
-		f.changedOrder, f.changedBytes, f.copies = f.changedOrder[1:], f.changedBytes-len(key)-changedKeyBytes, f.copies+1
+		f.copies++
 		r.copyKey([]byte(key), copying{kind: kind, follower: f})
 	}
 	if f.retryAt != 0 && r.now > f.retryAt+20*retryPause {
@@ -266,8 +265,17 @@ func (r *Replica) repair() {
 	}
 	slices.SortFunc(r.unsure, bytes.Compare)
 	for _, key := range slices.CompactFunc(r.unsure, bytes.Equal) {
-		if len(counted) > 0 && r.owns(table.Hash(key)) {
+		if !r.owns(table.Hash(key)) {
+			continue
+		}
+		if len(counted) > 0 {
 			r.copyKey(key, copying{kind: peer.Repair})
+		}
+		r.noteMissed(key)
+		for _, f := range r.followers {
+			if f.stage == catchingUp && f.Follower.Returns != 0 && f.From == f.To {
+				r.noteChanged(f, string(key), false)
+			}
 		}
 	}
 	r.unsure, r.needsRepair = nil, false

@@ -15,8 +15,10 @@ const (
 	primaryLease  = 700 * time.Millisecond
 	// silentAfter is how long the other end of a stream may leave its lease requests unanswered, and lostAfter
 	// how long before it is not expected back.
-	silentAfter = 500 * time.Millisecond
+	silentAfter = 300 * time.Millisecond
 	lostAfter   = 10 * time.Second
+	// frozenAfter is a gap between events which shows that this process stood still.
+	frozenAfter = 3 * Tick
 )
 
 // leases is what this run has promised as a whole.
@@ -91,6 +93,16 @@ func (r *Replica) findStreamEnd(name Link, term int64) *streamEnd {
 		return &s.streamEnd
 	}
 	return nil
+}
+
+// excuseSilence is for a time in which this process could hear nobody.
+func (r *Replica) excuseSilence(gap time.Duration) {
+	for _, f := range r.followers {
+		f.heard += gap
+	}
+	for _, s := range r.sources {
+		s.heard += gap
+	}
 }
 
 func (r *Replica) requestLeases() {

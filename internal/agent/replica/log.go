@@ -107,3 +107,22 @@ func (r *Replica) clearLog(f *follower) {
 	r.logBytes -= f.unackedBytes()
 	f.log = log{applied: f.applied}
 }
+
+// unacknowledgedKeys are those whose latest state a follower may lack, also where that is still in the pipeline.
+func (r *Replica) unacknowledgedKeys(f *follower) (keys []string, hasFlush bool) {
+	var decoder peer.Decoder
+	for rest := f.frames[f.start:]; len(rest) > 0; {
+		message, used, _, _ := decoder.Next(rest)
+		entry := message.(*peer.Entry)
+		if len(entry.Key) > 0 {
+			keys = append(keys, string(entry.Key))
+		}
+		rest, hasFlush = rest[used:], hasFlush || entry.Kind == peer.Flushed
+	}
+	for i := range r.ops.Len() {
+		if next := r.ops.At(i); next.kind == opEffect || next.kind == opCopy && next.copy.kind == peer.Repair {
+			keys = append(keys, next.key)
+		}
+	}
+	return keys, hasFlush
+}

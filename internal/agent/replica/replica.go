@@ -18,9 +18,9 @@ import (
 
 const (
 	// Tick is the longest that the host may leave between calls of Advance.
-	Tick = 100 * time.Millisecond
+	Tick = 50 * time.Millisecond
 	// beatPeriod is how often leases are asked for on a stream.
-	beatPeriod = 200 * time.Millisecond
+	beatPeriod = 100 * time.Millisecond
 	// redialAfter is how long a link that this run dialled may be silent. TCP would take longer to get past a partition.
 	redialAfter = 3 * time.Second
 )
@@ -54,6 +54,8 @@ type Host interface {
 	Fetch(key []byte)
 	Store(key []byte, item *peer.Item)
 	Delete(key []byte)
+	// Use counts as a client's read of the item, and changes nothing else.
+	Use(key []byte)
 	FlushAll()
 	Noop()
 
@@ -78,13 +80,19 @@ type Replica struct {
 	host Host
 	// now is above 0, so that 0 can stand for never.
 	now, nextBeat time.Duration
-	links         []*link
+	// woke is when this process last went on after it had stood still.
+	woke  time.Duration
+	links []*link
 
 	table *table.Table
 	// member is -1 while the table lacks this run.
 	member    int
 	self      table.Copy
 	isPrimary bool
+	// holds is the Since of the place whose items memcached has, or 0. It lasts while the run is absent.
+	holds int64
+	// resumes is set where it has come back to its place with those items.
+	resumes bool
 
 	pipeline
 	requests
@@ -92,10 +100,13 @@ type Replica struct {
 	leases
 	witnessing
 	replies replyMemory
-	purge   *purge
-	walk    *walk
+	// forgetting counts the times that those are about to be dropped.
+	forgetting int
+	purge      *purge
+	walk       *walk
 
 	followers []*follower
+	absentees []*absentee
 	sources   []*source
 	// lastEntry numbers the entries of all streams. logBytes is the size of those that are not acknowledged.
 	lastEntry uint64
@@ -141,6 +152,10 @@ func (r *Replica) At(now time.Duration) {
 	if now-r.now > stallAfter || r.ops.Len() > 0 && now-r.answered > stallAfter {
 		r.stalled = true
 	}
+	if gap := now - r.now; gap > frozenAfter {
+		r.woke = now
+		r.excuseSilence(gap)
+	}
 	r.now = now
 }
 
@@ -153,9 +168,7 @@ func (r *Replica) NeedsRoom() bool { return !r.knowsRoom && r.IsFilling() }
 // SetRoom tells how much memory memcached has for items, or 0 if it has a disk too, and how much of it is taken.
 func (r *Replica) SetRoom(capacity, used int64) {
 	r.capacity, r.used, r.knowsRoom = capacity, used, true
-	for _, s := range r.sources {
-		r.follow(s.Primary.Run)
-	}
+	r.followAll()
 }
 
 // FillBy has fills end by a time, since the pod will.
@@ -247,6 +260,8 @@ func (r *Replica) Receive(from Link, message peer.Message) error {
 		r.receiveRequest(from, m)
 	case *peer.Ping:
 		r.receivePing(from.Run, m)
+	case *peer.Used:
+		r.useKeys(m.Keys)
 	case *peer.Goodbye:
 		r.dismissReader(from)
 	case *peer.WitnessRequest:
@@ -285,7 +300,7 @@ func (r *Replica) receiveTable(sender *link, message *peer.Table) error {
 
 func isFromRouter(message peer.Message) bool {
 	switch message.(type) {
-	case *peer.Request, *peer.Ping, *peer.Goodbye:
+	case *peer.Request, *peer.Ping, *peer.Used, *peer.Goodbye:
 		return true
 	}
 	return false
@@ -313,7 +328,7 @@ func (r *Replica) Advance() {
 }
 
 func (r *Replica) beat() {
-	if r.ops.Len() == 0 && r.now-r.answered >= time.Second {
+	if r.ops.Len() == 0 && (r.hasCopies() || r.now-r.answered >= time.Second) {
 		// Only a question shows that memcached has stopped.
 		r.after(func() {})
 	}

@@ -19,6 +19,7 @@ func (r *Replica) Report() contract.ReplicaReport {
 	report := contract.ReplicaReport{
 		Run: r.Run, Epoch: r.table.Epoch, Stalled: r.silence() > stalledAfter, Hung: r.silence() > hungAfter,
 		Witnessed: r.witnessed, LeaseAtRisk: len(r.witnesses) > 0 && r.quorumUntil < r.now+atRiskBelow, Lapsed: r.lapses(),
+		Slow:       r.hasCopies() && min(r.silence(), r.now-r.woke) > silentAfter || r.member < 0 && r.silence() > silentAfter,
 		Overflowed: r.overflowedAt != 0 && r.now-r.overflowedAt < overflowMemory,
 	}
 	for _, f := range r.followers {

@@ -9,8 +9,11 @@ import (
 	"github.com/example/memcached-operator/internal/table"
 )
 
-// requestBytes is about what a request that waits takes, beside its command and its reply.
-const requestBytes = 256
+const (
+	// requestBytes is about what a request that waits takes, beside its command and its reply.
+	requestBytes = 256
+	maxOpsForUse = 4096
+)
 
 // requests are those of routers that wait: held ones to start, and results to be sent.
 type requests struct {
@@ -149,6 +152,10 @@ func (r *Replica) isBehindHeld(request *heldRequest) bool {
 	if len(r.held) == 0 || r.heldKeys[request.hash] == 0 {
 		return false
 	}
+	if request.Op == peer.Read {
+		// A write that is held is not acknowledged yet, and its own client's read would have come as a write.
+		return slices.ContainsFunc(r.held, func(other heldRequest) bool { return other.Op == peer.Delete && other.hash == request.hash })
+	}
 	// A pending delete is older than what other routers have sent since the stall, but not than what they have given up.
 	return request.Op != peer.Delete || slices.ContainsFunc(r.held, func(other heldRequest) bool {
 		return other.Op != peer.Read && other.hash == request.hash && (other.router == request.router || other.Deadline < r.now)
@@ -174,6 +181,7 @@ func (r *Replica) startWrite(request *heldRequest, homes table.Homes) {
 
 	r.dropIfVoid(request.Key, request.hash)
 	r.noteWritten(request.hash)
+	r.noteMissed(request.Key)
 	switch {
 	case next.kind == opRepeat:
 		r.host.Noop()
@@ -190,6 +198,17 @@ func (r *Replica) startWrite(request *heldRequest, homes table.Homes) {
 		next.kind, next.key = opEffect, string(request.Key)
 		r.host.Fetch(request.Key)
 		r.push(next)
+	}
+}
+
+// useKeys does nothing while memcached is behind, since clients come first.
+func (r *Replica) useKeys(keys [][]byte) {
+	if r.ops.Len() > maxOpsForUse || r.member < 0 {
+		return
+	}
+	for _, key := range keys {
+		r.host.Use(key)
+		r.push(op{})
 	}
 }
 

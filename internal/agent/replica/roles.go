@@ -31,27 +31,37 @@ func (r *Replica) SetTable(next *table.Table) {
 		r.progress, r.knowsRoom = contract.Progress{Began: next.Move.Began}, false
 	}
 	r.recall()
-	for _, s := range r.sources {
-		r.follow(s.Primary.Run)
-	}
+	r.followAll()
 	r.chooseWitnesses()
 	r.nextBeat = 0
 }
 
 func (r *Replica) changeRoles(next *table.Table, completesMove bool) {
-	before, member, self := r.table, r.member, r.self
+	before, member, self, wasPrimary := r.table, r.member, r.self, r.isPrimary
 	r.table = next
 	r.member, r.self = next.Find(r.Run)
 	r.isPrimary = next.Placement.Has(r.member) && next.Primary(r.member).Run == r.Run
 	stays := member >= 0 && r.member == member && r.self.Since == self.Since
 
+	isAbsent := next.Expects(r.Run, r.holds)
+	if !stays {
+		r.resumes = r.self.Returns != 0 && r.self.Returns == r.holds
+		if r.self.Filling {
+			r.forgetReplies()
+		}
+	}
+	keepsItems := stays || isAbsent || r.resumes
+
+	if wasPrimary && !r.isPrimary && keepsItems {
+		r.stepDown()
+	}
 	streams := next.Streams(r.Run)
-	r.changeSources(streams, stays, completesMove)
-	r.changeFollowers(streams)
+	r.changeSources(streams, keepsItems, completesMove)
+	r.changeFollowers(streams, wasPrimary)
 
 	gaveKeys := completesMove && slices.ContainsFunc(indexes(next.Members), func(to int) bool { return before.Placement.Feeds(next.Placement, member, to) })
 	switch {
-	case member >= 0 && !stays:
+	case r.holds != 0 && !keepsItems:
 		r.unsure, r.needsRepair, r.flushAt = nil, false, 0
 		r.void(func(uint64) bool { return true }, true)
 	case stays && gaveKeys:
@@ -59,6 +69,46 @@ func (r *Replica) changeRoles(next *table.Table, completesMove bool) {
 			return before.Placement.Home(hash) == member && next.Placement.Home(hash) != member
 		}, false)
 	}
+	if !isAbsent {
+		r.holds = r.self.Since
+	}
+}
+
+// forgetReplies drops those of writes that perhaps only this run has applied. Its new primary sends the ones that
+// count. The effects that are still in the pipeline need theirs, so it follows nobody until those have gone out.
+func (r *Replica) forgetReplies() {
+	r.forgetting++
+	r.after(func() {
+		r.replies = newReplyMemory()
+		r.forgetting--
+		r.followAll()
+	})
+}
+
+// stepDown is rule 8 for a primary that keeps its items: it names the keys whose writes only it may have.
+func (r *Replica) stepDown() {
+	for _, s := range r.sources {
+		if s.draining {
+			r.closeSource(s)
+		}
+	}
+	for _, f := range r.followers {
+		if f.stage >= joining {
+			keys, _ := r.unacknowledgedKeys(f)
+			for _, key := range keys {
+				r.unsure = append(r.unsure, []byte(key))
+			}
+		}
+	}
+	r.unsureEpoch, r.needsRepair = r.table.Epoch, false
+}
+
+// hasCopies reports whether this run is in sync with another of its member.
+func (r *Replica) hasCopies() bool {
+	if r.member < 0 || r.self.Filling {
+		return false
+	}
+	return slices.ContainsFunc(r.table.Members[r.member].Copies, func(c table.Copy) bool { return c.Run != r.Run && !c.Filling })
 }
 
 func indexes(members []table.Member) []int {
@@ -70,23 +120,24 @@ func indexes(members []table.Member) []int {
 }
 
 // changeSources ends the streams that the table no longer has this run follow, and begins the new ones.
-func (r *Replica) changeSources(streams []table.Stream, stays, completesMove bool) {
+func (r *Replica) changeSources(streams []table.Stream, keepsItems, completesMove bool) {
 	for _, s := range r.sources {
 		if s.ended || s.continueIn(streams, r.table) {
 			continue
 		}
 		// The member's keys stay with the member. Those of a move stay only if it was completed.
-		keepsItems := stays && (s.From == s.To || completesMove)
-		r.endSource(s, keepsItems)
+		r.endSource(s, keepsItems && (s.From == s.To || completesMove))
 	}
 	for _, stream := range streams {
 		if stream.Follower.Run == r.Run && r.findSource(Link{stream.Primary.Run, Callee}, stream.Term) == nil {
-			r.sources = append(r.sources, &source{streamEnd: r.newStreamEnd(stream, Link{stream.Primary.Run, Callee})})
+			added := &source{streamEnd: r.newStreamEnd(stream, Link{stream.Primary.Run, Callee}), hasItems: r.resumes && stream.From == stream.To}
+			r.sources = append(r.sources, added)
 		}
 	}
 }
 
-func (r *Replica) changeFollowers(streams []table.Stream) {
+func (r *Replica) changeFollowers(streams []table.Stream, wasPrimary bool) {
+	earlier := r.changeAbsentees(wasPrimary)
 	for _, f := range r.followers {
 		if !f.ended && !f.continueIn(streams, r.table) {
 			r.endStream(&f.streamEnd)
@@ -95,7 +146,7 @@ func (r *Replica) changeFollowers(streams []table.Stream) {
 	for _, stream := range streams {
 		name := Link{stream.Follower.Run, Caller}
 		if stream.Primary.Run == r.Run && r.findFollower(name, stream.Term) == nil {
-			r.addFollower(stream, name)
+			r.addFollower(stream, name, earlier)
 		}
 	}
 }

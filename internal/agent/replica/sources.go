@@ -15,6 +15,8 @@ type source struct {
 	// draining is set on an ended stream whose keys this run has taken over. It takes the earlier primary's
 	// last effects until that one's lease is over, and so until its own first write.
 	draining bool
+	// hasFailed is set where that was in a failover.
+	hasFailed bool
 
 	// received, applied and acknowledged are numbers of entries.
 	received, applied, acknowledged uint64
@@ -64,9 +66,9 @@ func (r *Replica) ownPrimary() *source {
 }
 
 // isTakingOver is true while an earlier primary is handing over. Reads wait for that, so that none goes back
-// behind what another has seen there. They do not wait for one that has gone silent.
+// behind what another has seen there. They do not wait for one that has failed, or goes silent.
 func (r *Replica) isTakingOver() bool {
-	return r.ending > 0 && slices.ContainsFunc(r.sources, func(s *source) bool { return s.draining && r.now-s.heard < silentAfter })
+	return r.ending > 0 && slices.ContainsFunc(r.sources, func(s *source) bool { return s.draining && !s.hasFailed && r.now-s.heard < silentAfter })
 }
 
 // IsFilling reports whether this run is being sent the items of a move.
@@ -74,14 +76,20 @@ func (r *Replica) IsFilling() bool {
 	return slices.ContainsFunc(r.sources, func(s *source) bool { return !s.ended && !s.InSync })
 }
 
+func (r *Replica) followAll() {
+	for _, s := range r.sources {
+		r.follow(s.Primary.Run)
+	}
+}
+
 func (r *Replica) follow(primary table.Run) {
 	for _, s := range r.sources {
-		if s.ended || s.Primary.Run != primary || !s.InSync && !r.knowsRoom {
+		if s.ended || s.Primary.Run != primary || !s.InSync && (!r.knowsRoom || r.forgetting > 0) {
 			continue
 		}
 		follow := &peer.Follow{Term: s.Term, Epoch: r.table.Epoch, Capacity: r.capacity, Used: r.used}
 		if s.From == s.To {
-			follow.Unsure = r.unsure
+			follow.Unsure, follow.Resumes = r.unsure, r.resumes
 		}
 		r.send(s.link, follow)
 		s.mustTell = true
@@ -92,6 +100,7 @@ func (r *Replica) endSource(s *source, keepsItems bool) {
 	r.endStream(&s.streamEnd)
 	switch {
 	case keepsItems && r.isPrimary:
+		s.hasFailed = r.table.Failovers != s.table.Failovers
 		s.draining, r.needsRepair, r.unsureEpoch = true, len(r.table.Members[r.member].Copies) > 1, r.table.Epoch
 	case keepsItems:
 		r.closeSource(s)
@@ -129,7 +138,7 @@ func (r *Replica) receiveEntry(from Link, entry *peer.Entry) {
 	if s == nil || s.ended && (!s.draining || s.granted <= r.now) || entry.Number <= s.received {
 		return
 	}
-	s.received = entry.Number
+	s.received, s.heard = entry.Number, r.now
 	s.commit(entry.Committed)
 	next := op{kind: opApply, entry: applying{source: s, number: entry.Number}}
 	if len(entry.Key) > 0 {

@@ -16,8 +16,9 @@ import (
 // one that it was planned from still is, and no pod's safety rests on more than that.
 type Cluster struct {
 	Now time.Time
-	// Size is how many members there should be, and Copies how many pods each should have.
-	Size, Copies int
+	// Size is how many members there should be.
+	Size int
+	table.Settings
 	// Table is the stored one, or nil if that is lost or older than a pod's. The pods are then asked for theirs,
 	// and only one that has answered counts as heard. Reported is the latest of those, or nil.
 	Table, Reported *table.Table
@@ -29,6 +30,16 @@ type Cluster struct {
 	StartingSince time.Time
 	// Hold is set while routers of 0.2.0 write to the members by themselves, so that no key may change its home.
 	Hold bool
+
+	// Nodes are those that a new pod could get. With none, no pod is replaced to spread them.
+	Nodes []Place
+	// SpreadDelay is how long after a move the pods and the primaries are left where they are.
+	SpreadDelay time.Duration
+}
+
+// Place is a node, and its zone or "".
+type Place struct {
+	Node, Zone string
 }
 
 // Fate is what Kubernetes says of a pod.
@@ -48,9 +59,10 @@ const (
 // Server is a pod that runs memcached.
 type Server struct {
 	// Pod is its UID, and IP is where its run's agent listens.
-	Pod, Name, IP, Node, Zone string
-	Fate                      Fate
-	LeavingSince              time.Time
+	Pod, Name, IP string
+	Place
+	Fate         Fate
+	LeavingSince time.Time
 	// Enlisted is true of a pod that may have been given a table.
 	Enlisted bool
 	// Outdated is true of a member of 0.2.0, for which another pod's agent speaks.
@@ -71,8 +83,11 @@ type Decision struct {
 	Silent  *Server
 	// NeedsPod is set where it waits for a spare.
 	NeedsPod bool
-	// Evict is a pod to delete, or nil.
-	Evict *Server
+	// TooFewNodes is set where members lack copies, though there are pods to spare.
+	TooFewNodes bool
+	// Evict is a pod to delete, or nil, and EvictWhy the reason.
+	Evict    *Server
+	EvictWhy string
 	// Recheck is how soon the decision changes if nothing else does, or zero for never.
 	Recheck time.Duration
 }
@@ -83,6 +98,8 @@ type planner struct {
 	Decision
 	stored, next *table.Table
 	changed      bool
+	// isStandby is set where the Servers are only those of the table, and Kubernetes has not been asked about them.
+	isStandby bool
 }
 
 // Decide makes one change at a time: it restores the table, or else deals with failures, or else takes a
@@ -93,8 +110,7 @@ func Decide(cluster Cluster) Decision {
 		p.restore()
 		return p.Decision
 	}
-	p.next = p.stored.Clone()
-	p.next.Epoch++
+	p.begin()
 	switch p.handleFailures(); {
 	case p.changed || p.Waiting != "":
 	case p.next.Move != nil:
@@ -102,6 +118,47 @@ func Decide(cluster Cluster) Decision {
 	default:
 		p.beginMove()
 	}
+	if !p.changed && p.Waiting == "" && p.next.Move == nil {
+		p.spread()
+	}
+	p.forgetAbsentees()
+	isUpdating := p.Hold || slices.ContainsFunc(p.Servers, func(s Server) bool { return s.Outdated && hasPod(p.next, s.Pod) })
+	if p.next.Settings != p.Settings || p.next.Updating != isUpdating {
+		p.next.Settings, p.next.Updating, p.changed = p.Settings, isUpdating, true
+	}
+	return p.end()
+}
+
+// Failover is the part of Decide that cannot wait for a new leader. It needs only the table, and the reports
+// of its pods by their UIDs.
+func Failover(now time.Time, stored *table.Table, reports map[string]contract.ReplicaReport) Decision {
+	p := &planner{Cluster: Cluster{Now: now, Size: stored.Placement.Size, Settings: stored.Settings, Table: stored}, stored: stored, isStandby: true}
+	isAtRisk := false
+	for _, member := range stored.Members {
+		for _, c := range member.Copies {
+			server := Server{Pod: c.Pod, Name: c.Name, IP: c.IP, Place: placeOf(c), Enlisted: true}
+			if report, isHeard := reports[c.Pod]; isHeard {
+				if report.Epoch > stored.Epoch {
+					return Decision{}
+				}
+				server.Report, isAtRisk = &report, isAtRisk || report.LeaseAtRisk
+			}
+			p.Servers = append(p.Servers, server)
+		}
+	}
+	p.begin()
+	if p.handleFailures(); stored.Updating || !p.changed && !isAtRisk {
+		return Decision{Recheck: p.Recheck}
+	}
+	return p.end()
+}
+
+func (p *planner) begin() {
+	p.next = p.stored.Clone()
+	p.next.Epoch++
+}
+
+func (p *planner) end() Decision {
 	if p.chooseWitnesses(); p.changed {
 		p.Decision.Table = p.next
 		p.wait("The pods are taking up a new table")
@@ -112,7 +169,7 @@ func Decide(cluster Cluster) Decision {
 // restore takes a table that is lost, or was put back to an earlier one, from the pods. Only one of its
 // pods can have been acting on a later one still, so it waits for each.
 func (p *planner) restore() {
-	next := &table.Table{Format: table.Format}
+	next := &table.Table{Format: table.Format, Settings: p.Settings}
 	if p.Reported != nil {
 		next, p.Why = p.Reported.Clone(), "The table was lost or out of date, and has been taken back from the pods"
 	}
@@ -163,9 +220,12 @@ func (s *Server) isUsable() bool {
 	return s.Fate == Running && s.Enlisted && s.Report != nil && !s.Report.Stalled
 }
 
+// IsTooOld is true of a pod whose memcached cannot be one of several copies.
+func (s *Server) IsTooOld() bool { return s.Report != nil && s.Report.TooOld != "" }
+
 func (p *planner) spares() (spares []*Server) {
 	for i := range p.Servers {
-		if server := &p.Servers[i]; server.isUsable() && !server.Outdated && !hasPod(p.next, server.Pod) {
+		if server := &p.Servers[i]; server.isUsable() && !server.Outdated && !hasPod(p.next, server.Pod) && p.next.FindAbsent(server.Pod) < 0 {
 			spares = append(spares, server)
 		}
 	}
@@ -173,8 +233,10 @@ func (p *planner) spares() (spares []*Server) {
 }
 
 func (p *planner) newCopy(s *Server) table.Copy {
-	return table.Copy{Run: s.Report.Run, Pod: s.Pod, IP: s.IP, Node: s.Node, Zone: s.Zone, Since: p.next.Epoch}
+	return table.Copy{Run: s.Report.Run, Pod: s.Pod, Name: s.Name, IP: s.IP, Node: s.Node, Zone: s.Zone, Since: p.next.Epoch}
 }
+
+func placeOf(c table.Copy) Place { return Place{c.Node, c.Zone} }
 
 // wait keeps the first reason.
 func (p *planner) wait(format string, args ...any) {

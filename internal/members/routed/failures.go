@@ -12,7 +12,7 @@ import (
 // fenceTime lets a fence reach a pod that Kubernetes has given up, and its last permits run out.
 const fenceTime = 2 * time.Second
 
-// handleFailures takes the copies that have failed out of the table. That calls off any move.
+// handleFailures takes the copies that have failed out of the table.
 func (p *planner) handleFailures() {
 	if move := p.next.Move; move != nil {
 		if cause := p.failedTaker(); cause != "" {
@@ -23,7 +23,7 @@ func (p *planner) handleFailures() {
 		if !p.stored.Placement.Has(index) {
 			continue
 		}
-		inSync := slices.DeleteFunc(slices.Clone(p.stored.Members[index].Copies), func(c table.Copy) bool { return c.Filling })
+		inSync := p.stored.Members[index].InSync()
 		if len(inSync) > 1 {
 			p.checkCopies(index, inSync)
 		} else {
@@ -70,34 +70,6 @@ func (p *planner) failedTaker() string {
 	return ""
 }
 
-// checkCopies needs no proof, since leases keep a copy that is taken out from being read. It takes out one
-// at a time, and goes by reports of the present table, so that it never drops the last that answers.
-func (p *planner) checkCopies(index int, copies []table.Copy) {
-	primary, followers := copies[0], copies[1:]
-	failed := slices.IndexFunc(copies, p.isGivenUp)
-	if failed < 0 {
-		failed = slices.IndexFunc(copies, func(c table.Copy) bool {
-			seen, _ := p.followerReport(primary, c, p.stored.Epoch)
-			return seen.Silent
-		})
-	}
-	successor := slices.IndexFunc(followers, func(c table.Copy) bool {
-		report := p.reportSince(c, p.stored.Epoch)
-		return report != nil && report.PrimarySilent && !report.Stalled
-	})
-	if failed < 0 && successor < 0 {
-		return
-	}
-	lost := copies[max(failed, 0)]
-	p.turnBack(fmt.Sprintf("pod %s failed", p.server(lost.Pod).Name))
-	left := slices.DeleteFunc(p.next.Members[index].Copies, func(c table.Copy) bool { return c.Run == lost.Run })
-	if failed <= 0 && successor > 0 {
-		left[0], left[successor] = left[successor], left[0]
-	}
-	p.next.Members[index].Copies = left
-	p.tell("Member %d goes on without pod %s, which has failed", index, p.server(lost.Pod).Name)
-}
-
 // checkOnlyCopy is slow, since giving the copy up loses its items. Unless its run has ended it is first
 // fenced, and is taken out once it is sure to have stopped serving.
 func (p *planner) checkOnlyCopy(index int, only table.Copy) {
@@ -115,7 +87,10 @@ func (p *planner) checkOnlyCopy(index int, only table.Copy) {
 	case isHeld:
 		p.wait("Member %d is waiting for the old routers to exit", index)
 	case !isSuspect && p.Report(only) != nil:
-		p.setFence(only, nil)
+		// The leader may know more.
+		if !p.isStandby {
+			p.setFence(only, nil)
+		}
 	case p.hasLapsed(member, only.Fence.Epoch), p.isGivenUp(only) && !p.isBefore(time.UnixMilli(only.Fence.Time).Add(fenceTime)):
 		p.replace(index, only)
 	default:
@@ -131,10 +106,8 @@ func (p *planner) setFence(on table.Copy, fence *table.Fence) {
 // replace gives an empty member a new pod, or has the others stand in for it.
 func (p *planner) replace(index int, only table.Copy) {
 	server := p.server(only.Pod)
-	if p.turnBack(fmt.Sprintf("pod %s failed", server.Name)); p.Moved != nil && slices.Contains(p.Moved.Members, index) {
-		p.Moved.Lost = append(p.Moved.Lost, index)
-	}
-	p.next.LastLoss = p.next.Epoch
+	p.turnBack(fmt.Sprintf("pod %s failed", server.Name))
+	p.next.LastLoss, p.next.Members[index].Absent = p.next.Epoch, nil
 	spares := p.spares()
 	if server.isUsable() && server.Report.Run != only.Run {
 		spares = []*Server{server}
@@ -146,11 +119,27 @@ func (p *planner) replace(index int, only table.Copy) {
 			p.changed = true
 			return
 		}
+		p.noteLoss(index)
 		p.tell("Member %d has lost its items with the memcached of pod %s, and starts again in pod %s", index, server.Name, spares[0].Name)
 		return
 	}
 	p.next.Members[index], p.next.Placement = table.Member{}, p.next.Placement.Without(index)
+	p.noteLoss(index)
 	p.tell("Member %d has lost its items with pod %s, and the others stand in for it", index, server.Name)
+}
+
+// noteLoss gives a lost member an outcome, as a move has, or adds it to that of the move which it has ended.
+func (p *planner) noteLoss(index int) {
+	if p.Moved == nil {
+		count := p.stored.Placement.Count()
+		p.Moved = &contract.MoveOutcome{Began: p.nameOfMove(), From: count, To: count}
+		p.Moved.Ended, p.next.LastMove = p.Moved.Began, p.Moved
+	}
+	if !slices.Contains(p.Moved.Members, index) {
+		p.Moved.Members = append(p.Moved.Members, index)
+		slices.Sort(p.Moved.Members)
+	}
+	p.Moved.Lost = append(p.Moved.Lost, index)
 }
 
 // tell marks a change that users should hear of.

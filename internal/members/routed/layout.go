@@ -22,27 +22,18 @@ type layout struct {
 	members   []table.Member
 	// differs is set where that is not what the table has, and isShort where a spare more would be used.
 	differs, isShort bool
+	hasReturned      bool
+
+	// spares are those that are still free. awaitsTrade has the members that get a pod which this move frees.
+	spares      []*Server
+	awaitsTrade map[int]bool
 }
 
 func (p *planner) layOut() layout {
 	now := p.next.Placement
-	l := layout{members: p.next.Clone().Members}
-	spares := p.spares()
-	// Every member gets its first pod before any gets a second.
-	for round := range p.Copies {
-		for index := 0; index < p.Size && index <= len(l.members) && len(spares) > 0; index++ {
-			if index == len(l.members) {
-				l.members = append(l.members, table.Member{})
-			}
-			member := &l.members[index]
-			staying := slices.DeleteFunc(slices.Clone(member.Copies), p.mustLeave)
-			if at := pickSpare(spares, staying); len(staying) == round && at >= 0 {
-				added := p.newCopy(spares[at])
-				added.Filling, l.differs = true, true
-				member.Copies, spares = append(member.Copies, added), slices.Delete(spares, at, at+1)
-			}
-		}
-	}
+	l := layout{members: p.next.Clone().Members, spares: p.spares(), awaitsTrade: map[int]bool{}}
+	l.hasReturned = p.readmit(l.members)
+	p.addCopies(&l)
 	l.placement.Size = min(p.Size, len(l.members))
 	l.isShort = l.placement.Size < p.Size
 	// A shrink goes first, since the pods that it frees may be the spares that others wait for.
@@ -52,14 +43,17 @@ func (p *planner) layOut() layout {
 			l.placement.Vacant = append(l.placement.Vacant, index)
 		}
 	}
+	p.noteShortage(&l)
 	if l.placement.Count() == 0 && p.Size > 0 && now.Count() > 0 {
 		// There is nowhere for the keys to go. A pod cannot move them to itself, so one beyond the size makes way.
 		if at := slices.IndexFunc(p.Servers, func(s Server) bool { return s.Fate == Running && hasPod(p.next, s.Pod) }); at >= 0 && p.StartingSince.IsZero() {
-			p.Evict = &p.Servers[at]
+			p.Evict, p.EvictWhy = &p.Servers[at], "its member is gone, and another has no pod"
 		}
 		return layout{isShort: true}
 	}
-	l.differs = l.differs || !l.placement.Equal(now)
+	l.differs = !l.placement.Equal(now) || slices.ContainsFunc(l.members, func(m table.Member) bool {
+		return slices.ContainsFunc(m.Copies, func(c table.Copy) bool { return c.Filling || c.Leaving })
+	})
 	return l
 }
 
@@ -68,40 +62,53 @@ func (p *planner) mustLeave(c table.Copy) bool {
 	return server.Fate != Running || server.Outdated
 }
 
-// pickSpare returns one on another node than a member's copies, and in another zone if it can, or -1.
-func pickSpare(spares []*Server, copies []table.Copy) int {
-	onOtherNode := func(s *Server) bool {
-		return !slices.ContainsFunc(copies, func(c table.Copy) bool { return c.Node == s.Node })
-	}
-	if at := slices.IndexFunc(spares, func(s *Server) bool {
-		return onOtherNode(s) && !slices.ContainsFunc(copies, func(c table.Copy) bool { return c.Zone == s.Zone })
-	}); at >= 0 {
-		return at
-	}
-	return slices.IndexFunc(spares, onOtherNode)
+// staying are the copies that a member will have after the move.
+func (p *planner) staying(member table.Member) []table.Copy {
+	return slices.DeleteFunc(slices.Clone(member.Copies), func(c table.Copy) bool { return c.Leaving || p.mustLeave(c) })
 }
 
 // dropCopies marks those that leave a member, and reports whether any is left.
 func (p *planner) dropCopies(l *layout, index int, mayVacate bool) (hasCopy bool) {
 	copies := l.members[index].Copies
-	kept := 0
+	var kept []table.Copy
 	for i, c := range copies {
-		if !p.mustLeave(c) {
-			kept++
-			copies[i].Leaving = kept > p.Copies
+		if !c.Leaving && !p.mustLeave(c) {
+			if copies[i].Leaving = len(kept) >= p.Copies; !copies[i].Leaving {
+				kept = append(kept, c)
+			}
 		}
 	}
-	if kept < p.Copies {
+	// A pod that is ending counts as a copy until it has a successor.
+	hasOther := len(kept) > 0
+	for i, c := range copies {
+		if server := p.server(c.Pod); p.mustLeave(c) {
+			isReplaced := len(kept) >= p.Copies || hasOther && (server.Outdated || p.clashOf(server, kept) == impossible)
+			if copies[i].Leaving = isReplaced || (hasOther || mayVacate) && !l.awaitsTrade[index] && p.hasNoSuccessor(server); !copies[i].Leaving {
+				kept, l.isShort = append(kept, c), true
+				p.wait("Member %d is waiting for a new pod to start", index)
+			}
+		}
+	}
+	return len(kept) > 0
+}
+
+// noteShortage tells a member that waits for a pod from one for which no pod has a node of its own.
+func (p *planner) noteShortage(l *layout) {
+	lacking, first := 0, -1
+	for index, member := range l.members[:l.placement.Size] {
+		count := p.Copies - len(p.staying(member))
+		if count > 0 && len(member.Absent) > 0 {
+			p.wait("Member %d is waiting for pod %s to answer again", index, member.Absent[0].Name)
+		}
+		if lacking += max(0, count); count > 0 && first < 0 {
+			first = index
+		}
+	}
+	if lacking > len(l.spares) {
 		l.isShort = true
-		p.wait("Member %d is waiting for a new pod to start", index)
+		p.wait("Member %d is waiting for a new pod to start", first)
 	}
-	for i, c := range copies {
-		if p.mustLeave(c) {
-			copies[i].Leaving = kept >= p.Copies || (kept > 0 || mayVacate) && p.hasNoSuccessor(p.server(c.Pod))
-		}
-		l.differs, hasCopy = l.differs || copies[i].Leaving, hasCopy || !copies[i].Leaving
-	}
-	return hasCopy
+	p.TooFewNodes = lacking > 0 && !l.isShort
 }
 
 func (p *planner) hasNoSuccessor(s *Server) bool {

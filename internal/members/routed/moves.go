@@ -24,6 +24,10 @@ func (p *planner) beginMove() {
 	if p.NeedsPod = l.isShort; l.isShort {
 		p.wait("Member %d is waiting for a new pod to start", len(l.members))
 	}
+	if l.hasReturned {
+		// Its primary can note only so many keys.
+		l.isShort = false
+	}
 	// A leaving pod has no time to lose, and frees the room that the next may need.
 	if !l.differs || l.isShort && !p.hasLeavingCopy() && p.isBefore(p.StartingSince.Add(startAllowance)) {
 		return
@@ -34,15 +38,24 @@ func (p *planner) beginMove() {
 	}
 	completed := p.next.Completed
 	p.next.Members, p.changed = l.members, true
-	p.next.Move = &table.Move{ID: p.next.Epoch, Began: p.Now.UnixMilli(), To: l.placement}
-	if last := p.next.LastMove; last != nil {
-		// It names the move, whatever the clock does.
-		p.next.Move.Began = max(p.next.Move.Began, last.Began+1)
+	p.next.Move = &table.Move{ID: p.next.Epoch, Began: p.nameOfMove(), To: l.placement}
+	if !l.placement.Equal(p.next.Placement) {
+		for index := range p.next.Members {
+			p.next.Members[index].Absent = nil
+		}
 	}
 	if !hasItemsToMove {
 		p.next = p.next.Completion()
 		p.next.Completed = completed
 	}
+}
+
+// nameOfMove is the time at which one begins. That names it, so it rises whatever the clock does.
+func (p *planner) nameOfMove() int64 {
+	if last := p.next.LastMove; last != nil {
+		return max(p.Now.UnixMilli(), last.Began+1)
+	}
+	return p.Now.UnixMilli()
 }
 
 func (p *planner) hasLeavingCopy() bool {
@@ -75,6 +88,10 @@ func (p *planner) waitFor(c table.Copy, what string) {
 // promotes them. Until then the old homes have everything.
 func (p *planner) advanceMove() {
 	move := p.next.Move
+	if !move.Joining && move.To.Equal(p.next.Placement) && p.readmit(p.next.Members) {
+		p.changed = true
+		return
+	}
 	wanted, since := contract.Filled, move.ID
 	if move.Joining {
 		// A primary may have stopped counting a follower under any other table.
@@ -161,7 +178,9 @@ func (c *Cluster) Progress() (sum contract.MoveOutcome, left int64) {
 			involved[stream.From], involved[stream.To] = true, true
 		}
 	}
+	sum.OfCopies = now.Equal(move.To)
 	for index, member := range c.Table.Members {
+		sum.OfCopies = sum.OfCopies && (len(member.InSync()) == len(member.Copies) || !slices.ContainsFunc(member.Copies, func(c table.Copy) bool { return c.Leaving }))
 		for _, listed := range member.Copies {
 			involved[index] = involved[index] || listed.Leaving
 			if report := c.Report(listed); report != nil && report.Move.Began == move.Began {

@@ -50,7 +50,7 @@ func (p *planner) chooseWitnesses() {
 // witnessesFor takes the members after this one, each on another node, so that each run has few to answer.
 func (p *planner) witnessesFor(index int) (witnesses []table.Run) {
 	own := p.next.Members[index].Copies
-	if len(own) > 1 && !own[1].Filling || p.server(own[0].Pod).Outdated {
+	if len(p.next.Members[index].InSync()) > 1 || p.server(own[0].Pod).Outdated {
 		return nil
 	}
 	nodes := []string{own[0].Node}

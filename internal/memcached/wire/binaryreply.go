@@ -84,7 +84,7 @@ func (r *Request) appendBinaryReply(out []byte, reply *Reply) []byte {
 		case 'f':
 			flags = number
 		case 'c':
-			token = reply.Tokens.toClient(number)
+			token = reply.Tokens.ToClient(number)
 		}
 	}
 	value := bytes.TrimSuffix(reply.block, []byte(crlf))

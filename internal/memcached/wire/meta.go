@@ -203,7 +203,7 @@ func (r *Request) appendMetaReply(out []byte, reply *Reply) []byte {
 	out = append(out, code...)
 	for word, rest := cutWord(rest); len(word) > 0; word, rest = cutWord(rest) {
 		if cas, ok := parseUint(word[1:]); ok && word[0] == 'c' {
-			out = appendUint(out, " c", reply.Tokens.toClient(cas))
+			out = appendUint(out, " c", reply.Tokens.ToClient(cas))
 		} else {
 			out = append(append(out, ' '), word...)
 		}

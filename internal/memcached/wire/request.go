@@ -5,7 +5,6 @@ package wire
 
 import (
 	"encoding/base64"
-	"math"
 	"time"
 )
 
@@ -180,12 +179,12 @@ func (r *Request) AppendLine(out []byte, tokens Tokens) []byte {
 	out = append(out, r.args...)
 	switch {
 	case verb == Cas:
-		out = appendUint(out, " ", tokens.toMember(r.token))
+		out = appendUint(out, " ", tokens.ToMember(r.token))
 	case r.hasToken:
-		out = appendUint(out, " C", tokens.toMember(r.token))
+		out = appendUint(out, " C", tokens.ToMember(r.token))
 	}
 	if r.hasNewToken {
-		out = appendUint(out, " E", tokens.toMember(r.newToken))
+		out = appendUint(out, " E", tokens.ToMember(r.newToken))
 	}
 	return append(out, crlf...)
 }
@@ -200,23 +199,4 @@ func (r *Request) appendKey(out []byte) []byte {
 		return base64.StdEncoding.AppendEncode(out, r.Key)
 	}
 	return append(out, r.Key...)
-}
-
-// Tokens turns one memcached's CAS values into tokens and back. It is a random distance by which they
-// are shifted, so that a token from any other memcached matches nothing. The top bit stays clear for
-// clients with signed integers, and 0 stays "none".
-type Tokens uint64
-
-func (t Tokens) toClient(cas uint64) uint64 {
-	if cas == 0 {
-		return 0
-	}
-	return (cas + uint64(t)) & math.MaxInt64
-}
-
-func (t Tokens) toMember(token uint64) uint64 {
-	if token == 0 {
-		return 0
-	}
-	return (token - uint64(t)) & math.MaxInt64
 }

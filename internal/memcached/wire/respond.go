@@ -32,7 +32,7 @@ func (r *Request) AppendReply(out []byte, reply *Reply) []byte {
 func (r *Request) appendItem(out []byte, reply *Reply) []byte {
 	if reply.Outcome == Found {
 		if cas, ok := parseUint(reply.cas); ok {
-			out = appendUint(append(out, reply.line[:len(reply.line)-len(reply.cas)]...), "", reply.Tokens.toClient(cas))
+			out = appendUint(append(out, reply.line[:len(reply.line)-len(reply.cas)]...), "", reply.Tokens.ToClient(cas))
 		} else {
 			out = append(out, reply.line...)
 		}

@@ -101,6 +101,9 @@ func (c *call) Finish(result *peer.Result) {
 	if used, _, _ := reply.Parse(result.Reply); used == 0 {
 		reply = &noReply
 	}
+	if p := c.client.proxy; c.IsRetrieval() {
+		p.countHit(p.route.Primary(c.routed.Home()), reply)
+	}
 	c.finish(reply)
 }
 

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"slices"
 	"strconv"
 	"time"
 
@@ -20,6 +21,7 @@ type counts struct {
 	// members is by index, so that a series outlasts its member's pods.
 	members                               []memberCounts
 	failedLogins, shedClients, shedValues uint64
+	copyCounts
 	// moves is nil until the first table. lastMove is when the last that they count began.
 	moves    map[contract.Result]uint64
 	lastMove int64
@@ -107,7 +109,7 @@ func (p *Proxy) collect() (metrics []prometheus.Metric) {
 	if gauge(epochDesc, int(current.Epoch)); current.Epoch == 0 {
 		return metrics
 	}
-	metrics = append(metrics, p.collectMoves()...)
+	metrics = slices.Concat(metrics, p.collectMoves(), p.collectCopies())
 	for index := range current.Placement.Size {
 		up := 0
 		if p.counts.member(index); p.route.Primary(index) != nil && p.route.Primary(index).IsUp() {

@@ -116,6 +116,11 @@ func (p *Proxy) SetTable(next *table.Table) {
 	})
 }
 
+// SetPlace tells the proxy where it runs, so that it reads the nearest copies.
+func (p *Proxy) SetPlace(node, zone string) {
+	p.poller.Await(func() { p.route.SetPlace(node, zone) })
+}
+
 // readClock must follow each read from a member, since the process may have stood still at any point before it.
 func (p *Proxy) readClock() {
 	p.now = time.Since(p.started)
@@ -164,6 +169,7 @@ func (p *Proxy) tick() {
 func (p *Proxy) tookUp(next *table.Table) {
 	p.Log.Info("Taking up a table", "epoch", next.Epoch, "members", next.Placement.Count(), "moving", next.Move != nil)
 	p.counts.noteMove(next.LastMove)
+	p.counts.noteFailovers(next.Failovers)
 	p.TookUp(next)
 	p.report()
 }

@@ -158,5 +158,6 @@ func (m *member) answerOldest(reply *wire.Reply) {
 		// It has won the right to renew a stale item, which followers must not give out again.
 		m.proxy.route.Restream(c.Key)
 	}
+	m.proxy.countHit(m.target, reply)
 	c.finish(reply)
 }

@@ -87,8 +87,8 @@ func (r *Router) send(t *Target, request *Request, bytesAhead int) {
 	request.attempts++
 	if !request.isPending {
 		// An agent refuses a request that comes after its deadline, so one that was given up cannot land late.
-		if request.deadline == 0 || r.now-request.began < maxWait {
-			request.deadline = max(request.deadline, r.now+timeout+time.Duration(bytesAhead)*timePerByte)
+		if request.deadline == 0 || r.now-request.began < max(maxWait, r.timeout()) {
+			request.deadline = max(request.deadline, r.now+min(r.timeout(), DefaultTimeout)+time.Duration(bytesAhead)*timePerByte)
 		}
 		r.message.Deadline = t.clock.atLeast(request.deadline)
 	}
@@ -153,7 +153,7 @@ func (r *Router) giveUpOverdue(t *Target) {
 		if request == nil || request.isPending {
 			continue
 		}
-		isHeld := r.now-request.began > maxWait && r.now-t.progressed > timeout
+		isHeld := r.now-request.began > max(maxWait, r.timeout()) && r.now-t.progressed > r.timeout()
 		if r.now < request.deadline || !t.IsDown() && !isHeld {
 			break
 		}

@@ -54,6 +54,9 @@ func (r *Router) ReadAnswered(t *Target, outcome ReadOutcome) bool {
 	case outcome == Miss && t.hasStandIn && t != r.Primary(r.Home(request.Hash)):
 		request.atPrimary = true
 	default:
+		if outcome == Hit && t.hasStandIn {
+			r.shareHit(t, request)
+		}
 		return true
 	}
 	r.dispatch(request)

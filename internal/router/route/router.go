@@ -39,8 +39,6 @@ type Link interface {
 
 // Options are a router's settings.
 type Options struct {
-	// Zone is the router's own, in which it prefers to read.
-	Zone string
 	// Connect is called for each run that a table brings.
 	Connect func(*Target) Link
 	// TookUp is told of each table.
@@ -54,6 +52,8 @@ type Router struct {
 	Options
 	now   time.Duration
 	table *table.Table
+	// node and zone are the router's own, where it knows them.
+	node, zone string
 	// targets has the table's runs, and members those of them that are in sync, by index.
 	targets []*Target
 	members []member
@@ -65,6 +65,7 @@ type Router struct {
 	pendingBytes int
 	// message is used again for each request, so that none allocates.
 	message peer.Request
+	hints   hints
 }
 
 type member struct {
@@ -108,6 +109,15 @@ func (r *Router) Advance() {
 	for _, t := range r.targets {
 		r.checkHealth(t)
 		r.giveUpOverdue(t)
+		r.sendHints(t)
+	}
+}
+
+// SetPlace tells the router where it runs. It reads at the nearest copy.
+func (r *Router) SetPlace(node, zone string) {
+	r.node, r.zone = node, zone
+	for _, m := range r.members {
+		r.sortCopies(m)
 	}
 }
 
@@ -184,16 +194,30 @@ func (r *Router) resolveTargets() {
 		if r.table.Placement.Has(index) {
 			m.primary = m.copies[0]
 		}
-		slices.SortStableFunc(m.copies, func(a, b *Target) int { return cmp.Compare(r.distance(a), r.distance(b)) })
+		r.sortCopies(*m)
 	}
 }
 
-func (r *Router) distance(t *Target) int {
-	if r.Zone != "" && t.Zone == r.Zone {
-		return 0
+// sortCopies has the primary first among equals, since its miss needs no second question.
+func (r *Router) sortCopies(m member) {
+	distance := func(t *Target) (distance int) {
+		switch {
+		case r.node != "" && t.Node == r.node:
+		case r.IsInZone(t):
+			distance = 2
+		default:
+			distance = 4
+		}
+		if t != m.primary {
+			distance++
+		}
+		return distance
 	}
-	return 1
+	slices.SortStableFunc(m.copies, func(a, b *Target) int { return cmp.Compare(distance(a), distance(b)) })
 }
+
+// IsInZone reports whether a target is known to be in the router's zone.
+func (r *Router) IsInZone(t *Target) bool { return r.zone != "" && t.Zone == r.zone }
 
 // Report is what the operator plans by.
 func (r *Router) Report() contract.RouterReport {

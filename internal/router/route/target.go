@@ -1,6 +1,7 @@
 package route
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/example/memcached-operator/internal/fifo"
@@ -10,11 +11,11 @@ import (
 
 const (
 	pingPeriod = 200 * time.Millisecond
-	// timeout is how long a member with one copy may owe an answer and say nothing. With more, failoverTimeout
-	// leaves time for a promotion, and a read tries another copy after readTimeout.
-	timeout         = 700 * time.Millisecond
+	// DefaultTimeout is how long a member with one copy may owe an answer and say nothing. With more,
+	// failoverTimeout leaves time for a promotion, and a read tries another copy after readTimeout.
+	DefaultTimeout  = 700 * time.Millisecond
 	failoverTimeout = 2500 * time.Millisecond
-	readTimeout     = 300 * time.Millisecond
+	readTimeout     = 250 * time.Millisecond
 	// redialAfter is how long a link may be silent. TCP would take longer to get past a partition.
 	redialAfter = 2 * time.Second
 )
@@ -55,6 +56,7 @@ type Target struct {
 
 	queue
 	pending
+	used usedKeys
 }
 
 // Link is what Connect returned.
@@ -66,11 +68,8 @@ func (t *Target) IsUp() bool { return t.sending && !t.IsDown() }
 // IsDown reports whether requests for it fail at once. One that is being dialled is neither up nor down.
 func (t *Target) IsDown() bool { return t.silent || t.stuck || t.Fence != nil }
 
-func (t *Target) timeout() time.Duration {
-	if t.hasStandIn {
-		return failoverTimeout
-	}
-	return timeout
+func (r *Router) timeout() time.Duration {
+	return cmp.Or(r.table.Timeout, DefaultTimeout)
 }
 
 func (t *Target) dropPermit() {
@@ -202,12 +201,12 @@ func (r *Router) checkHealth(t *Target) {
 		t.link.CloseAgent()
 		r.AgentClosed(t)
 	}
-	fallsSilent := !t.silent && t.owesAnswer() && r.now-t.heard > t.timeout()
-	t.silent = t.silent || fallsSilent
-	patience := timeout
+	silence, patience := r.timeout(), r.timeout()
 	if t.hasStandIn {
-		patience = readTimeout
+		silence, patience = max(silence, failoverTimeout), readTimeout
 	}
+	fallsSilent := !t.silent && t.owesAnswer() && r.now-t.heard > silence
+	t.silent = t.silent || fallsSilent
 	if t.readable && (fallsSilent || t.reads.Len() > 0 && r.now-t.readHeard > patience) {
 		t.link.CloseMemcached()
 		r.MemcachedClosed(t)

@@ -78,3 +78,19 @@ tests:
       exp_annotations:
         summary: A move or a handover in the last 15 minutes was partial.
         runbook_url: https://github.com/example/memcached-operator/blob/main/docs/monitoring.md#memcacheditemslost
+
+- name: one member is refilled in time, and another is not
+  interval: 1m
+  input_series:
+  - {series: 'memcached_router_wanted_copies{namespace="shop",service="cache",pod="a"}', values: 2x30}
+  - {series: 'memcached_router_member_copies{namespace="shop",service="cache",pod="a",member="0"}', values: 1x9 2x20}
+  - {series: 'memcached_router_member_copies{namespace="shop",service="cache",pod="a",member="1"}', values: 1x30}
+  alert_rule_test:
+  - {eval_time: 8m, alertname: MemcachedMemberShortOfCopies, exp_alerts: []}
+  - eval_time: 20m
+    alertname: MemcachedMemberShortOfCopies
+    exp_alerts:
+    - exp_labels: {severity: warning, namespace: shop, service: cache, member: "1"}
+      exp_annotations:
+        summary: Member 1 has only 1 of its copies in sync.
+        runbook_url: https://github.com/example/memcached-operator/blob/main/docs/monitoring.md#memcachedmembershortofcopies

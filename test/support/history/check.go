@@ -18,6 +18,8 @@ type request struct {
 	// read is the value that came with the token. With byValue it stands for the token, since no value is written twice.
 	read    string
 	byValue bool
+	// hasCopies is the Workload's Copies.
+	hasCopies bool
 	// mayMiss is set on a flush_all that memcached itself need not apply to this key.
 	mayMiss bool
 	// mayFindNothing is set on an operation that overlaps a flush_all, which can remove a key several times, or
@@ -55,6 +57,18 @@ const flushBlindSpot = 3 * time.Second
 // Acknowledged is the number of operations that had a reply.
 func (h History) Acknowledged() int {
 	return len(slices.DeleteFunc(slices.Clone(h), func(op operation) bool { return op.reply.word == "" }))
+}
+
+// LongestWaits are those of the reads and the writes that had a reply.
+func (h History) LongestWaits() (read, write time.Duration) {
+	for _, op := range h {
+		if op.reply.word != "" && op.command == "gets" {
+			read = max(read, op.returned-op.called)
+		} else if op.reply.word != "" {
+			write = max(write, op.returned-op.called)
+		}
+	}
+	return read, write
 }
 
 // CheckAllAnswered fails if a request of a Routed workload had no reply, or an error.
@@ -128,6 +142,7 @@ func (h History) of(key int) []porcupine.Operation {
 			removals = append(removals, period{op.called, op.returned + longestStall})
 		}
 	}
+	ofKey := slices.DeleteFunc(slices.Clone(h), func(op operation) bool { return op.key != key })
 	for _, op := range h {
 		op.mayFindNothing = slices.ContainsFunc(removals, func(removal period) bool { return op.called < removal.to && removal.from < op.returned })
 		if op.command == "flush_all" {
@@ -137,9 +152,23 @@ func (h History) of(key int) []porcupine.Operation {
 		} else if op.key != key {
 			continue
 		}
+		if op.hasCopies && op.command == "gets" {
+			op.called = ofKey.earliestWriteAt(op.called)
+		}
 		operations = append(operations, porcupine.Operation{Input: op.request, Output: op.reply, Call: int64(op.called), Return: int64(op.returned)})
 	}
 	return operations
+}
+
+// earliestWriteAt is when the oldest write began that was in flight at a time, or else that time.
+func (h History) earliestWriteAt(at time.Duration) time.Duration {
+	earliest := at
+	for _, op := range h {
+		if op.command != "gets" && op.returned > at {
+			earliest = min(earliest, op.called)
+		}
+	}
+	return earliest
 }
 
 // longestStall is how long after a write has failed its member may be back.
@@ -165,7 +194,7 @@ func step(before item, asked request, told reply) []item {
 		after, expected = item{present: true, value: asked.value}, "STORED"
 	case asked.command == "append" && !before.present:
 		expected = "NOT_STORED"
-	case asked.command == "cas" && asked.byValue && before.present && told.word == "EXISTS":
+	case asked.command == "cas" && asked.byValue && !asked.hasCopies && before.present && told.word == "EXISTS":
 		return []item{before}
 	case before.present:
 		after, expected = change(before, asked)

@@ -43,6 +43,8 @@ type Workload struct {
 	Flushes bool
 	// Routed clients keep their connections, and allow an item another CAS token at any time, as a move gives it.
 	Routed bool
+	// Copies holds a Routed cache to its CAS tokens, and lets two copies differ while a write is in flight.
+	Copies bool
 	// Roams has half of them connect anew now and then all the same, as the others do.
 	Roams bool
 	// PaddingBytes is added to each value that is no counter.
@@ -191,6 +193,7 @@ func (c *client) do(ctx context.Context, next request) (string, error) {
 	} else if answer.token != 0 && c.lastRead != nil {
 		c.lastRead[next.key] = answer
 	}
+	done.hasCopies = c.Copies
 	if done.byValue = c.Routed; c.Routed {
 		done.reply.token = 0
 	}

@@ -22,8 +22,7 @@ type Cache struct {
 	Keys contract.Keys
 	// TLS is for the members that are made from now on.
 	TLS bool
-	// Copies is how many pods each member should have.
-	Copies int
+	table.Settings
 
 	// Routers are those that are given tables.
 	Routers []*Pod
@@ -36,7 +35,7 @@ type Cache struct {
 
 // NewCache returns a cache with keys of its own, and no pods.
 func NewCache() *Cache {
-	return &Cache{Keys: agentpod.NewCache().Keys, Copies: 1}
+	return &Cache{Keys: agentpod.NewCache().Keys, Settings: table.Settings{Copies: 1}}
 }
 
 // StartMembers starts so many pods, which are in no table yet.
@@ -87,9 +86,10 @@ func (c *Cache) Want(members ...*Pod) {
 func (c *Cache) Step() routed.Decision {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	facts := routed.Cluster{Now: time.Now(), Size: len(c.wanted) / c.Copies, Copies: c.Copies, Table: c.table}
+	facts := routed.Cluster{Now: time.Now(), Size: len(c.wanted) / c.Copies, Settings: c.Settings, Table: c.table}
 	for _, pod := range c.servers {
-		server := routed.Server{Pod: pod.UID(), Name: pod.UID(), IP: pod.Config.Host, Node: pod.Config.Host, Enlisted: true, LeavingSince: facts.Now}
+		server := routed.Server{Pod: pod.UID(), Name: pod.UID(), IP: pod.Config.Host, Enlisted: true, LeavingSince: facts.Now}
+		server.Node, server.Zone = pod.Config.Host, pod.Zone
 		if replicas := pod.Report().Replicas; pod.hasEnded() {
 			server.Fate = routed.Ended
 		} else if len(replicas) > 0 {

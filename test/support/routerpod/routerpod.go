@@ -30,6 +30,8 @@ type Pod struct {
 	*agentpod.Pod
 	// Router is the command line of a router, and nil in a member.
 	Router *contract.RouterConfig
+	// Zone is where it runs, from its start. Each pod has a node of its own.
+	Zone string
 
 	keys   contract.Keys
 	orders contract.Outbox[contract.Orders]
@@ -70,6 +72,7 @@ func (c *Cache) NewRouter() *Pod {
 func (p *Pod) Start() *Pod {
 	GinkgoHelper()
 	p.StartAlone()
+	p.Order(func(orders *contract.Orders) { orders.Zone = p.Zone })
 	ctx, stop := context.WithCancel(context.Background())
 	DeferCleanup(stop)
 	if p.hangUp != nil {

@@ -4586,6 +4586,18 @@ spec:
                 description: Router, where present, gives the cache one address for
                   any client. It is set at creation.
                 properties:
+                  copies:
+                    description: |-
+                      Copies is how many pods hold each member's items, on different nodes and if possible in different zones. It can
+                      change at any time. More than one needs memcached 1.6.27 or later. Left out, it is 1.
+                    format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
+                    type: integer
+                    x-kubernetes-validations:
+                    - message: 'must be 1, 2 or 3: for more room or throughput, raise
+                        spec.size'
+                      rule: self >= 1 && self <= 3
                   maxConnections:
                     description: MaxConnections is the most connections that one router
                       accepts. Left out, it is 10000.
@@ -8702,6 +8714,17 @@ spec:
                         set it, or remove those'
                       rule: has(self.type) && self.type == 'LoadBalancer' || !has(self.loadBalancerClass)
                         && !has(self.loadBalancerSourceRanges)
+                  timeout:
+                    description: Timeout is how long a request waits for a member
+                      that has no other copy. A change replaces no pod. Left out,
+                      it is 700ms.
+                    maxLength: 16
+                    type: string
+                    x-kubernetes-validations:
+                    - message: 'must be from 100ms to 10s, with a unit: for example
+                        500ms or 2s'
+                      rule: self.matches('^[0-9]{1,5}([.][0-9]{1,3})?(ms|s)$') &&
+                        duration(self) >= duration('100ms') && duration(self) <= duration('10s')
                 type: object
               service:
                 description: Service holds labels and annotations for the cache's
@@ -8728,7 +8751,8 @@ spec:
                 type: object
               size:
                 default: 1
-                description: Size is the number of memcached pods.
+                description: Size is the number of memcached pods. With router.copies
+                  it is the number of members, each of which has that many pods.
                 format: int32
                 maximum: 256
                 minimum: 0
@@ -8849,7 +8873,7 @@ spec:
               conditions:
                 description: |-
                   Conditions are Available, Progressing, Degraded and their summary, Ready. UpdateAvailable joins them while a
-                  newer default image or pod revision is waiting.
+                  newer default image or pod revision is waiting, and CopiesReady where router.copies is above 1.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -8927,6 +8951,34 @@ spec:
                   description: Member is a numbered place in a cache, which outlives
                     the pods that serve it.
                   properties:
+                    copies:
+                      description: Copies are, behind routers, the pods that hold
+                        its items, starting with the primary.
+                      items:
+                        description: Copy is a pod that holds a member's items.
+                        properties:
+                          node:
+                            description: Node is its node.
+                            type: string
+                          pod:
+                            description: Pod is its name.
+                            type: string
+                          role:
+                            description: Role is Primary or Follower.
+                            type: string
+                          state:
+                            description: State is InSync, Filling, Leaving or Away.
+                            type: string
+                          zone:
+                            description: Zone is that node's zone.
+                            type: string
+                        required:
+                        - pod
+                        - role
+                        - state
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
                     index:
                       description: Index is the member's place in the endpoints.
                       format: int32
@@ -8974,8 +9026,8 @@ spec:
                       description: Node is that pod's node.
                       type: string
                     pod:
-                      description: Pod is the pod that serves it. It is absent while
-                        the member is vacant.
+                      description: Pod is the pod that serves it, which behind routers
+                        is its primary. It is absent while the member is vacant.
                       type: string
                     state:
                       description: State is Serving, Joining, Leaving, Moving, NotReady,
@@ -8983,7 +9035,7 @@ spec:
                       type: string
                     zone:
                       description: Zone is that node's zone. Before Kubernetes 1.35,
-                        it is absent where the operator may not get nodes.
+                        it is absent where the operator may not list nodes.
                       type: string
                   required:
                   - index
@@ -9004,12 +9056,12 @@ spec:
                 format: int64
                 type: integer
               readyReplicas:
-                description: ReadyReplicas is the number of those pods that are ready.
+                description: ReadyReplicas is the number of those that are ready.
                 format: int32
                 type: integer
               replicas:
                 description: Replicas is the number of pods, leaving out those that
-                  are ending.
+                  are ending. With several copies it counts members.
                 format: int32
                 type: integer
               router:
@@ -9128,7 +9180,7 @@ spec:
                 type: object
               selector:
                 description: Selector is the label selector of the pods, which an
-                  autoscaler reads.
+                  autoscaler reads. With several copies it picks the primaries.
                 type: string
             type: object
         type: object

@@ -4,10 +4,10 @@ kind: ClusterRole
 metadata:
   name: cluster-role
 rules:
-# To replace a leader whose node is dead, and to tell each member's zone.
+# To replace a leader whose node is dead, to tell each pod's zone, and to spread members over the nodes.
 - apiGroups: [""]
   resources: [nodes]
-  verbs: [get]
+  verbs: [get, list, watch]
 # To check who asks for metrics.
 - apiGroups: [authentication.k8s.io]
   resources: [tokenreviews]

@@ -14,7 +14,7 @@ import (
 	. "github.com/example/memcached-operator/test/support/harness"
 )
 
-var _ = DescribeTable("A member's node is read once", func(ctx context.Context, rolesOnly bool, zone string) {
+var _ = DescribeTable("A member's node is watched", func(ctx context.Context, rolesOnly bool, zone string) {
 	namespace := NewNamespace()
 	node := &corev1.Node{ObjectMeta: Named("", namespace)}
 	Create(node)
@@ -38,12 +38,6 @@ var _ = DescribeTable("A member's node is read once", func(ctx context.Context, 
 	located := HaveField("Status.Members", ConsistOf(And(HaveField("Node", node.Name), HaveField("Zone", zone))))
 	Eventually(Live(cache)).Should(And(located, HaveCondition(cachev1alpha1.ConditionDegraded, "False")))
 	running.expectRest()
-
-	running.stop()
-	running = how.start()
-	change(cache, "service: {labels: {a: b}}")
-	Expect(Get(cache)).To(located)
-	Expect(running.sent()).NotTo(ContainElement(ContainSubstring("/nodes/")))
 },
 	Entry("for its zone", false, "north"),
 	Entry("and an operator with Roles only does without the zone", true, ""),
