@@ -3,7 +3,6 @@
 # shellcheck source=hack/lib.sh
 source "$(dirname "$0")/lib.sh"
 cd "$ROOT"
-export CLUSTER_WORKERS=${CLUSTER_WORKERS:-0}
 
 kubectl() { hack/cluster.sh kubectl "$@"; }
 
@@ -13,7 +12,7 @@ ask() {
   hack/cluster.sh exec timeout 10 bash -c 'exec 3<>"/dev/tcp/$0/11211" && printf "%b\r\nquit\r\n" "$1" >&3 && tr -d "\r" <&3' "$@"
 }
 
-# measure LABEL NAME shows what an application sees while the cache is restarted, scaled to 5, and scaled back.
+# measure LABEL NAME shows what an application sees while the cache is restarted, scaled to 5 and back, and loses a pod.
 measure() {
   # shellcheck disable=SC2016 # the inner shell expands them
   hack/cluster.sh exec bin/hitratio measure "$1" "$2.default.svc.cluster.local." sh -ec '
@@ -24,7 +23,12 @@ measure() {
       kubectl wait "memcached/$0" --timeout 3m --for "jsonpath={.status.readyReplicas}=$size"
       kubectl wait "memcached/$0" --timeout 3m --for condition=Ready
       sleep 5
-    done' "$2" >>dist/hit-ratio.json
+    done
+    # Every process of one pod, found by the UID in its cgroup, which systemd writes with underscores.
+    uid=$(kubectl get pods --selector "$(kubectl get "memcached/$0" -o "jsonpath={.status.selector}")" -o "jsonpath={.items[0].metadata.uid}")
+    kill -KILL $(grep -ls "$(echo "$uid" | tr - .)" /proc/[0-9]*/cgroup | cut -d / -f 3)
+    sleep 10
+    kubectl wait "memcached/$0" --timeout 3m --for condition=Ready' "$2" >>dist/hit-ratio.json
 }
 
 hack/cluster.sh up
@@ -42,7 +46,7 @@ stored="hello-$RANDOM"
 say "Storing greeting=$stored in the routed cache"
 ask "$address" "set greeting 0 0 ${#stored}\r\n$stored"
 
-say "Under load: replacing every pod, scaling to 5, and back to 3. Each line is the hit ratio"
+say "Under load: replacing every pod, scaling to 5 and back to 3, and killing a member outright. Each line is the hit ratio"
 mkdir -p dist
 : >dist/hit-ratio.json
 measure plain memcached-sample

@@ -6,8 +6,10 @@ cd "$ROOT"
 export CLUSTER_WORKERS=${CLUSTER_WORKERS:-0}
 tool operator-sdk >/dev/null
 
-hack/cluster.sh running || trap 'hack/cluster.sh down' EXIT
-hack/cluster.sh up
+if ! hack/cluster.sh running; then
+  trap 'hack/cluster.sh down' EXIT
+  hack/cluster.sh up
+fi
 # Each test's log quotes the whole CRD, so the report is shown only on a failure.
 report=$(hack/cluster.sh scorecard bundle --namespace default --wait-time 3m) || die "$(cut -c 1-300 <<<"$report")"
 grep -E '^[[:space:]]*(Name|State):' <<<"$report" | paste - -

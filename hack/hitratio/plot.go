@@ -34,12 +34,12 @@ func plot(from io.Reader, to io.Writer) error {
 	line := func(format string, args ...any) { fmt.Fprintf(&svg, format+"\n", args...) }
 	line(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 720 284" font-family="sans-serif" font-size="13" fill="#333">`)
 	line(`<rect width="720" height="284" fill="#fff"/>`)
-	line(`<text x="%g" y="22" font-weight="bold">Hit ratio while three pods are replaced, and then scaled to five and back</text>`, left)
+	line(`<text x="%g" y="22" font-weight="bold">Hit ratio while the pods are replaced, scaled to five and back, and one is killed</text>`, left)
 	for percent := 0; percent <= 100; percent += 25 {
 		height := y(float64(percent) / 100)
 		line(`<path d="M%g %.1fH%g" stroke="#ddd"/><text x="%g" y="%.1f" text-anchor="end">%d%%</text>`, left, height, right, left-8, height+4, percent)
 	}
-	for index := 0; index < samples; index += 20 {
+	for index := 0; index < samples; index += 40 {
 		line(`<text x="%.1f" y="%g" text-anchor="middle">%g s</text>`, x(index), bottom+22, float64(index)*sample.Seconds())
 	}
 	for number, run := range runs {

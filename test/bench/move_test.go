@@ -142,6 +142,26 @@ var _ = Describe("A move", Ordered, func() {
 		}
 	})
 
+	It("refills a copy in this time", func(ctx context.Context) {
+		cache := newMovingCache(gibibyte)
+		primary := cache.Member(0)
+		cache.Copies = 2
+		refill := func(during func(func())) (took time.Duration) {
+			follower := cache.startMember()
+			during(func() {
+				began := time.Now()
+				Expect(cache.MoveTo(primary, follower).Items).To(BeNumerically("~", cache.items, cache.items/20))
+				took = time.Since(began)
+			})
+			follower.Crash()
+			return took
+		}
+		var latencies []time.Duration
+		atRest, underLoad := refill(alone), refill(func(run func()) { latencies = cache.latencies(run) })
+		fmt.Printf("\nA copy of 900,000 items of 1 kB: %.2f s, against %.2f s for the plain pipeline. Under load %.2f s: %s\n",
+			atRest.Seconds(), dumpGetSet(ctx, gibibyte).Seconds(), underLoad.Seconds(), describeLatencies(latencies))
+	})
+
 	It("moves this share of the items to one more member", func() {
 		cache := newMovingCache(contents{memoryMiB: 64, items: 200_000, itemBytes: 100})
 		members := []*routerpod.Pod{cache.Member(0)}

@@ -64,7 +64,7 @@ func startMemcachedProxy(backends []string) target {
 }
 
 // startRouter has TLS on both hops, or on neither.
-func startRouter(secure bool) target {
+func startRouter(secure bool, copies int) target {
 	cache := routerpod.NewCache()
 	router, started := cache.NewRouter(), target{name: "router"}
 	if cache.TLS = secure; secure {
@@ -72,9 +72,12 @@ func startRouter(secure bool) target {
 		router.Router.TLSDir = router.Mount("tls", authority.Issue("cache").Secret())
 		started.name, started.tls = "router, TLS", authority.ClientConfig("cache", nil)
 	}
+	if cache.Copies = copies; copies > 1 {
+		started.name += fmt.Sprintf(", %d copies", copies)
+	}
 	router.Router.MaxConnections = 20000
 	var members []*routerpod.Pod
-	for range benchMembers {
+	for range benchMembers * copies {
 		member := cache.NewMember(realmemcached.Newest())
 		member.Settings.Threads = 1
 		members = append(members, member.Start())
@@ -128,14 +131,14 @@ func microseconds(duration time.Duration) float64 {
 var _ = Describe("The router", Ordered, func() {
 	var targets []target
 	var workloads []workload
-	const direct, twemproxy, ownProxy, ours = 0, 1, 2, 3
+	const direct, twemproxy, ownProxy, ours, copied = 0, 1, 2, 3, 5
 	printHeader := func(title string) {
 		var names []string
 		for _, target := range targets {
 			names = append(names, target.name)
 		}
 		fmt.Println()
-		printRow(title, append(names, "router / better peer"))
+		printRow(title, append(names, "router / better peer", "with 2 copies"))
 	}
 
 	BeforeAll(func() {
@@ -148,7 +151,7 @@ var _ = Describe("The router", Ordered, func() {
 		}
 		targets = []target{
 			startMemcached("memcached itself").fill(), startTwemproxy(backends()).fill(), startMemcachedProxy(backends()).fill(),
-			startRouter(false).fill(), startRouter(true).fill(),
+			startRouter(false, 1).fill(), startRouter(true, 1).fill(), startRouter(false, 2).fill(),
 		}
 		workloads = []workload{gets("get, 100 B", 100, 1), sets("set, 100 B", 100), gets("get, 10 kB", 10_000, 1), sets("set, 10 kB", 10_000), gets("get of 20 keys", 100, 20)}
 	})
@@ -176,7 +179,8 @@ var _ = Describe("The router", Ordered, func() {
 			for i := range targets {
 				cells = append(cells, fmt.Sprintf("%.1f (%.0f)", median(costs[i]), median(rates[i])))
 			}
-			printRow(w.name, append(cells, fmt.Sprintf("%.2f", median(costs[ours])/min(median(costs[twemproxy]), median(costs[ownProxy])))))
+			better := min(median(costs[twemproxy]), median(costs[ownProxy]))
+			printRow(w.name, append(cells, fmt.Sprintf("%.2f | %.2f", median(costs[ours])/better, median(costs[copied])/better)))
 		}
 	}, Entry("by 50 connections", 50), Entry("by 1,000 connections", 1000))
 
@@ -202,12 +206,13 @@ var _ = Describe("The router", Ordered, func() {
 			for i := range targets[1:] {
 				cells = append(cells, fmt.Sprintf("%+.0f", added(i+1)))
 			}
-			printRow(w.name, append(cells, fmt.Sprintf("%.2f", added(ours)/min(added(twemproxy), added(ownProxy)))))
+			better := min(added(twemproxy), added(ownProxy))
+			printRow(w.name, append(cells, fmt.Sprintf("%.2f | %.2f", added(ours)/better, added(copied)/better)))
 		}
 	})
 
 	DescribeTable("with 10,000 connections", func(secure bool) {
-		fresh := startRouter(secure).fill()
+		fresh := startRouter(secure, 1).fill()
 		crowd := newCrowd(fresh, 10_000)
 		defer crowd.leave()
 		crowd.run(workloads[0], time.Second)

@@ -50,6 +50,10 @@ func (w *world) checkWait(op *operation) error {
 	if op.verb == get && !op.followsWrite {
 		limit = 500 * time.Millisecond
 	}
+	if slices.ContainsFunc(w.heals, func(at time.Duration) bool { return op.called < at && at < op.returned }) {
+		// A cut that ends before a failover leaves a miss, which only the primary can confirm, to TCP's retransmission.
+		limit += retransmission
+	}
 	if op.returned-op.called > limit {
 		return fmt.Errorf("a request waited too long: %v", op)
 	}

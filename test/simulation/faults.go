@@ -170,6 +170,7 @@ func (w *world) partition(step Step, a *agent) {
 	switch step.Action {
 	case "cut-node":
 		w.harmNode(a.node)
+		w.heals = append(w.heals, w.now+step.For)
 		w.during(step.For, func(by int) { a.node.cut += by }, retransmission)
 	case "cut-peers":
 		for _, p := range w.cluster.pods {

@@ -32,6 +32,8 @@ type world struct {
 	history  history
 	// busyUntil has clients hurry, so that requests are in flight when it matters.
 	busyUntil time.Duration
+	// heals are the times at which a node that was cut off is back.
+	heals []time.Duration
 	// lastWriter is the primary that last sent an entry.
 	lastWriter *agent
 	// fills counts the listings that were made to fill a follower.
