@@ -137,7 +137,7 @@ func (s *shared) memberState(
 			state.Services[index] = service
 		}
 	}
-	err := s.addNodes(ctx, cache, &state)
+	err := s.addNodes(ctx, cache, deployment, &state)
 	return state, err
 }
 

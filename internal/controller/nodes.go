@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -113,7 +114,7 @@ func trimNode(item any) (any, error) {
 }
 
 // addNodes tells a State where its pods are, and where they could be.
-func (s *shared) addNodes(ctx context.Context, cache *cachev1alpha1.Memcached, state *members.State) error {
+func (s *shared) addNodes(ctx context.Context, cache *cachev1alpha1.Memcached, deployment *appsv1.Deployment, state *members.State) error {
 	if len(state.Pods) == 0 || !state.Routed && len(state.Services) == 0 {
 		return nil
 	}
@@ -130,7 +131,7 @@ func (s *shared) addNodes(ctx context.Context, cache *cachev1alpha1.Memcached, s
 			state.Zones[nodes[i].Name] = nodes[i].Labels[corev1.LabelTopologyZone]
 		}
 	}
-	if mayBeSpread(cache) {
+	if mayBeSpread(cache) && hasRolledOut(deployment) {
 		state.Nodes = openNodes(cache.Spec.PodTemplate, nodes)
 	}
 	return nil
@@ -141,6 +142,12 @@ func mayBeSpread(cache *cachev1alpha1.Memcached) bool {
 	spec := &cache.Spec
 	return spec.Router != nil && !spec.Paused && ptr.Deref(spec.PodTemplate.Affinity, corev1.Affinity{}).PodAffinity == nil &&
 		(ptr.Deref(spec.Rollout.Surge, true) || resources.Copies(cache) > 1)
+}
+
+// hasRolledOut is false while the pods are being replaced anyway.
+func hasRolledOut(deployment *appsv1.Deployment) bool {
+	return deployment != nil && !deployment.Spec.Paused &&
+		deployment.Status.ObservedGeneration == deployment.Generation && deployment.Status.UpdatedReplicas == deployment.Status.Replicas
 }
 
 // openNodes go by labels and taints. Whether a node has room, only the scheduler can tell.

@@ -32,7 +32,7 @@ func Copies(owner *cachev1alpha1.Memcached) int32 {
 
 // copies waits for the end of an update from 0.2.0, whose pods cannot be followers.
 func (b *builder) copies() int32 {
-	if b.isUpdating() {
+	if Copies(b.owner) == 1 || b.isUpdating() {
 		return 1
 	}
 	return Copies(b.owner)
