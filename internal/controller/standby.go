@@ -122,6 +122,7 @@ func (s *standby) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Res
 		return ctrl.Result{}, nil
 	}
 	cache := &cachev1alpha1.Memcached{ObjectMeta: metav1.ObjectMeta{Namespace: request.Namespace, Name: request.Name}}
+	cache.Spec.Router = &cachev1alpha1.Router{}
 	configMap, keys := &corev1.ConfigMap{}, &corev1.Secret{}
 	for name, into := range map[string]client.Object{resources.TableName(cache): configMap, resources.KeysName(cache): keys} {
 		if err := informers.Get(ctx, client.ObjectKey{Namespace: cache.Namespace, Name: name}, into); client.IgnoreNotFound(err) != nil {
