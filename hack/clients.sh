@@ -5,12 +5,13 @@ source "$(dirname "$0")/lib.sh"
 cd "$ROOT"
 
 need go "Go 1.26 (https://go.dev/dl)"
-need_packages python3-django python3-pymemcache ruby-activesupport ruby-dalli php-cli php-memcached dnsmasq-base iproute2
+need_packages python3-django ruby-activesupport dnsmasq-base iproute2
+use_adapters
 MEMCACHED_PROGRAMS=$(hack/memcached.sh | cut -d ' ' -f 3 | paste -s -d , -)
 export MEMCACHED_PROGRAMS
 
 # The suite builds these too, where nothing can be downloaded.
-go build -o /dev/null ./cmd/agent
+go build -o /dev/null ./cmd/agent ./cmd/router
 go -C test/support/clients/mimir build -o /dev/null .
 go test -c -tags clients -o bin/clients.test ./test/clients
 

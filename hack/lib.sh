@@ -86,6 +86,19 @@ use_helm() {
   need helm "Helm (https://helm.sh), or micromamba, which fetches it"
 }
 
+# use_adapters installs the real clients of test/support/adapters, and tells the suites where they are.
+use_adapters() {
+  need_packages python3-memcache python3-pymemcache python3-pylibmc ruby-dalli php-cli php-memcached php-memcache libspymemcached-java
+  have javac || need_packages default-jdk-headless
+  have npm || need_packages npm
+  export ADAPTERS=$DOWNLOADS/adapters
+  [[ -d $ADAPTERS/node_modules/memcached ]] || npm install --silent --prefix "$ADAPTERS" memjs@1.3.2 memcached@2.2.2
+  cp "$ROOT"/test/support/adapters/scripts/* "$ADAPTERS"
+  javac -cp /usr/share/java/spymemcached.jar "$ADAPTERS/Adapter.java"
+  CGO_ENABLED=0 go -C "$ROOT" build -o "$ADAPTERS/app" ./test/support/adapters/app
+  ln -sf /usr/bin/{python3,ruby,php} "$(type -P java)" "$(node --print process.execPath)" "$ADAPTERS"
+}
+
 # envtest_assets prints a directory that has kube-apiserver, etcd and kubectl.
 envtest_assets() {
   if [[ -n ${KUBEBUILDER_ASSETS-} ]]; then

@@ -13,10 +13,9 @@ hack/cluster.sh releases
 
 labels=
 if [[ $(hack/cluster.sh driver) == native ]]; then
-  need_packages python3-django python3-pymemcache python3-pylibmc libsasl2-modules ruby-activesupport ruby-dalli php-cli php-memcached
-  have npm || need_packages npm
-  export NODE_PATH=$DOWNLOADS/memjs/node_modules
-  [[ -d $NODE_PATH/memjs ]] || npm install --silent --prefix "$DOWNLOADS/memjs" memjs@1.3.2
+  need_packages python3-django libsasl2-modules ruby-activesupport
+  use_adapters
+  export NODE_PATH=$ADAPTERS/node_modules
   use_helm
 else
   say "Leaving out the specs labelled clients and install: with kind, the suite runs in a container that has no clients, Helm, make or git"

@@ -173,7 +173,8 @@ type MemcachedStatus struct {
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
 	// Conditions are Available, Progressing, Degraded and their summary, Ready. UpdateAvailable joins them while a
-	// newer default image or pod revision is waiting, and CopiesReady where router.copies is above 1.
+	// newer default image or pod revision is waiting, CopiesReady where router.copies is above 1, and LocalRouters
+	// with router.perNode.
 	// +listType=map
 	// +listMapKey=type
 	// +optional

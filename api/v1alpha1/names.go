@@ -23,8 +23,10 @@ const (
 	// MemoryNeedAnnotation is the least memory limit in which a pod's settings are safe, from pod revision 2.
 	MemoryNeedAnnotation = "cache.example.com/memory-need"
 
-	// RestartedAnnotation is what `kubectl memcached restart` changes in a podTemplate.
+	// RestartedAnnotation is what `kubectl memcached restart` changes in a podTemplate. In the routers', it closes their connections.
 	RestartedAnnotation = "cache.example.com/restarted-at"
+	// UpdatedAnnotation is what it changes there only to take an update.
+	UpdatedAnnotation = "cache.example.com/updated-at"
 
 	// ContainerName is the container of a pod that runs memcached.
 	ContainerName = "memcached"
@@ -88,6 +90,8 @@ const (
 	ConditionUpdateAvailable = "UpdateAvailable"
 	// ConditionCopiesReady is present with several copies, and true while every member has them all in sync.
 	ConditionCopiesReady = "CopiesReady"
+	// ConditionLocalRouters is present with a router on every node, and true while each node's clients get their own.
+	ConditionLocalRouters = "LocalRouters"
 )
 
 // Reasons for the ordinary states of a cache.
@@ -106,6 +110,9 @@ const (
 	ReasonCopiesInSync    = "CopiesInSync"
 	ReasonRefilling       = "Refilling"
 	ReasonTooFewNodes     = "TooFewNodes"
+	ReasonSameNode        = "SameNode"
+	ReasonNotSupported    = "NotSupported"
+	ReasonRoutersMissing  = "RoutersMissing"
 	ReasonRetrying        = "Retrying"
 )
 

@@ -6,6 +6,7 @@ import (
 )
 
 // Router puts routers in front of the members, so that clients use one address.
+// +kubebuilder:validation:XValidation:rule="!has(self.perNode) || !self.perNode || !has(self.replicas)",fieldPath=".replicas",message="has no use with perNode: remove one of the two"
 type Router struct {
 	// Copies is how many pods hold each member's items, on different nodes and if possible in different zones. It can
 	// change at any time. More than one needs memcached 1.6.27 or later. Left out, it is 1.
@@ -20,7 +21,12 @@ type Router struct {
 	// +optional
 	Timeout *metav1.Duration `json:"timeout,omitempty"`
 
-	// Replicas is the number of routers. Left out, it is 2.
+	// PerNode runs a router on every node, and has clients use their own node's. Left out, a new cache that gives no
+	// replicas has it, and any other keeps what it has.
+	// +optional
+	PerNode *bool `json:"perNode,omitempty"`
+
+	// Replicas is the number of routers, where there is not one on every node. Left out, it is 2.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=64
 	// +optional
@@ -46,7 +52,8 @@ type Router struct {
 	MoveTimeout *metav1.Duration `json:"moveTimeout,omitempty"`
 
 	// PodTemplate sets the routers' metadata, scheduling and identity. Each field that is left out, but for
-	// labels, annotations, pod anti-affinity, env, sidecars and volumes, is that of spec.podTemplate.
+	// labels, annotations, pod anti-affinity, env, sidecars and volumes, is that of spec.podTemplate. With
+	// perNode, so is none that chooses nodes, but for the tolerations.
 	// +optional
 	PodTemplate PodTemplate `json:"podTemplate,omitzero"`
 
@@ -94,6 +101,14 @@ type RouterStatus struct {
 
 	// ReadyReplicas is the number of those that are ready.
 	ReadyReplicas int32 `json:"readyReplicas"`
+
+	// PerNode is true where there is a router on every node.
+	// +optional
+	PerNode bool `json:"perNode,omitempty"`
+
+	// Draining is the number of routers that are ending, and still serve their open connections.
+	// +optional
+	Draining int32 `json:"draining,omitempty"`
 
 	// Move is the move in progress.
 	// +optional

@@ -560,6 +560,11 @@ func (in *Router) DeepCopyInto(out *Router) {
 		*out = new(metav1.Duration)
 		**out = **in
 	}
+	if in.PerNode != nil {
+		in, out := &in.PerNode, &out.PerNode
+		*out = new(bool)
+		**out = **in
+	}
 	if in.Replicas != nil {
 		in, out := &in.Replicas, &out.Replicas
 		*out = new(int32)

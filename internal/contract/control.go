@@ -69,7 +69,7 @@ type FrozenReport struct {
 type Orders struct {
 	// UID is that of the pod which they are for.
 	UID string `json:"uid"`
-	// Dismissed tells a terminating pod that nothing will come to take its place.
+	// Dismissed tells a terminating pod that nothing will come to take its place, or a router that its clients must leave.
 	Dismissed bool `json:"dismissed,omitempty"`
 	// Assignment repeats the pod's annotation. A kubelet misses a change that comes while it is refreshing
 	// the pod's volumes, and the file then lags by up to 90 s, which is longer than a predecessor may wait.

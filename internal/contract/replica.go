@@ -11,7 +11,7 @@ type ReplicaReport struct {
 	Epoch int64  `json:"epoch,omitempty"`
 	// TooOld is memcached's version, where that cannot give an item the CAS token of another copy.
 	TooOld string `json:"tooOld,omitempty"`
-	// Slow is set where there are copies, once memcached has not answered for 300 ms. Stalled is set after 5 s,
+	// Slow is set where there are copies, once memcached has not answered for 250 ms. Stalled is set after 5 s,
 	// and Hung after 20 s.
 	Slow    bool `json:"slow,omitempty"`
 	Stalled bool `json:"stalled,omitempty"`
@@ -52,7 +52,7 @@ const (
 type FollowerReport struct {
 	Run   Run           `json:"run"`
 	Stage FollowerStage `json:"stage"`
-	// Silent is set after 300 ms with no answer, and Lost after 10 s.
+	// Silent is set after 250 ms with no answer, and Lost after 10 s.
 	Silent bool `json:"silent,omitempty"`
 	Lost   bool `json:"lost,omitempty"`
 }

@@ -11,6 +11,9 @@ import (
 // RouterGracePeriod covers a router's end, with the default DrainDelay and Linger.
 const RouterGracePeriod = 45 * time.Second
 
+// NodeRouterHold is the Hold of a router that runs on every node. No drain waits for one.
+const NodeRouterHold = 24 * time.Hour
+
 const (
 	defaultBufferMiB = 64
 	// bufferedValues is how many of the largest values fit a router's buffers.
@@ -34,7 +37,9 @@ type RouterConfig struct {
 	// DrainDelay is how long after SIGTERM, and after its last new client, the router still serves.
 	// New clients can stretch that to three times as long.
 	DrainDelay time.Duration
-	// Linger is how long it then waits for clients to close their connections.
+	// Hold is how long it then goes on serving its open connections, unless it is dismissed.
+	Hold time.Duration
+	// Linger is how long it waits for clients to leave, once it has closed their connections for writing.
 	Linger time.Duration
 }
 
@@ -93,6 +98,7 @@ func (c *RouterConfig) flags() *flag.FlagSet {
 	flags.IntVar(&c.MaxConnections, "max-connections", c.MaxConnections, "How many clients may be connected.")
 	flags.Int64Var(&c.BufferMiB, "buffer-mib", c.BufferMiB, "The memory for requests and replies. A value may take an eighth.")
 	flags.DurationVar(&c.DrainDelay, "drain-delay", c.DrainDelay, "How long to serve after SIGTERM, and after the last new client.")
+	flags.DurationVar(&c.Hold, "hold", c.Hold, "How long to serve open connections after that.")
 	flags.DurationVar(&c.Linger, "linger", c.Linger, "How long to wait after that for clients to close their connections.")
 	c.PodDirs.bind(flags, "")
 	return flags

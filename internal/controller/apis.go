@@ -8,6 +8,7 @@ import (
 	monitoringv1 "github.com/prometheus-operator/prometheus-operator/pkg/apis/monitoring/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -17,8 +18,8 @@ import (
 
 // optionalAPIs are those that only some clusters have.
 type optionalAPIs struct {
-	openShift  bool
-	monitoring resources.Monitoring
+	openShift, prefersSameNode bool
+	monitoring                 resources.Monitoring
 }
 
 // awaitAPIs asks until the API server answers. It fails only when ctx ends.
@@ -47,9 +48,18 @@ func discoverAPIs(ctx context.Context, client *discovery.DiscoveryClient) (optio
 	if err != nil {
 		return optionalAPIs{}, err
 	}
+	server, err := client.ServerVersionWithContext(ctx)
+	if err != nil {
+		return optionalAPIs{}, err
+	}
+	release, err := version.ParseGeneric(server.GitVersion)
+	if err != nil {
+		return optionalAPIs{}, err
+	}
 	monitoring, err := kindsOf(ctx, client, monitoringv1.SchemeGroupVersion.String())
 	return optionalAPIs{
-		openShift: slices.Contains(security, "SecurityContextConstraints"),
+		openShift:       slices.Contains(security, "SecurityContextConstraints"),
+		prefersSameNode: release.AtLeast(version.MajorMinor(1, 34)),
 		monitoring: resources.Monitoring{
 			ServiceMonitors: slices.Contains(monitoring, monitoringv1.ServiceMonitorsKind),
 			PrometheusRules: slices.Contains(monitoring, monitoringv1.PrometheusRuleKind),

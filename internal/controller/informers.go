@@ -61,6 +61,10 @@ func trim(object client.Object) {
 	case *appsv1.Deployment:
 		resources.TrimTemplate(object)
 		dropLabels(object)
+	case *appsv1.DaemonSet:
+		trimmed := resources.AsDeployment(object)
+		resources.TrimTemplate(trimmed)
+		object.Spec.Template = trimmed.Spec.Template
 	case *policyv1.PodDisruptionBudget:
 		object.Spec, object.Status = policyv1.PodDisruptionBudgetSpec{}, policyv1.PodDisruptionBudgetStatus{}
 		dropLabels(object)

@@ -115,6 +115,9 @@ func (s *shared) memberState(
 		Origin:   members.Origin{Memcached: cache.UID},
 		Host:     func(member int) string { return s.environment.MemberHost(cache, member) },
 		Services: map[int]*corev1.Service{},
+		Dismisses: func(router *corev1.Pod) bool {
+			return !cache.Spec.Paused && resources.MustCloseConnections(cache, router)
+		},
 	}
 	state.WrittenEpoch = s.writtenEpochs.get(client.ObjectKeyFromObject(cache))
 	state.Reports, state.Unresponsive = s.links.Reports(client.ObjectKeyFromObject(cache))

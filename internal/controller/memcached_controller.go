@@ -53,7 +53,7 @@ type MemcachedReconciler struct {
 // +kubebuilder:rbac:groups=cache.example.com,resources=memcacheds,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=cache.example.com,resources=memcacheds/status;memcacheds/finalizers,verbs=update
 // Where the API server checks owner references, as on OpenShift, adopting an object takes the right to delete it.
-// +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=apps,resources=deployments;daemonsets,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=policy,resources=poddisruptionbudgets,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups="",resources=services;secrets;endpoints;configmaps,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=networking.k8s.io,resources=networkpolicies,verbs=get;list;watch;create;patch;delete
@@ -197,17 +197,19 @@ func (r *MemcachedReconciler) writeStatus(ctx context.Context, objects *owned.Se
 	}
 	pairing := frozen.Next(state)
 	seen := status.Observation{
-		Now:          time.Now(),
-		Deployment:   synced.Deployment,
-		Pods:         synced.Pods,
-		Routers:      synced.Routers,
-		RouterPods:   synced.RouterPods,
-		RouterUpdate: r.environment.WaitingUpdate(cache, synced.Routers),
-		Faults:       slices.Concat(deletionFaults(cache), failed.faults(), r.pairingFailures.get(client.ObjectKeyFromObject(cache)).faults()),
-		HeldBack:     synced.HeldBack,
-		MemberWait:   pairing.Waiting,
-		Shortage:     shortageOf(pairing, stored),
-		Update:       r.environment.WaitingUpdate(cache, synced.Deployment),
+		Now:             time.Now(),
+		Deployment:      synced.Deployment,
+		Pods:            synced.Pods,
+		Routers:         synced.Routers,
+		RouterPods:      synced.RouterPods,
+		NodeRouters:     synced.NodeRouters,
+		PrefersSameNode: r.environment.PrefersSameNode,
+		RouterUpdate:    r.environment.WaitingUpdate(cache, cmp.Or(resources.AsDeployment(synced.NodeRouters), synced.Routers)),
+		Faults:          slices.Concat(deletionFaults(cache), failed.faults(), r.pairingFailures.get(client.ObjectKeyFromObject(cache)).faults()),
+		HeldBack:        synced.HeldBack,
+		MemberWait:      pairing.Waiting,
+		Shortage:        shortageOf(pairing, stored),
+		Update:          r.environment.WaitingUpdate(cache, synced.Deployment),
 	}
 	if fault := pairing.Fault; fault != nil {
 		seen.Faults = append(seen.Faults, status.Fault{Cause: status.Cause(*fault)})

@@ -4,10 +4,12 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -26,8 +28,9 @@ type observation struct {
 	// informers' memory, and must not be changed.
 	prunable []owned.Object
 	// services are the Services among them.
-	services []*corev1.Service
-	table    *corev1.ConfigMap
+	services     []*corev1.Service
+	table        *corev1.ConfigMap
+	routerBudget *policyv1.PodDisruptionBudget
 }
 
 func (r *MemcachedReconciler) observe(ctx context.Context, informers client.Reader, objects *owned.Set, cache *cachev1alpha1.Memcached) (seen observation, err error) {
@@ -43,6 +46,7 @@ func (r *MemcachedReconciler) observe(ctx context.Context, informers client.Read
 			return seen, err
 		}
 	}
+	seen.prunable = slices.Concat(resources.Present(seen.Routers), resources.Present(seen.NodeRouters), resources.Present(seen.routerBudget))
 	return seen, seen.listPrunable(ctx, informers, cache, r.environment.Monitoring)
 }
 
@@ -71,7 +75,18 @@ func (o *observation) findObjects(ctx context.Context, objects *owned.Set, cache
 		o.Service, err = owned.Find[corev1.Service](ctx, objects, resources.ServiceName(cache))
 		return err
 	}
-	if o.Routers, err = owned.Find[appsv1.Deployment](ctx, objects, resources.RouterName(cache)); err != nil {
+	// Asking the API server for a workload that the cache is not known to have would cost a read in every reconciliation.
+	name, findRouters, findNodeRouters := resources.RouterName(cache), owned.Find[appsv1.Deployment], owned.FindKnown[appsv1.DaemonSet]
+	if resources.IsPerNode(deployment) {
+		findRouters, findNodeRouters = owned.FindKnown[appsv1.Deployment], owned.Find[appsv1.DaemonSet]
+	}
+	if o.Routers, err = findRouters(ctx, objects, name); err != nil {
+		return err
+	}
+	if o.NodeRouters, err = findNodeRouters(ctx, objects, name); err != nil {
+		return err
+	}
+	if o.routerBudget, err = owned.FindKnown[policyv1.PodDisruptionBudget](ctx, objects, name); err != nil {
 		return err
 	}
 	o.table, err = owned.Find[corev1.ConfigMap](ctx, objects, resources.TableName(cache))

@@ -64,7 +64,7 @@ func (r *MemcachedReconciler) runWith(ctx context.Context, mgr manager.Manager, 
 		return err
 	}
 	s := &shared{api: r.Client, watcher: watcher, objects: newObjectManager(r.Client), events: mgr.GetEventRecorder(fieldManager), environment: r.Options.Environment}
-	s.environment.AssignsUIDs, s.environment.Monitoring = apis.openShift, apis.monitoring
+	s.environment.AssignsUIDs, s.environment.PrefersSameNode, s.environment.Monitoring = apis.openShift, apis.prefersSameNode, apis.monitoring
 	options := informerOptions(s.objects)
 	options.HTTPClient, options.Scheme, options.Mapper = mgr.GetHTTPClient(), mgr.GetScheme(), mgr.GetRESTMapper()
 	s.informers = &scope.Informers{Namespaces: r.Options.Namespaces, Config: mgr.GetConfig(), Options: options, API: r.Client}

@@ -23,7 +23,7 @@ const (
 	appliedAnnotation = "cache.example.com/applied"
 )
 
-var exclusiveFields = regexp.MustCompile(`^\.spec\.(ports|type|externalName|minAvailable|strategy|` +
+var exclusiveFields = regexp.MustCompile(`^\.spec\.(ports|type|externalName|minAvailable|strategy|updateStrategy|` +
 	`template\.spec\.(volumes\[[^]]*\]\.|containers\[name="(memcached|router)"\]\.(ports|volumeMounts|resources|\w+Probe)))`)
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]

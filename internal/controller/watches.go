@@ -68,6 +68,7 @@ func watchesFor(monitoring resources.Monitoring) []watch {
 var coreWatches = []watch{
 	{kind: &corev1.Pod{}, matters: podChanged},
 	{kind: &appsv1.Deployment{}, matters: anythingChanged},
+	{kind: &appsv1.DaemonSet{}, matters: anythingChanged, onDemand: true},
 	{kind: &cachev1alpha1.Memcached{}, matters: specOrFinalizersChanged},
 	{kind: &policyv1.PodDisruptionBudget{}, matters: specOrOwnFieldsChanged},
 	{kind: &discoveryv1.EndpointSlice{}, matters: specOrOwnFieldsChanged, newPruneList: newList[discoveryv1.EndpointSliceList], onDemand: true},

@@ -111,6 +111,9 @@ func (s State) isDismissed(pod *corev1.Pod) bool {
 	if pod.DeletionTimestamp == nil {
 		return false
 	}
+	if IsRouter(pod) && s.Dismisses != nil && s.Dismisses(pod) {
+		return true
+	}
 	member, _ := memberOf(pod)
 	return s.Deleting || s.Origin.IsLeftover(pod) || !s.Routed && s.Origin.Deployment != "" && (!s.HandOver || member >= s.Size)
 }

@@ -194,7 +194,7 @@ func (p *Plan) isBefore(now, due time.Time) bool {
 }
 
 func (r routing) isStarting(pod *corev1.Pod) bool {
-	return podstate.IsLive(pod) && !IsEnlisted(pod) && podstate.Condition(pod, corev1.PodScheduled).Reason != corev1.PodReasonUnschedulable
+	return podstate.IsLive(pod) && !IsEnlisted(pod) && !podstate.IsUnschedulable(pod)
 }
 
 func (r routing) startingSince() time.Time {

@@ -41,6 +41,8 @@ type State struct {
 	Host func(member int) string
 	// Pods are those of both tiers.
 	Pods []*corev1.Pod
+	// Dismisses tells of a replaced router whether it must close its connections. It may be nil.
+	Dismisses func(router *corev1.Pod) bool
 	// Routed is true of a cache with routers. It has a Table in place of Services, unless that is missing.
 	Routed bool
 	Table  *corev1.ConfigMap

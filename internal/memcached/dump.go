@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"strconv"
 	"strings"
 	"time"
@@ -22,10 +23,26 @@ const (
 
 // DumpedItem lasts until the next.
 type DumpedItem struct {
-	Key []byte
-	// Size is the whole item's, also where its value is in extstore. LastUsed is in seconds since 1970.
-	Size, Class, LastUsed int64
+	// Line is as memcached wrote it, without its end.
+	Line, Key []byte
+	// Size is the whole item's, also where its value is in extstore. The times are in seconds since 1970, or 0 for never.
+	Size, Class, LastUsed, Expires int64
+	// Flags is 0 where memcached is too old to tell.
+	CAS, Flags uint64
 }
+
+// ValueBytes is the Size without what memcached adds.
+func (d *DumpedItem) ValueBytes() int64 {
+	const headerBytes, casBytes, flagsBytes = 48, 8, 4
+	size := d.Size - headerBytes - casBytes - int64(len(d.Key)+len("\x00\r\n"))
+	if d.Flags != 0 {
+		size -= flagsBytes
+	}
+	return size
+}
+
+// ErrCrawlerBusy is for a dump that may succeed later: memcached makes one at a time, and none while its hash table grows.
+var ErrCrawlerBusy = errors.New("memcached's crawler is busy")
 
 // Dump visits every item that is there from its start to its end. Only the walk by hash is complete under
 // traffic. While memcached waits for the reader it holds a lock that clients need, so visit must be quick.
@@ -39,6 +56,11 @@ func (c *Client) Dump(ctx context.Context, visit func(*DumpedItem) error) error 
 	if _, err := io.WriteString(conn, "lru_crawler metadump hash\r\n"); err != nil {
 		return err
 	}
+	return ReadDump(conn, visit)
+}
+
+// ReadDump reads the reply to a metadump.
+func ReadDump(conn net.Conn, visit func(*DumpedItem) error) error {
 	var item DumpedItem
 	for lines := bufio.NewReaderSize(conn, 64<<10); ; {
 		if lines.Buffered() == 0 {
@@ -46,10 +68,12 @@ func (c *Client) Dump(ctx context.Context, visit func(*DumpedItem) error) error 
 			_ = conn.SetReadDeadline(time.Now().Add(dumpTimeout))
 		}
 		line, err := lines.ReadSlice('\n')
-		switch line = bytes.TrimSpace(line); {
+		switch line = bytes.TrimRight(line, "\r\n"); {
 		case err != nil || string(line) == "END":
 			return err
 		case string(line) == "OK":
+		case bytes.HasPrefix(line, []byte("BUSY")) || bytes.HasPrefix(line, []byte("ERROR locked")):
+			return ErrCrawlerBusy
 		case !bytes.HasPrefix(line, []byte("key=")):
 			// The line is not quoted, since it may have a key.
 			word, _, _ := bytes.Cut(line, []byte(" "))
@@ -63,6 +87,7 @@ func (c *Client) Dump(ctx context.Context, visit func(*DumpedItem) error) error 
 }
 
 func (d *DumpedItem) parse(line []byte) (err error) {
+	d.Line = line
 	for word := range bytes.SplitSeq(line, []byte(" ")) {
 		name, value, _ := bytes.Cut(word, []byte("="))
 		switch string(name) {
@@ -70,6 +95,13 @@ func (d *DumpedItem) parse(line []byte) (err error) {
 			d.Key, err = unescape(d.Key[:0], value)
 		case "size":
 			d.Size, _ = strconv.ParseInt(string(value), 10, 64)
+		case "exp":
+			d.Expires, _ = strconv.ParseInt(string(value), 10, 64)
+			d.Expires = max(0, d.Expires)
+		case "cas":
+			d.CAS, _ = strconv.ParseUint(string(value), 10, 64)
+		case "flags":
+			d.Flags, _ = strconv.ParseUint(string(value), 10, 64)
 		case "cls":
 			d.Class, _ = strconv.ParseInt(string(value), 10, 64)
 		case "la":

@@ -77,6 +77,21 @@ func Find[T any, P interface {
 	return live.(P), nil
 }
 
+// FindKnown is Find for an object that is not expected, and so takes the informers' word that there is none.
+func FindKnown[T any, P interface {
+	*T
+	Object
+}](ctx context.Context, s *Set, name string) (P, error) {
+	id := objectID{reflect.TypeFor[P](), name}
+	_, isSeen := s.seen[id]
+	if _, isLogged := s.log[id]; !isSeen && !isLogged {
+		if err := s.informers.Get(ctx, client.ObjectKey{Namespace: s.key.Namespace, Name: name}, id.newObject()); err != nil {
+			return nil, client.IgnoreNotFound(err)
+		}
+	}
+	return Find[T, P](ctx, s, name)
+}
+
 // find returns whichever object has the name, or nil.
 func (s *Set) find(ctx context.Context, id objectID) (Object, error) {
 	if live, known := s.seen[id]; known {

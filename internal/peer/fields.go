@@ -24,12 +24,15 @@ const (
 	kindRelease
 	kindGoodbye
 	kindUsed
+	kindList
+	kindListed
 )
 
 func newMessages() []Message {
 	return []Message{
 		new(Hello), new(Welcome), new(Table), new(Request), new(Result), new(Ping), new(Pong), new(Recall), new(WitnessRequest),
 		new(WitnessGrant), new(Follow), new(Entry), new(Ack), new(LeaseRequest), new(LeaseGrant), new(Release), new(Goodbye), new(Used),
+		new(List), new(Listed),
 	}
 }
 
@@ -120,7 +123,7 @@ func (m *Entry) fields(c *codec) {
 	numbers(c, &m.Term, &m.Epoch)
 	numbers(c, &m.Number, &m.Committed, &m.Floor, &m.Item.Flags, &m.Item.TTL, &m.Item.Token)
 	numbers(c, &m.Delay)
-	c.flags(&m.Item.Present, &m.Item.Stale, &m.Item.Claimed, &m.Cold)
+	c.flags(&m.Item.Present, &m.Item.Stale, &m.Item.Claimed, &m.Item.InBase64, &m.Cold)
 	c.key(&m.Key)
 	c.bytes(&m.Item.Value)
 	c.share(&m.Share)
@@ -143,7 +146,7 @@ func (m *Ack) fields(c *codec) {
 
 func (m *LeaseRequest) fields(c *codec) {
 	numbers(c, &m.Term)
-	numbers(c, &m.Sent)
+	numbers(c, &m.Sent, &m.Wanted)
 	numbers(c, &m.Committed)
 }
 

@@ -203,7 +203,9 @@ type Item struct {
 	Token uint64
 	// Stale and Claimed are the meta protocol's marks: the value is out of date, and a client has won the right to renew it.
 	Stale, Claimed bool
-	Value          []byte
+	// InBase64 is set where it was stored under a key in base64, and so returns its key in that way.
+	InBase64 bool
+	Value    []byte
 }
 
 // Reply is what a write was answered, kept so that a repeat of it changes nothing.
@@ -228,9 +230,9 @@ type Ack struct {
 
 // LeaseRequest goes both ways on a stream, all the time.
 type LeaseRequest struct {
-	Term      int64
-	Sent      time.Duration
-	Committed uint64
+	Term         int64
+	Sent, Wanted time.Duration
+	Committed    uint64
 }
 
 // LeaseGrant answers it. Lease runs from Sent, and may be 0.

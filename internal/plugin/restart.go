@@ -32,13 +32,13 @@ func newRestartCommand(common *options) *cobra.Command {
 		Long: `Replace a cache's pods one at a time, and show each member's progress to the end.
 
 The new pods take any update that is waiting. Without handover or a router, they start empty.
-Replacing routers closes their clients' connections, so that is done only if an update is
-waiting for them, or with --routers. Interrupting this command does not stop the rollout.`,
+Routers are replaced only if an update is waiting for them. Those that run on every node then
+serve their open connections on. --routers replaces them and closes every connection. Interrupting this command does not stop the rollout.`,
 		Example: `  kubectl memcached restart sessions
   kubectl memcached restart sessions --routers --timeout 20m`,
 		RunE: func(command *cobra.Command, args []string) error { return o.run(command.Context(), args[0]) },
 	}
-	command.Flags().BoolVar(&o.routers, "routers", false, "Replace the routers too, even if no update is waiting for them")
+	command.Flags().BoolVar(&o.routers, "routers", false, "Replace the routers too, and close their clients' connections")
 	command.Flags().DurationVar(&o.timeout, "timeout", 0, "How long to follow the rollout before failing. Zero is no limit")
 	return command
 }
@@ -66,13 +66,17 @@ func (o *restartOptions) run(ctx context.Context, name string) error {
 		say(o.Out, "Taking the update that is waiting: "+update.Reason)
 	}
 	say(o.Out, "Restarting the members of "+name)
-	if cache, err = o.roll(ctx, c, cache, func(template templatePatch) specPatch { return specPatch{PodTemplate: &template} }); err != nil {
+	if cache, err = o.roll(ctx, c, cache, cachev1alpha1.RestartedAnnotation, func(template templatePatch) specPatch { return specPatch{PodTemplate: &template} }); err != nil {
 		return err
 	}
 	// With the members up to date, an update that still waits is the routers'.
 	if o.routers || cache.Spec.Router != nil && meta.IsStatusConditionTrue(cache.Status.Conditions, cachev1alpha1.ConditionUpdateAvailable) {
 		say(o.Out, "Restarting the routers of "+name)
-		if _, err = o.roll(ctx, c, cache, func(template templatePatch) specPatch { return specPatch{Router: &specPatch{PodTemplate: &template}} }); err != nil {
+		annotation := cachev1alpha1.UpdatedAnnotation
+		if o.routers {
+			annotation = cachev1alpha1.RestartedAnnotation
+		}
+		if _, err = o.roll(ctx, c, cache, annotation, func(template templatePatch) specPatch { return specPatch{Router: &specPatch{PodTemplate: &template}} }); err != nil {
 			return err
 		}
 	}
@@ -90,8 +94,8 @@ type specPatch struct {
 
 // roll changes a pod template through the spec, since only that makes the operator take a waiting update.
 // It returns the cache as it is at the end.
-func (o *restartOptions) roll(ctx context.Context, c *cluster, before snapshot, place func(templatePatch) specPatch) (snapshot, error) {
-	stamp := map[string]string{cachev1alpha1.RestartedAnnotation: time.Now().UTC().Format(time.RFC3339Nano)}
+func (o *restartOptions) roll(ctx context.Context, c *cluster, before snapshot, annotation string, place func(templatePatch) specPatch) (snapshot, error) {
+	stamp := map[string]string{annotation: time.Now().UTC().Format(time.RFC3339Nano)}
 	patch, err := json.Marshal(map[string]specPatch{"spec": place(templatePatch{Annotations: stamp})})
 	if err != nil {
 		return before, err

@@ -32,6 +32,11 @@ func Is(pod *corev1.Pod, conditionType corev1.PodConditionType) bool {
 	return Condition(pod, conditionType).Status == corev1.ConditionTrue
 }
 
+// IsUnschedulable is true of a pod for which the scheduler has found no node.
+func IsUnschedulable(pod *corev1.Pod) bool {
+	return Condition(pod, corev1.PodScheduled).Reason == corev1.PodReasonUnschedulable
+}
+
 // NodeSilentSince tells when Kubernetes noticed that the node of a ready pod had stopped answering.
 //
 // The node controller then turns Ready off and touches nothing else, where a kubelet always gives a

@@ -23,7 +23,7 @@ func (b *builder) disruptionBudgets() []*policyv1.PodDisruptionBudget {
 		}
 	}
 	budgets := []*policyv1.PodDisruptionBudget{budget(b.owner.Name, ServerSelector(b.owner), *cmp.Or(b.spec.DisruptionBudget.MaxUnavailable, &one))}
-	if b.isRouted() {
+	if b.isRouted() && !b.isPerNode() {
 		budgets = append(budgets, budget(RouterName(b.owner), b.componentSelector(cachev1alpha1.RouterComponent), one))
 	}
 	return budgets

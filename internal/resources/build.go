@@ -30,9 +30,10 @@ type Live struct {
 	Secrets    map[string]*corev1.Secret
 	Deployment *appsv1.Deployment
 	Pods       []corev1.Pod
-	// Routers is the Deployment of RouterName.
-	Routers    *appsv1.Deployment
-	RouterPods []corev1.Pod
+	// Routers and NodeRouters are the workloads of RouterName. A cache has both only while it switches.
+	Routers     *appsv1.Deployment
+	NodeRouters *appsv1.DaemonSet
+	RouterPods  []corev1.Pod
 	// Service is the one of ServiceName.
 	Service *corev1.Service
 	// Members has an entry for each of MemberServiceNames.
@@ -93,23 +94,23 @@ func Build(owner *cachev1alpha1.Memcached, env Environment, live Live) (*Desired
 	desired := &Desired{Incomplete: !complete, HoldsFor: rotateIn, Addresses: b.addresses()}
 	desired.Objects = slices.Concat(
 		// What the pods need comes before them.
-		present(firstMembers...), present(keys), present(b.table()), present(b.networkPolicies()...),
-		present(deployment), present(b.routerDeployment()), present(b.disruptionBudgets()...), present(b.service()), present(b.metricsService()),
-		present(laterMembers...), present(b.membersService()), present(b.membersSlice(memberIPs)), present(b.membersEndpoints(memberIPs)),
-		present(b.binding()), present(b.serviceMonitor()), present(b.prometheusRule()),
+		Present(firstMembers...), Present(keys), Present(b.table()), Present(b.networkPolicies()...),
+		Present(deployment), Present(b.routerDeployment()), Present(b.nodeRouters()), Present(b.disruptionBudgets()...), Present(b.service()), Present(b.metricsService()),
+		Present(laterMembers...), Present(b.membersService()), Present(b.membersSlice(memberIPs)), Present(b.membersEndpoints(memberIPs)),
+		Present(b.binding()), Present(b.serviceMonitor()), Present(b.prometheusRule()),
 	)
 	if revisionOf(deployment.Annotations) == 1 {
 		desired.MemoryNeed = b.memoryNeed
 	}
-	desired.Keep = present(b.keysInUse())
+	desired.Keep = append(Present(b.keysInUse()), b.outgoingRouters()...)
 	if !complete {
 		desired.Keep = append(desired.Keep, b.memberRecords()...)
 	}
 	return desired, nil
 }
 
-// present leaves out the objects that the spec does not ask for, which builders return as nil.
-func present[T any, P interface {
+// Present leaves out the objects that the spec does not ask for, which builders return as nil.
+func Present[T any, P interface {
 	*T
 	Object
 }](built ...P) (objects []Object) {

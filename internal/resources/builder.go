@@ -25,7 +25,9 @@ type Environment struct {
 	ClusterDomain string
 	// AssignsUIDs is true on OpenShift, which picks each namespace's UIDs and refuses others.
 	AssignsUIDs bool
-	Monitoring  Monitoring
+	// PrefersSameNode is true where a Service can prefer the endpoints on a client's own node.
+	PrefersSameNode bool
+	Monitoring      Monitoring
 	// OperatorNamespace is empty where the operator runs outside the cluster.
 	OperatorNamespace string
 }

@@ -43,6 +43,9 @@ func (b *builder) recordSettings(deployment *appsv1.Deployment) {
 		*deployment.Spec.Replicas *= copies
 		metav1.SetMetaDataAnnotation(&deployment.ObjectMeta, copiesAnnotation, strconv.Itoa(int(copies)))
 	}
+	if b.isPerNode() {
+		metav1.SetMetaDataAnnotation(&deployment.ObjectMeta, perNodeAnnotation, "true")
+	}
 	if timeout := b.spec.Router.Timeout; timeout != nil {
 		metav1.SetMetaDataAnnotation(&deployment.ObjectMeta, timeoutAnnotation, timeout.Duration.String())
 	}

@@ -61,7 +61,7 @@ var ownKeys = []string{
 	cachev1alpha1.MemberLabel, cachev1alpha1.PodLabel, cachev1alpha1.AssignmentAnnotation, cachev1alpha1.HandoverAnnotation,
 	cachev1alpha1.ServingLabel, cachev1alpha1.OriginAnnotation, cachev1alpha1.SuccessorAnnotation, cachev1alpha1.ControlAnnotation,
 	cachev1alpha1.GivenUpAnnotation, cachev1alpha1.StoppedAnnotation,
-	cachev1alpha1.EpochAnnotation, cachev1alpha1.ComponentLabel, cachev1alpha1.RoleLabel,
+	cachev1alpha1.EpochAnnotation, cachev1alpha1.ComponentLabel, cachev1alpha1.RoleLabel, demandsAnnotation,
 }
 
 // LabelValue is the value of CacheLabel for a Memcached of this name.

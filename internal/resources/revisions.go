@@ -113,7 +113,7 @@ func (b *builder) keepingPods(t tier) *appsv1.Deployment {
 // frozenRecords is nil unless a routed cache is to stay as 0.2.0 made it. Its routers and members work only
 // with each other, so a change to either tier updates both, and one that is missing gets the other's image.
 func (b *builder) frozenRecords() (images map[string]string) {
-	if !b.isRouted() || Copies(b.owner) > 1 || b.spec.Router.Timeout != nil {
+	if !b.isRouted() || Copies(b.owner) > 1 || b.spec.Router.Timeout != nil || b.isPerNode() {
 		return nil
 	}
 	for _, t := range []tier{{b.live.Deployment, b.deploymentAt}, {b.live.Routers, b.routerDeploymentAt}} {

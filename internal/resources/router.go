@@ -21,7 +21,7 @@ const (
 	controlPortName = "control"
 )
 
-// RouterName names the routers' Deployment, their budget and their NetworkPolicy.
+// RouterName names the routers' Deployment or DaemonSet, their budget and their NetworkPolicy.
 func RouterName(owner *cachev1alpha1.Memcached) string {
 	return objectName(owner.Name, "-router")
 }
@@ -39,9 +39,10 @@ func (b *builder) isRouted() bool {
 	return b.spec.Router != nil
 }
 
+// routers is how many must serve.
 func (b *builder) routers() int32 {
-	if !b.isRouted() {
-		return 0
+	if !b.isRouted() || b.isPerNode() {
+		return 1
 	}
 	return ptr.Deref(b.spec.Router.Replicas, defaultRouters)
 }
@@ -80,10 +81,10 @@ func (b *builder) routerMemory() (corev1.ResourceRequirements, field.ErrorList) 
 	return withMemory(b.spec.Router.Resources, specPath.Child("router", "resources"), config.MemoryMiB(), "%d connections", config.MaxConnections)
 }
 
-// routerDeployment is nil without routers. Nothing of the members is in its pods, so that no change to
+// routerDeployment is nil without routers, or with one on every node. Nothing of the members is in its pods, so that no change to
 // them replaces a router.
 func (b *builder) routerDeployment() *appsv1.Deployment {
-	if !b.isRouted() {
+	if !b.isRouted() || b.isPerNode() {
 		return nil
 	}
 	return b.keepingPods(tier{b.live.Routers, b.routerDeploymentAt})
@@ -95,7 +96,7 @@ func (b *builder) routerDeploymentAt(revision revision, _ map[string]string) *ap
 		Spec: appsv1.DeploymentSpec{
 			Replicas:             new(b.routers()),
 			Selector:             b.componentSelector(cachev1alpha1.RouterComponent),
-			Template:             b.routerTemplate(),
+			Template:             b.routerTemplate(false),
 			RevisionHistoryLimit: new(int32(3)),
 			Strategy:             oneAtATime(true),
 		},
@@ -104,8 +105,8 @@ func (b *builder) routerDeploymentAt(revision revision, _ map[string]string) *ap
 	return deployment
 }
 
-func (b *builder) routerTemplate() corev1.PodTemplateSpec {
-	given, selector := b.routerPodTemplate(), b.componentSelector(cachev1alpha1.RouterComponent)
+func (b *builder) routerTemplate(isPerNode bool) corev1.PodTemplateSpec {
+	given, selector := b.routerPodTemplate(isPerNode), b.componentSelector(cachev1alpha1.RouterComponent)
 	// The cache port opens once the router has a table.
 	probe := func(port string) corev1.ProbeHandler {
 		return corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromString(port)}}
@@ -127,14 +128,21 @@ func (b *builder) routerTemplate() corev1.PodTemplateSpec {
 	b.addOptionalPorts(&pod.Containers[0], config.PlaintextPort)
 	// The last good Secrets are kept there, so it must not be on a disk.
 	config.PodDirs = b.followTable(pod, mount(pod, "state", inMemory()))
+	if isPerNode {
+		config.Hold = contract.NodeRouterHold
+	}
 	pod.Containers[0].Args = literal(config.Args())
 	addSidecars(pod, given)
 
 	template.Annotations[cachev1alpha1.ControlAnnotation] = "true"
 	template.Annotations[cachev1alpha1.MemoryNeedAnnotation] = bytesQuantity(config.MemoryMiB() * memcached.MiB).String()
-	leaveLostNodes(pod)
 	allowScaleDown(&template)
-	spreadWithinRollout(pod, given, selector)
+	if isPerNode {
+		b.runOnEveryNode(&template, given)
+	} else {
+		leaveLostNodes(pod)
+		spreadWithinRollout(pod, given, selector)
+	}
 	if b.env.AssignsUIDs && assignsNoUID(b.owner.Namespace, b.live.Namespace) {
 		setIDs(pod.SecurityContext)
 	}
@@ -142,8 +150,12 @@ func (b *builder) routerTemplate() corev1.PodTemplateSpec {
 }
 
 // routerPodTemplate fills what the spec leaves out from the members' template.
-func (b *builder) routerPodTemplate() cachev1alpha1.PodTemplate {
+func (b *builder) routerPodTemplate(isPerNode bool) cachev1alpha1.PodTemplate {
 	own, members := b.spec.Router.PodTemplate, b.spec.PodTemplate
+	if isPerNode {
+		// Routers belong where the clients are.
+		members.NodeSelector, members.Affinity, members.SchedulerName = nil, nil, ""
+	}
 	if len(own.NodeSelector) == 0 {
 		own.NodeSelector = members.NodeSelector
 	}
@@ -197,10 +209,7 @@ func (b *builder) routerService() *corev1.Service {
 		},
 	}
 	service.Spec.Ports[0].NodePort = given.NodePort
-	if Copies(b.owner) > 1 {
-		// A copy in the router's zone saves nothing if the client's request has crossed a zone to get there.
-		service.Spec.TrafficDistribution = new(corev1.ServiceTrafficDistributionPreferClose) //nolint:staticcheck // Its newer name needs Kubernetes 1.34.
-	}
+	service.Spec.TrafficDistribution = b.trafficDistribution()
 	return service
 }
 

@@ -59,7 +59,7 @@ var _ = Describe("The router", func() {
 		c := connect(router.Address())
 		Expect(c.say("stats")).To(ContainElements("STAT curr_items 3000", "STAT limit_maxbytes "+strconv.Itoa(3*64<<20), "STAT pointer_size 64"))
 		Expect(c.say("version")).To(Equal(connect(startBare(newest)).say("version")))
-		Expect(c.say("shutdown", "lru_crawler metadump all", "cache_memlimit 1", "watch", "stats reset")).To(
+		Expect(c.say("shutdown", "lru_crawler disable", "cache_memlimit 1", "watch", "stats reset")).To(
 			And(HaveLen(5), HaveEach(ContainSubstring("administrative"))))
 		Expect(c.say(set("before", "1"), "flush_all", "get before item1 item2 item3")).To(Equal([]string{"STORED", "OK", "END"}))
 	})
@@ -82,7 +82,7 @@ var _ = Describe("The router", func() {
 
 	It("misses and fails in the protocol where there is no member", func() {
 		cache.Serve(nil, router)
-		Expect(connect(router.Address()).say("get a", set("a", "1"), "flush_all")).To(Equal([]string{"END", unavailable, "SERVER_ERROR a member does not answer"}))
+		Expect(connect(router.Address()).say("get a", set("a", "1"), "flush_all")).To(Equal([]string{"END", "NOT_STORED", "SERVER_ERROR a member does not answer"}))
 	})
 
 	It("allocates nothing for a warm get or set", func() {

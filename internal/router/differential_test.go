@@ -5,11 +5,13 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"fmt"
+	"io"
 	"math"
 	"math/rand/v2"
 	"net"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -34,7 +36,7 @@ func (s script) ttl() string                   { return s.pick("0", "0", "0", "1
 // kind picks one of 8 kinds of command, or 8 for a bad one.
 func (s script) kind() int {
 	if s.malformed {
-		return s.IntN(9)
+		return min(8, s.IntN(11))
 	}
 	return s.IntN(8)
 }
@@ -85,15 +87,45 @@ func (s script) text(key, token string) string {
 	case 7:
 		return s.pick("delete "+key, "delete "+key+" 0", "touch "+key+" "+s.ttl()) + noreply
 	}
-	return s.pick("", "bogus", "get", "GET a", "set "+key+" 0 0", "set "+key+" x 0 1\r\n1", "set "+key+" 0 0 -1", "set "+key+" 0 0 1\r\n123",
-		"incr "+key+" x", "incr "+key+" -1", "incr "+key, "touch "+key+" x", "gat x "+key, "delete "+key+" 5", "delete", "delete a b c d",
-		"delete "+strings.Repeat("k", 251), "cas "+key+" 0 0 1 x\r\n1", "verbosity", "flush_all x", "stats bogus")
+	return s.mangle(s.pick("get k", "gets k k", "gat 0 k", "set k 0 0 2", "add k 0 0 2", "append k 0 0 2", "cas k 0 0 2 0", "incr k 1", "decr k 1",
+		"touch k 0", "delete k", "delete k 0", "verbosity 0", "flush_all x", "stats bogus", "stats cachedump x", "bogus"), key)
+}
+
+// mangle spoils a command, whose key is k, and follows it with a line that may or may not be read as its value.
+func (s script) mangle(command, key string) string {
+	words := strings.Fields(strings.ReplaceAll(command+" ", " k ", " "+key+" "))
+	odd := func() string {
+		return s.pick("x", "-1", "+900", "-", "900", "2x", "noreply", "!", "00000000000900", "4294967296", "99999999999999999999", key+strings.Repeat("k", 1200),
+			"v", "b", "T", "Tx", "F-1", "F4294967296", "C", "Dx", "Jx", "MX", "M", "z", "_")
+	}
+	for range 1 + s.IntN(2) {
+		switch at := s.IntN(len(words)); {
+		case s.IntN(3) == 0:
+			words = append(words, odd())
+		case at == 0 || !strings.Contains(command, " k"):
+			words[0] = s.pick(words[0], words[0], " "+words[0], strings.ToUpper(words[0]))
+		case s.IntN(2) == 0:
+			words = slices.Delete(words, at, at+1)
+		default:
+			words[at] = odd()
+		}
+	}
+	line := strings.Join(words, " ")
+	// memcached drops the unsent replies to earlier commands, where a retrieval has a key that is too long. Whether
+	// it hangs up on a line of over 2 KiB depends on how that arrives.
+	if len(line) > 2000 || len(line) > 1200 && (strings.HasPrefix(line, "get") || strings.HasPrefix(line, "gat")) {
+		return "bogus"
+	}
+	return line + s.pick("\r\n50", "\r\n50", "\r\n500") + "\r\n" + strings.Repeat("padding ", 120)
 }
 
 func (s script) meta(key, token string) string {
 	flags, value := s.some("q", "k", "O123"), s.value()
-	// memcached can return such a key raw, so k is left out.
-	if s.IntN(4) == 0 {
+	switch s.IntN(6) {
+	case 0:
+		key, token, flags = base64.StdEncoding.EncodeToString([]byte(key+"café")), "999999999", " b"+flags
+	case 1:
+		// memcached can return such a key raw, so k is left out.
 		key, token, flags = base64.StdEncoding.EncodeToString([]byte(key+" \n")), "999999999", " b"+s.some("q", "O123")
 	}
 	compare := "C" + s.pick(token, token, "999999999")
@@ -115,7 +147,10 @@ func (s script) meta(key, token string) string {
 		return "ma " + key + flags + s.some("v", "c", "D3", "MD", compare)
 	}
 	key = s.key()
-	return s.pick("mg "+key+" v v", "mg "+key+" !", "ms "+key, "ms "+key+" 2 !\r\nmn", "ms "+key+" 2 MX\r\nmn", "ms "+key+" 1\r\n123")
+	if s.IntN(8) == 0 {
+		return s.pick("mg ", "md ") + key + s.pick(" O"+strings.Repeat("o", 32), " v"+strings.Repeat(" P", 20), " "+strings.Join(strings.Split("cfksuvLP", ""), " "))
+	}
+	return s.mangle(s.pick("mg k v", "mg k s f", "ms k 2", "ms k 2 T0 F1", "md k", "md k q", "ma k v", "ma k D1"), key)
 }
 
 // turn is a batch of commands and its replies, as text to compare.
@@ -166,6 +201,9 @@ func (s script) packet(key string, token uint64) packet {
 		p.Opcode, p.Extras = property.Pick[byte](s.Rand, 0x1c, 0x1d, 0x1e, 0x23, 0x24), number(4, 0, 1000)
 	}
 	p.Value = fitting(p.Value, p.Opcode == 0x01 && p.Token == 0)
+	if s.malformed && s.IntN(20) == 0 {
+		p.Opcode = property.Pick[byte](s.Rand, 0x1b, 0x25, 0x50, 0xff)
+	}
 	return p
 }
 
@@ -195,17 +233,48 @@ func playPackets(c conversation, s script) (transcript []turn) {
 	return transcript
 }
 
+// playMisshapen sends packets whose parts do not fit their opcodes, each on a connection of its own, which may end.
+func playMisshapen(address string, s script) (transcript []turn) {
+	GinkgoHelper()
+	for range 30 {
+		p := s.packet(s.key(), 0)
+		switch p.Value = fitting(p.Value, false); s.IntN(4) {
+		case 0:
+			p.Extras += "x"
+		case 1:
+			p.Key = s.pick("", strings.Repeat("k", 251))
+		case 2:
+			// memcached takes the value of a touch for the next packet.
+			if p.Opcode < 0x1c {
+				p.Value += "x"
+			}
+		default:
+			p.Opcode = property.Pick[byte](s.Rand, 0x0a, 0x0b, 0x07)
+		}
+		c := connect(address)
+		c.send(p.String() + packet{Opcode: 0x17}.String())
+		heard, _ := io.ReadAll(c)
+		if len(heard) >= 24 {
+			clear(heard[16:24])
+		}
+		transcript = append(transcript, turn{fmt.Sprintf("%.80q", p.String()), fmt.Sprintf("%.200q", heard)})
+	}
+	return transcript
+}
+
 var _ = realmemcached.DescribeEach("Beside a bare memcached, the router", func(program string) {
 	var bare string
 
 	BeforeEach(func() {
 		bare = startBare(program)
+		// No number in a script may be one of its CAS values.
+		connect(bare).say(slices.Repeat([]string{set("first", "1")}, 1000)...)
 		cache.Serve(cache.StartMembers(program, 3), router)
 	})
 
 	It("gives the same replies in all three protocols, at rest, in a move and after it", func() {
-		// 1.6.45 words its errors for bad commands anew. The router has those of the releases before.
-		malformed := connect(bare).say("get")[0] == "ERROR"
+		// The router has the errors of 1.6.45, whatever its members run.
+		malformed := program == newest
 		// The later rounds meet the items of the earlier ones.
 		compare := func(when string) {
 			seed := 0
@@ -215,6 +284,7 @@ var _ = realmemcached.DescribeEach("Beside a bare memcached, the router", func(p
 					func(c conversation, s script) []turn { return playLines(c, s, script.text) },
 					func(c conversation, s script) []turn { return playLines(c, s, script.meta) },
 					playPackets,
+					func(c conversation, s script) []turn { return playMisshapen(c.RemoteAddr().String(), s) },
 				} {
 					source := random.Uint64()
 					on := func(address string) []turn {
@@ -236,6 +306,8 @@ var _ = realmemcached.DescribeEach("Beside a bare memcached, the router", func(p
 		compare("in a move")
 		cache.EndMove()
 		compare("after the move")
+		cache.MoveTo(cache.StartMembers(program, 2)...)
+		compare("after a rollout of every member")
 	})
 })
 

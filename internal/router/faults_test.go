@@ -34,7 +34,7 @@ var _ = Describe("With a member that fails, the router", func() {
 		failing.Crash()
 		Expect(c.say("get " + lost + " " + kept + " " + bystander)).To(Equal(hit(kept, "1")))
 		Expect(c.say(set(lost, "new"), "delete "+lost+" noreply", "mg "+lost+" v k O7", "mg "+lost+" q", "md "+lost+" q", "flush_all")).To(Equal(
-			[]string{unavailable, "EN k" + lost + " O7", unavailable, "SERVER_ERROR a member does not answer"}))
+			[]string{"NOT_STORED", "EN k" + lost + " O7", unavailable, "SERVER_ERROR a member does not answer"}))
 		c = connect(router.Address())
 		Expect(c.call(packet{Key: lost}).Status).To(BeEquivalentTo(1))
 		Expect(c.call(packet{Opcode: 0x14, Key: lost}).Status).To(BeEquivalentTo(5))
@@ -48,8 +48,8 @@ var _ = Describe("With a member that fails, the router", func() {
 		thaw := failing.Freeze()
 		c.send(set(lost, "late") + "\r\nget " + kept + "\r\nmn\r\n")
 		Expect(connect(router.Address()).say("get " + kept)).To(Equal(hit(kept, "1")))
-		Expect(c.hear()).To(Equal(slices.Concat([]string{unavailable}, hit(kept, "1"))))
-		Expect(c.say("delete " + unsent)).To(Equal([]string{unavailable}))
+		Expect(c.hear()).To(Equal(slices.Concat([]string{"NOT_STORED"}, hit(kept, "1"))))
+		Expect(c.say("delete " + unsent)).To(Equal([]string{"NOT_FOUND the member that has this key does not answer"}))
 		Expect(router.Metric("memcached_router_owed_deletes")).To(BeEquivalentTo(2))
 
 		thaw()
@@ -67,8 +67,8 @@ var _ = Describe("With a member that fails, the router", func() {
 		c.say(set(lock, "held"), set(session, "in"), set(counter, "5"))
 		thaw := failing.Freeze()
 		rival := "add " + lock + " 0 0 5\r\nrival"
-		Expect(c.say(rival, "touch "+session+" 1000", "incr "+counter+" 1")).To(HaveEach(unavailable))
-		Expect(c.say(rival, "touch "+session+" 1000", "incr "+counter+" 1")).To(HaveEach(unavailable))
+		Expect(c.say(rival, "touch "+session+" 1000", "incr "+counter+" 1")).To(Equal([]string{"NOT_STORED", "NOT_FOUND", "NOT_FOUND"}))
+		Expect(c.say(rival, "touch "+session+" 1000", "incr "+counter+" 1")).To(Equal([]string{"NOT_STORED", "NOT_FOUND", "NOT_FOUND"}))
 		// Long enough for the router to dial again.
 		time.Sleep(2500 * time.Millisecond)
 		thaw()

@@ -12,7 +12,9 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/test/support/realmemcached"
+	"github.com/example/memcached-operator/test/support/routerpod"
 )
 
 var _ = Describe("A router's limits", func() {
@@ -38,10 +40,10 @@ var _ = Describe("A router's limits", func() {
 		c := connect(router.Address())
 		Expect(c.say(set("a", "old"), set("a", strings.Repeat("v", 3<<20)), "get a")).To(Equal([]string{"STORED", "SERVER_ERROR object too large for cache", "END"}))
 		Expect(c.say(set("a", "1"), "get"+strings.Repeat(" a", 50_000))).To(HaveLen(100_002))
-		for _, line := range []string{"set " + strings.Repeat("k", 997), "get " + strings.Repeat("k ", 1<<19-2) + "k"} {
+		for _, line := range []string{"set " + strings.Repeat("k", 16<<10), "get " + strings.Repeat("k ", bufferMiB<<20/8/2-2) + "k"} {
 			c = connect(router.Address())
 			c.send(line)
-			Expect(c.replies.ReadString('\n')).To(Equal("CLIENT_ERROR line too long\r\n"))
+			Expect(c.replies.ReadString('\n')).To(HavePrefix("CLIENT_ERROR line too long"))
 			c.expectClosed()
 		}
 	})
@@ -103,7 +105,97 @@ var _ = Describe("A router's limits", func() {
 	})
 })
 
+var _ = Describe("A router with its default memory", func() {
+	start := func(members, itemMiB int) {
+		GinkgoHelper()
+		var pods []*routerpod.Pod
+		for range members {
+			member := cache.NewMember(newest)
+			member.Settings.MemoryMiB, member.Settings.MaxItemBytes = 512, int64(itemMiB)<<20
+			pods = append(pods, member.Start())
+		}
+		router.Program = shipped
+		cache.Serve(pods, router)
+	}
+	keysOf := func(prefix string, count int) (keys string) {
+		for i := range count {
+			keys += fmt.Sprint(" ", prefix, i)
+		}
+		return keys
+	}
+	AfterEach(func() { Expect(router.PeakResidentMiB()).To(BeNumerically("<", router.Router.MemoryMiB())) })
+
+	DescribeTable("turns no hit into a miss", func(members, clients, values, size int, verb string) {
+		start(members, 8)
+		plain.Fill(router.Address(), "large", values, size)
+		var gets sync.WaitGroup
+		for range clients {
+			c := connect(router.Address())
+			gets.Go(func() {
+				defer GinkgoRecover()
+				lines := c.say(verb + keysOf("large", values))
+				Expect(len(lines)).To(Equal(2*values + 1))
+				for i := range values {
+					Expect(lines[2*i+1] == realmemcached.Value(fmt.Sprint("large", i), size)).To(BeTrue(), "value %d", i)
+				}
+			})
+		}
+		gets.Wait()
+		Expect(router.Metric("memcached_router_shed_connections_total")).To(BeZero())
+		Eventually(router.Metric).WithArguments("memcached_router_buffer_bytes").Should(BeNumerically("<", 64<<10))
+	},
+		Entry("for four clients that each get 32 values of 1 MB", 3, 4, 32, 1_000_000, "get"),
+		Entry("for a get of 24 values of 8 MB", 3, 1, 24, 8_000_000, "get"),
+		Entry("for many such gets from many members", 12, 4, 24, 8_000_000, "get"),
+		Entry("for values that come through the agents", 6, 3, 12, 8_000_000, "gat 0"),
+	)
+
+	It("serves a get of 15,000 long keys", func() {
+		start(3, 1)
+		prefix := strings.Repeat("k", 240)
+		plain.Fill(router.Address(), prefix, 15_000, 10)
+		var line strings.Builder
+		for i := range 15_000 {
+			fmt.Fprint(&line, " ", prefix, i)
+		}
+		Expect(len(connect(router.Address()).say("get" + line.String()))).To(Equal(30_001))
+	})
+
+	It("serves large values, and gives the right to renew one, beside 40 clients that read nothing", func() {
+		start(3, 8)
+		plain.Fill(router.Address(), "large", 6, 7_000_000)
+		plain.Fill(router.Address(), "stale", 2, 7_000_000)
+		for range 40 {
+			connect(router.Address()).send("stats slabs\r\nget" + keysOf("large", 1) + "\r\n")
+		}
+		lines := connect(router.Address()).say("md stale0 I", "md stale1 I", "mg stale0 v", "mg stale1 v")
+		Expect([]string{lines[2], lines[4]}).To(HaveEach("VA 7000000 X W"))
+	})
+})
+
 var _ = Describe("A router that is told to end", func() {
+	It("holds its open connections through a move, until they close or it is dismissed", func() {
+		other := cache.NewRouter()
+		for _, held := range []*routerpod.Pod{router, other} {
+			held.Router.DrainDelay, held.Router.Hold, held.Router.Linger = time.Millisecond, time.Hour, 100*time.Millisecond
+		}
+		cache.Serve(cache.StartMembers(newest, 1), router, other)
+		leaving, staying := connect(router.Address()), connect(other.Address())
+		Expect(slices.Concat(leaving.say(set("a", "1")), staying.say(set("b", "2")))).To(HaveEach("STORED"))
+		for _, held := range cache.Routers {
+			held.Signal(syscall.SIGTERM)
+			Eventually(realmemcached.Connect).WithArguments(held.Address()).ShouldNot(Succeed())
+		}
+		cache.MoveTo(cache.StartMembers(newest, 2)...)
+		Consistently(leaving.say, 500*time.Millisecond).WithArguments("get b").Should(Equal(hit("b", "2")))
+		Expect(leaving.Close()).To(Succeed())
+		Expect(router.Wait(10 * time.Second).ExitCode()).To(BeZero())
+
+		Expect(staying.say("get a")).To(Equal(hit("a", "1")))
+		other.Order(func(orders *contract.Orders) { orders.Dismissed = true })
+		staying.expectClosed()
+	})
+
 	It("serves on, then closes for writing, applies late writes, and exits when its clients have left", func() {
 		router.Router.DrainDelay = 500 * time.Millisecond
 		cache.Serve(cache.StartMembers(newest, 1), router, cache.NewRouter())

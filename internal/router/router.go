@@ -7,6 +7,7 @@ import (
 	"crypto/tls"
 	"log/slog"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -19,7 +20,11 @@ import (
 	"github.com/example/memcached-operator/internal/table"
 )
 
-const endPollPeriod = 20 * time.Millisecond
+const (
+	endPollPeriod, holdPollPeriod = 20 * time.Millisecond, 200 * time.Millisecond
+	// abandonedAfter ends a router whose cache was deleted while no operator ran. Its clients have lost nothing more by then.
+	abandonedAfter = 5 * time.Minute
+)
 
 type router struct {
 	config   contract.RouterConfig
@@ -31,6 +36,8 @@ type router struct {
 	proxy    *proxy.Proxy
 	// ready is closed once the proxy can serve.
 	ready chan struct{}
+	// isDismissed is set once the operator has said so, and stays.
+	isDismissed atomic.Bool
 }
 
 // Run serves until terminated is closed, and then until its clients have left. The process must end after it.
@@ -66,7 +73,7 @@ func (r *router) assemble(ctx context.Context) (err error) {
 	r.tables.file, r.tables.log = filepath.Join(r.config.StateDir, "table"), r.log
 	options := proxy.Options{
 		BufferBytes: int(r.config.BufferMiB << 20), MaxValueBytes: r.config.MaxValueBytes(), Log: r.log,
-		Dialer: newDialer(r.config.KeysDir), Closed: r.listener.leave, TookUp: r.tables.save, Ready: func() { close(r.ready) },
+		Dialer: newDialer(r.config.KeysDir), List: r.list, Closed: r.listener.leave, TookUp: r.tables.save, Ready: func() { close(r.ready) },
 		Report: func(now contract.RouterReport) {
 			r.reports.Update(func(report *contract.Report) { report.Router = &now })
 		},
@@ -93,6 +100,9 @@ func (r *router) assemble(ctx context.Context) (err error) {
 func (r *router) obey(orders contract.Orders) error {
 	if orders.UID != r.uid {
 		return nil
+	}
+	if orders.Dismissed {
+		r.isDismissed.Store(true)
 	}
 	r.proxy.SetPlace(orders.Node, orders.Zone)
 	if orders.Table != nil {
@@ -134,10 +144,28 @@ func (r *router) serve(ctx context.Context, terminated <-chan struct{}) error {
 	waitUntil(2*delay, func() bool { return r.proxy.SinceLastNewcomer() >= delay })
 
 	stopListening()
+	r.hold()
 	r.log.Info("Closing connections for writing")
 	r.proxy.Drain()
 	waitUntil(r.config.Linger, r.proxy.IsDrained)
 	return nil
+}
+
+// hold serves the open connections, since no client can be asked to reconnect, and some pay dearly for a closed one.
+func (r *router) hold() {
+	if r.config.Hold > 0 {
+		r.log.Info("Serving the open connections until they close")
+	}
+	reached := time.Now()
+	for end := time.Now().Add(r.config.Hold); time.Now().Before(end) && !r.isDismissed.Load(); time.Sleep(holdPollPeriod) {
+		clients, reachesMember := r.proxy.Usage()
+		if reachesMember {
+			reached = time.Now()
+		}
+		if clients == 0 || time.Since(reached) > abandonedAfter {
+			return
+		}
+	}
 }
 
 func waitUntil(timeout time.Duration, holds func() bool) {

@@ -2,7 +2,11 @@ package socket
 
 import "math/bits"
 
-const minBufferBytes = 256
+const (
+	minBufferBytes = 256
+	// A buffer above maxRoundedBytes has just the size asked for, and is not kept.
+	maxRoundedBytes = 4 << 20
+)
 
 // Buffer holds bytes in memory from a Pool. It has no memory while it is empty.
 type Buffer struct {
@@ -58,7 +62,20 @@ func (p *Pool) Consume(b *Buffer, count int) {
 	}
 }
 
+// Shrink gives back the memory that the content does not need.
+func (p *Pool) Shrink(b *Buffer) {
+	if b.Size() > 0 {
+		content := append(p.take(b.Size()), b.Bytes()...)
+		p.Release(b)
+		b.Data = content
+	}
+}
+
 func (p *Pool) take(size int) []byte {
+	if size > maxRoundedBytes {
+		p.Held += size
+		return make([]byte, 0, size)
+	}
 	class := bits.Len(uint(max(size, minBufferBytes) - 1))
 	p.Held += 1 << class
 	spare := p.spare[class]
@@ -74,7 +91,7 @@ func (p *Pool) take(size int) []byte {
 // Release empties a buffer.
 func (p *Pool) Release(b *Buffer) {
 	size := cap(b.Data)
-	if p.Held -= size; size > 0 && p.spareBytes+size <= p.MaxSpareBytes {
+	if p.Held -= size; size > 0 && size <= maxRoundedBytes && p.spareBytes+size <= p.MaxSpareBytes {
 		class := bits.Len(uint(size - 1))
 		p.spare[class], p.spareBytes = append(p.spare[class], b.Data[:0]), p.spareBytes+size
 	}

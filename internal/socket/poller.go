@@ -1,6 +1,7 @@
 package socket
 
 import (
+	"bytes"
 	"sync"
 	"time"
 )
@@ -21,7 +22,9 @@ type Poller struct {
 	queue
 	// handlers is by descriptor.
 	handlers []Handler
-	sealed   [sealBytes + 4<<10]byte
+	// sealed and records are lent to each socket that writes or reads TLS.
+	sealed  [sealBytes + 4<<10]byte
+	records bytes.Buffer
 
 	mutex  sync.Mutex
 	posted []func()

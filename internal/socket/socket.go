@@ -4,6 +4,7 @@
 package socket
 
 import (
+	"bytes"
 	"crypto/tls"
 	"errors"
 	"io"
@@ -28,7 +29,7 @@ func Detach(conn net.Conn) (*Socket, error) {
 	if secured, isTLS := conn.(*tls.Conn); isTLS {
 		transport := secure.Beneath(secured)
 		socket.secure, socket.carrier, conn = secured, &carrier{Conn: transport.Conn}, transport.Conn
-		transport.Conn = socket.carrier
+		transport.Conn, socket.records = socket.carrier, recordBuffer(secured)
 	}
 	defer conn.Close()
 	socket.Peer = conn.RemoteAddr().(*net.TCPAddr).AddrPort().Addr()
@@ -56,6 +57,7 @@ type Socket struct {
 	fd      int
 	secure  *tls.Conn
 	carrier *carrier
+	records *bytes.Buffer
 
 	poller   *Poller
 	interest Events
@@ -67,11 +69,13 @@ func (s *Socket) Read(buffer []byte) (int, error) {
 		return read(s.fd, buffer)
 	}
 	s.carrier.drained = false
+	s.borrowRecords()
 	filled := 0
 	for filled < len(buffer) {
 		count, err := s.secure.Read(buffer[filled:])
 		filled += count
 		if errors.Is(err, errWouldBlock) {
+			s.returnRecords()
 			break
 		} else if err != nil {
 			return filled, err

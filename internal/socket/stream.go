@@ -29,7 +29,7 @@ func (s *Stream) Read(pool *Pool, scratch []byte) (input []byte, more bool, err 
 		return scratch[:count], count == len(scratch), err
 	}
 	data := pool.Reserve(&s.In, max(s.Need-s.In.Size(), minBufferBytes))
-	room := data[len(data):cap(data)]
+	room := data[len(data):min(cap(data), len(data)+max(s.Need-s.In.Size(), len(scratch)))]
 	count, err := s.Socket.Read(room)
 	s.In.Data = data[:len(data)+count]
 	return s.In.Bytes(), count == len(room), err

@@ -34,9 +34,12 @@ type Observation struct {
 	// Deployment is nil where the cache has none.
 	Deployment *appsv1.Deployment
 	Pods       []corev1.Pod
-	// Routers is nil where the cache has no Deployment of them.
-	Routers    *appsv1.Deployment
-	RouterPods []corev1.Pod
+	// Routers and NodeRouters are nil where the cache has no such workload.
+	Routers     *appsv1.Deployment
+	NodeRouters *appsv1.DaemonSet
+	// PrefersSameNode is that of the resources.Environment.
+	PrefersSameNode bool
+	RouterPods      []corev1.Pod
 	// Faults are the operator's own: what keeps it from applying the spec, pairing pods, or letting the resource go.
 	Faults []Fault
 	// MemoryNeed is that of pods which do not record theirs, or nil.
@@ -105,16 +108,21 @@ func Update(cache *cachev1alpha1.Memcached, seen Observation) time.Duration {
 	unready := cmp.Or(fault, pause, motion)
 	set(cachev1alpha1.ConditionReady, unready == nil && available, *cmp.Or(unready, &availability))
 
+	// These are present only where they have a cause.
+	setOrRemove := func(conditionType string, holds bool, cause *Cause) {
+		if cause == nil {
+			meta.RemoveStatusCondition(&status.Conditions, conditionType)
+		} else {
+			set(conditionType, holds, *cause)
+		}
+	}
+	var copies *Cause
 	if hasCopies {
-		set(cachev1alpha1.ConditionCopiesReady, seen.Shortage == nil, *cmp.Or(seen.Shortage, &Cause{cachev1alpha1.ReasonCopiesInSync, "Every member has all of its copies in sync"}))
-	} else {
-		meta.RemoveStatusCondition(&status.Conditions, cachev1alpha1.ConditionCopiesReady)
+		copies = cmp.Or(seen.Shortage, &Cause{cachev1alpha1.ReasonCopiesInSync, "Every member has all of its copies in sync"})
 	}
-	if update := cmp.Or(updateOf(seen.Update, "spec.podTemplate"), updateOf(seen.RouterUpdate, "spec.router.podTemplate")); update != nil {
-		set(cachev1alpha1.ConditionUpdateAvailable, true, *update)
-	} else {
-		meta.RemoveStatusCondition(&status.Conditions, cachev1alpha1.ConditionUpdateAvailable)
-	}
+	setOrRemove(cachev1alpha1.ConditionCopiesReady, seen.Shortage == nil, copies)
+	setOrRemove(cachev1alpha1.ConditionLocalRouters, routers.isLocal, routers.locality)
+	setOrRemove(cachev1alpha1.ConditionUpdateAvailable, true, cmp.Or(updateOf(seen.Update, "spec.podTemplate"), updateOf(seen.RouterUpdate, "spec.router.podTemplate")))
 	return holdsFor
 }
 

@@ -56,6 +56,8 @@ func schedulingFaults(cache *cachev1alpha1.Memcached, pod *corev1.Pod, pods int,
 	}
 	fix := "Add room, or lower spec.memory or spec.size"
 	switch {
+	case resources.IsNodeRouter(pod):
+		fix = "Add room for it on its node"
 	case pod.Labels[cachev1alpha1.ComponentLabel] == cachev1alpha1.RouterComponent:
 		fix = "Add room for it: a rollout takes one pod more than spec.router.replicas"
 	case pods > int(resources.Size(cache)*resources.Copies(cache)):

@@ -20,6 +20,7 @@ import (
 
 	"github.com/example/memcached-operator/test/support/agentpod"
 	"github.com/example/memcached-operator/test/support/clients"
+	"github.com/example/memcached-operator/test/support/routerpod"
 )
 
 // The DNS domains of the caches in the docs. Both lead to the same members.
@@ -40,7 +41,7 @@ func TestClients(t *testing.T) {
 
 var _ = BeforeSuite(func() {
 	Expect(os.ReadFile("/etc/resolv.conf")).To(BeEquivalentTo("nameserver "+nameServer+"\n"), "run this suite with make test-clients")
-	agentpod.Program = agentpod.Build(false)
+	agentpod.Program, routerpod.Program = agentpod.Build(false), agentpod.BuildCommand("router", false)
 	startDNS()
 })
 

@@ -79,12 +79,12 @@ var _ = DescribeTableSubtree("On a bad day, a routed cache", Label("router", "fa
 		recording.Stalling(func() {
 			stall(member, 2*time.Second, func() {
 				for _, request := range []string{"add " + lock + " 0 0 1\r\n9", "touch " + session + " 1000", "incr " + counter + " 1"} {
-					Expect(ask(request)).To(HavePrefix("SERVER_ERROR"))
+					Expect(ask(request)).To(BeElementOf("NOT_STORED", "NOT_FOUND"))
 				}
 			})
 		})
-		Eventually(ask).WithArguments("add " + lock + " 0 0 1\r\n9").ShouldNot(HavePrefix("SERVER_ERROR"))
-		Expect(ask("mg " + lock + " v")).To(Equal("VA 1\r\n5"))
+		Eventually(ask).WithArguments("mg " + lock + " v").Should(Equal("VA 1\r\n5"))
+		Expect(ask("add " + lock + " 0 0 1\r\n9")).To(Equal("NOT_STORED"))
 		Expect(ask("mg " + session + " v")).To(Equal("VA 1\r\n5"))
 		Expect(ask("mg " + counter + " v")).To(BeElementOf("VA 1\r\n5", "VA 1\r\n6"))
 

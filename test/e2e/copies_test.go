@@ -57,8 +57,13 @@ func expectNoClientToNotice(addresses []string, happen func()) (read, write time
 
 func awaitCopies(cache *cachev1alpha1.Memcached, copies int) {
 	GinkgoHelper()
-	Eventually(Live(cache)).Should(And(BeReady(), HaveField("Status.Members", HaveEach(
-		HaveField("Copies", And(HaveLen(copies), HaveEach(HaveField("State", cachev1alpha1.CopyInSync))))))))
+	// The status is out of date while the leader's node is lost.
+	Eventually(func(g Gomega) {
+		current := tableOf(cache)
+		g.Expect(current).To(And(HaveField("Move", BeNil()), HaveField("Members", HaveEach(HaveField("Copies", HaveLen(copies))))))
+		g.Expect(Get(cache)).To(And(BeReady(), HaveField("Status.Members", HaveEach(
+			HaveField("Copies", And(HaveLen(copies), HaveEach(HaveField("State", cachev1alpha1.CopyInSync))))))))
+	}, 3*time.Minute).Should(Succeed())
 }
 
 // countByZone returns how many pods, and how many primaries, each zone has.
@@ -102,20 +107,18 @@ var _ = Describe("A cache with copies", Label("router", "copies"), func() {
 
 	DescribeTable("loses nothing with any worker, the leader's included, that", Serial, Label("nodes"), func(ctx context.Context, fail func(string) func(), isCut bool) {
 		removeLeftoverPods(ctx)
-		start("{size: 3, router: {copies: 2, replicas: 3}}")
+		start("{size: 3, router: {copies: 2}}")
 		var nodes []string
 		for _, worker := range workers() {
 			nodes = append(nodes, worker.Name)
 		}
 		for len(nodes) > 0 {
-			if pods := operatorPods(); len(pods) != 2 || pods[0].Spec.NodeName == pods[1].Spec.NodeName {
-				reconfigureOperator(restarted)
-			}
-			awaitOperatorRollout()
+			spreadOperator()
 			awaitCopies(cache, 2)
 			at := max(0, slices.Index(nodes, leaderPod().Spec.NodeName))
 			node := nodes[at]
 			By(fmt.Sprintf("losing %s, while the leader is on %s", node, leaderPod().Spec.NodeName))
+			Eventually(routerAddresses).WithArguments(cache, "").Should(And(HaveLen(3), HaveEach(WithTransform(answers, Succeed()))))
 			far := routerAddresses(cache, node)
 			var near net.Conn
 			if router := slices.IndexFunc(routersOf(cache), func(pod *corev1.Pod) bool { return pod.Spec.NodeName == node }); isCut {
@@ -142,7 +145,6 @@ var _ = Describe("A cache with copies", Label("router", "copies"), func() {
 			AddReportEntry("longest waits", fmt.Sprintf("%s: %s for a read, %s for a write", node, read, write))
 			if nodes = slices.Delete(nodes, at, at+1); property.Soaking() {
 				awaitSpread(cache, 2)
-				change(cache, fmt.Sprintf("router: {maxConnections: %d}", 5000+len(nodes)))
 			}
 		}
 	}, Entry("crashes", crashNode, false), Entry("hangs", hangNode, false), Entry("is cut off, and serves nothing stale there", cutNode, true))
@@ -203,7 +205,7 @@ var _ = Describe("A cache with copies", Label("router", "copies"), func() {
 		Expect(API.SubResource("scale").Get(ctx, cache, &scale)).To(Succeed())
 		Expect(scale.Status.Replicas).To(BeEquivalentTo(3))
 		Expect(strings.Fields(kubectl("get", "pods", "--namespace", cache.Namespace, "--selector", scale.Status.Selector, "--output", "name"))).To(HaveLen(3))
-		Expect(kubectl("memcached", "status", "--namespace", cache.Namespace, "cache")).To(MatchRegexp(`\n2 +cache-\S+ +Follower +InSync +\S+ +\S+ +1\.6`))
+		Expect(runPlugin(cache, 0, "status", "cache")).To(MatchRegexp(`\n2 +cache-\S+ +Follower +InSync +\S+ +\S+ +1\.6`))
 	})
 
 	It("serves with fewer where nodes are few, and refuses a memcached that is too old", func() {

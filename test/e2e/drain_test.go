@@ -19,9 +19,14 @@ import (
 
 func drainEachWorker(cache *cachev1alpha1.Memcached) {
 	GinkgoHelper()
-	for _, worker := range workers() {
+	drain(cache, workers()...)
+}
+
+func drain(cache *cachev1alpha1.Memcached, nodes ...corev1.Node) {
+	GinkgoHelper()
+	for _, worker := range nodes {
 		DeferCleanup(func() { kubectl("uncordon", worker.Name) })
-		kubectl("drain", worker.Name, "--delete-emptydir-data", "--timeout", "3m")
+		kubectl("drain", worker.Name, "--delete-emptydir-data", "--ignore-daemonsets", "--timeout", "3m")
 		Eventually(Live(cache)).Should(BeReady())
 		Eventually(podsOf).WithArguments(cache).Should(HaveEach(HaveField("Spec.NodeName", Not(Equal(worker.Name)))))
 		kubectl("uncordon", worker.Name)
@@ -47,7 +52,7 @@ var _ = Describe("A drain of each worker in turn", Serial, func() {
 	})
 
 	It("loses none of Django's sessions behind routers, and undoes no logout", Label("router", "clients"), func() {
-		cache := ready(NewNamespace(), "{size: 3, router: {}}")
+		cache := ready(NewNamespace(), "{size: 3, router: {replicas: 2}}")
 		address, routers, stopFile := servers(cache, plain)[0], routersOf(cache), filepath.Join(GinkgoT().TempDir(), "stop")
 		stop := func() error { return os.WriteFile(stopFile, nil, 0o600) }
 		output := make(chan string, 1)

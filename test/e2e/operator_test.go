@@ -68,6 +68,18 @@ func reconfigureOperator(edit func(*appsv1.DeploymentSpec)) (undo func()) {
 	return undo
 }
 
+// spreadOperator returns when its two replicas run on different nodes, and the standby has had time to connect.
+func spreadOperator() {
+	GinkgoHelper()
+	awaitOperatorRollout()
+	for pods := operatorPods(); pods[0].Spec.NodeName == pods[1].Spec.NodeName; pods = operatorPods() {
+		Delete(&pods[0])
+		Eventually(IsGone(&pods[0])).Should(BeTrue())
+		awaitOperatorRollout()
+	}
+	time.Sleep(3 * time.Second)
+}
+
 func stopOperator() (restart func()) {
 	GinkgoHelper()
 	return reconfigureOperator(func(spec *appsv1.DeploymentSpec) { spec.Replicas = new(int32(0)) })

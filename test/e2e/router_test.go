@@ -79,7 +79,7 @@ func restartsOf(pod *corev1.Pod) int32 {
 
 var _ = Describe("A routed cache", Label("router"), func() {
 	It("tells how each move went, and replaces no router for one", func() {
-		cache := ready(NewNamespace(), "{size: 2, router: {}, networkPolicy: {}, metrics: {enabled: true}}")
+		cache := ready(NewNamespace(), "{size: 2, router: {replicas: 2}, networkPolicy: {}, metrics: {enabled: true}}")
 		address, routers := servers(cache, plain)[0], routersOf(cache)
 		Expect(cache.Status).To(And(HaveField("Endpoints", ConsistOf(address)), HaveField("Router.ReadyReplicas", int32(2))))
 		plain.Fill(address, "spread", 3000, 10)
@@ -103,7 +103,7 @@ var _ = Describe("A routed cache", Label("router"), func() {
 	})
 
 	It("gives no replaced value when a member is killed or hangs, or the routers are replaced", func() {
-		cache := ready(NewNamespace(), "{size: 2, router: {service: {type: NodePort}}}")
+		cache := ready(NewNamespace(), "{size: 2, router: {perNode: false, service: {type: NodePort}}}")
 		service := Get(ServiceOf(cache))
 		Eventually(plain.Ping).WithArguments(fmt.Sprint(routersOf(cache)[0].Status.HostIP, ":", service.Spec.Ports[0].NodePort)).Should(Succeed())
 		load := overwrite(cache)

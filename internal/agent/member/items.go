@@ -33,6 +33,10 @@ func (p *pipeline) Delete(key []byte) {
 // Fetch does not count as a use. It never asks with the flag l, which can deadlock a read from extstore.
 func (p *pipeline) Fetch(key []byte) {
 	out := append(wire.AppendMeta(p.room(0), "mg", key, -1), " v f t c u"...)
+	// Any other key goes in base64 anyway, and could come back raw.
+	if len(key) <= wire.MaxEncodedKeyBytes && wire.IsPlain(key) {
+		out = append(out, " k"...)
+	}
 	if p.run.greeting.Extstore {
 		out = append(out, p.nonce...)
 	}
@@ -62,6 +66,8 @@ func (p *pipeline) readItem(key []byte) {
 			}
 		case 'c':
 			item.Token = p.run.tokens().ToClient(wire.Number(token))
+		case 'b':
+			item.InBase64 = true
 		case 'X':
 			item.Stale = true
 		case 'Z':
@@ -113,7 +119,7 @@ func (p *pipeline) Store(key []byte, item *peer.Item) {
 	if len(item.Value) > chunkedBytes {
 		meta("md", "", 0, aside)
 	}
-	out := wire.AppendMeta(p.room(len(item.Value)), "ms", key, len(item.Value))
+	out := wire.AppendMetaAs(p.room(len(item.Value)), "ms", key, len(item.Value), item.InBase64)
 	out = strconv.AppendUint(append(strconv.AppendUint(append(out, " F"...), item.Flags, 10), " T"...), ttl, 10)
 	p.ask(append(append(append(p.appendCAS(out, cas), crlf...), item.Value...), crlf...), store, nil)
 	// No store can set these marks, so they are made as a client makes them.

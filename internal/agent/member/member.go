@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"slices"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -45,6 +46,9 @@ type member struct {
 	links    map[*link]struct{}
 	// unflushed have output to send in this turn. paused have input that is left until there is room for it.
 	unflushed, paused []*link
+
+	// dumps counts the listings that are being made for clients.
+	dumps atomic.Int32
 
 	reporting
 	ordered   *table.Table
@@ -92,6 +96,7 @@ func (m *member) serve(ctx context.Context, host string, greeting contract.Greet
 	greetings.Update(func(sent *contract.Greeting) { *sent = greeting })
 	return control.Serve(ctx, host, contract.ControlPort, pod.KeysIn(m.config.KeysDir), control.Handlers{
 		peer.Protocol:            m.accept,
+		peer.ListingProtocol:     m.dump,
 		contract.ControlProtocol: func(conn *tls.Conn) { _ = contract.Exchange(ctx, conn, &m.reports, m.obey) },
 		contract.GreetingProtocol: func(conn *tls.Conn) {
 			_ = contract.Exchange(ctx, conn, &greetings, func(contract.Report) error { return nil })

@@ -63,7 +63,7 @@ func newPipeline(of *run, conn *socket.Socket) *pipeline {
 
 // room returns the slice to append a command to, and then to pass to ask.
 func (p *pipeline) room(size int) []byte {
-	return p.pool.Reserve(&p.Out, size+wire.MaxLineBytes)
+	return p.pool.Reserve(&p.Out, size+wire.MaxCommandBytes)
 }
 
 func (p *pipeline) ask(out []byte, kind questionKind, note []byte) {

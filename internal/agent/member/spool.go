@@ -31,8 +31,8 @@ type page struct {
 	keys, itemSize int64
 }
 
-// newSpool makes a file with no name, which no crash can leave behind.
-func newSpool(dir string) (*spool, error) {
+// newNamelessFile makes one that no crash can leave behind.
+func newNamelessFile(dir string) (*os.File, error) {
 	file, err := os.CreateTemp(dir, "keys")
 	if err != nil {
 		return nil, err
@@ -40,7 +40,12 @@ func newSpool(dir string) (*spool, error) {
 	if err := os.Remove(file.Name()); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return &spool{file: file}, nil
+	return file, nil
+}
+
+func newSpool(dir string) (*spool, error) {
+	file, err := newNamelessFile(dir)
+	return &spool{file: file}, err
 }
 
 func (s *spool) close() { _ = s.file.Close() }

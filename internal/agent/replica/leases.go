@@ -9,13 +9,17 @@ import (
 )
 
 const (
-	// followerLease is what a follower grants its primary. primaryLease goes the other way, and is shorter,
+	// followerLease is the most that a follower grants its primary. primaryLease goes the other way, and is shorter,
 	// so that a new follower's lease can outlast it.
 	followerLease = time.Second
 	primaryLease  = 700 * time.Millisecond
+	// Writes wait out the lease of a copy that has failed, and some clients give up after 500 ms. So between copies
+	// that are near each other a lease is shortLease, and leaseTrips round trips more.
+	shortLease = 350 * time.Millisecond
+	leaseTrips = 4
 	// silentAfter is how long the other end of a stream may leave its lease requests unanswered, and lostAfter
 	// how long before it is not expected back.
-	silentAfter = 300 * time.Millisecond
+	silentAfter = 250 * time.Millisecond
 	lostAfter   = 10 * time.Second
 	// frozenAfter is a gap between events which shows that this process stood still.
 	frozenAfter = 3 * Tick
@@ -36,6 +40,8 @@ type streamEnd struct {
 	table *table.Table
 	link  Link
 	heard time.Duration
+	// roundTrip is about the longest that a recent lease request has taken.
+	roundTrip time.Duration
 	// held is when the lease from the other end runs out, and granted when the one to it does.
 	held, granted time.Duration
 
@@ -105,15 +111,23 @@ func (r *Replica) excuseSilence(gap time.Duration) {
 	}
 }
 
+// wantedLease is a long one for a follower that is joining, which must outlast the primary's permits.
+func (e *streamEnd) wantedLease() time.Duration {
+	if !e.InSync {
+		return followerLease
+	}
+	return shortLease + leaseTrips*e.roundTrip
+}
+
 func (r *Replica) requestLeases() {
 	for _, f := range r.followers {
 		if !f.ended && f.connected {
-			r.send(f.link, &peer.LeaseRequest{Term: f.Term, Sent: r.now, Committed: r.committed()})
+			r.send(f.link, &peer.LeaseRequest{Term: f.Term, Sent: r.now, Wanted: f.wantedLease(), Committed: r.committed()})
 		}
 	}
 	for _, s := range r.sources {
 		if !s.ended {
-			r.send(s.link, &peer.LeaseRequest{Term: s.Term, Sent: r.now})
+			r.send(s.link, &peer.LeaseRequest{Term: s.Term, Sent: r.now, Wanted: s.wantedLease()})
 		}
 	}
 }
@@ -128,11 +142,11 @@ func (r *Replica) grantLease(from Link, request *peer.LeaseRequest) {
 	var lease time.Duration
 	if s := r.findSource(from, request.Term); s != nil {
 		if s.commit(request.Committed); s.mustSync() {
-			lease = followerLease
+			lease = max(0, min(followerLease, request.Wanted))
 		}
 	} else if e.InSync {
 		// Rule 4.
-		lease = max(0, min(primaryLease, peer.Trimmed(r.readableUntil()-r.now)))
+		lease = max(0, min(primaryLease, request.Wanted, peer.Trimmed(r.readableUntil()-r.now)))
 		r.grantedUntil = max(r.grantedUntil, r.now+peer.Padded(lease))
 	}
 	if lease > 0 {
@@ -143,6 +157,7 @@ func (r *Replica) grantLease(from Link, request *peer.LeaseRequest) {
 
 func (r *Replica) receiveLease(from Link, grant *peer.LeaseGrant) {
 	if e := r.findStreamEnd(from, grant.Term); e != nil && !e.ended {
+		e.roundTrip = min(followerLease, max(r.now-grant.Sent, e.roundTrip*3/4))
 		e.heard, e.held = r.now, max(e.held, grant.Sent+grant.Lease)
 	}
 }

@@ -19,8 +19,8 @@ import (
 const (
 	// Tick is the longest that the host may leave between calls of Advance.
 	Tick = 50 * time.Millisecond
-	// beatPeriod is how often leases are asked for on a stream.
-	beatPeriod = 100 * time.Millisecond
+	// beatPeriod is how often leases are asked for on a stream. It is short of a Tick, so that none is missed.
+	beatPeriod = Tick * 9 / 10
 	// redialAfter is how long a link that this run dialled may be silent. TCP would take longer to get past a partition.
 	redialAfter = 3 * time.Second
 )
@@ -161,6 +161,11 @@ func (r *Replica) At(now time.Duration) {
 
 // Table is the one in use, which has epoch 0 before the first.
 func (r *Replica) Table() *table.Table { return r.table }
+
+// Holds reports whether memcached has every item of a share, and none that is void.
+func (r *Replica) Holds(share table.Share) bool {
+	return r.isPrimary && r.member == share.Member && r.table.Placement.Equal(share.Placement) && r.purge == nil
+}
 
 // NeedsRoom reports whether a move is waiting for SetRoom.
 func (r *Replica) NeedsRoom() bool { return !r.knowsRoom && r.IsFilling() }

@@ -9,8 +9,8 @@ import (
 const (
 	requestMagic, replyMagic = 0x80, 0x81
 	headerBytes              = 24
-	// maxEncodedKeyBytes is the longest key whose base64 is within MaxKeyBytes.
-	maxEncodedKeyBytes = MaxKeyBytes / 4 * 3
+	// MaxEncodedKeyBytes is the longest key whose base64 is within MaxKeyBytes.
+	MaxEncodedKeyBytes = MaxKeyBytes / 4 * 3
 )
 
 const (
@@ -161,7 +161,7 @@ func (r *Request) translateKeyless(opcode byte, extras []byte) bool {
 
 // translate makes the meta command that does the same, since a member with a login speaks no binary.
 func (r *Request) translate(opcode byte, extras []byte, token uint64) {
-	if r.encoded = !isPlain(r.Key); r.encoded && len(r.Key) > maxEncodedKeyBytes {
+	if r.encoded = !IsPlain(r.Key); r.encoded && len(r.Key) > MaxEncodedKeyBytes {
 		r.answerStatus(statusInvalid)
 		return
 	} else if r.encoded {

@@ -1,94 +1,126 @@
 package wire
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/base64"
-	"math"
 	"strings"
 )
 
 const (
-	// maxMetaFlags leaves room for the mode in the 19 words that memcached takes. With more it would
-	// read a value as the next command.
-	maxMetaFlags  = 15
-	maxOpaque     = 32
-	metaFlags     = "bcfhklqstuvxCDEFIJLMNOPRT"
-	setFlags      = "bckqsCEFIMNOT"
-	badToken      = "CLIENT_ERROR bad token in command line format"
-	duplicateFlag = "CLIENT_ERROR duplicate flag"
-	invalidFlag   = "CLIENT_ERROR invalid flag"
+	maxMetaWords = 20
+	maxOpaque    = 32
+	metaFlags    = "bcfhklqstuvxCDEFIJLMNOPRT"
+	badToken     = "CLIENT_ERROR bad token in command line format"
+	// keyPlace stands in the args for a flag k that the router answers itself. It is a hint for proxies, which memcached ignores.
+	keyPlace = 'L'
 )
+
+// effectiveFlags are those that a verb acts on. The rest are checked and left out, or an older memcached might
+// find the line too long, and read its value as the next command.
+var effectiveFlags = [...]string{MetaGet: "bcfhklstuvCENORT", MetaSet: "bcksCEFINOT", MetaDelete: "bkxCEFIOT", MetaArithmetic: "bcktvCDEJNOT"}
 
 // parseMeta returns how many bytes to skip, which are those of the value of an ms that it refused.
 func (r *Request) parseMeta(verb Verb, rest []byte) (skip int) {
-	r.Verb = verb
-	key, rest := cutWord(rest)
-	if len(key) == 0 && verb != MetaDebug {
-		r.answerWith(unknownCommand)
-		return 0
+	var room lineWords
+	words, firstFlag, ok := splitWords(rest, room[1:]), 1, true
+	if r.Verb = verb; verb == MetaSet {
+		var size int
+		size, ok = parseSize(room[2])
+		r.number, firstFlag, skip = int64(size), 2, size+len(crlf)
 	}
-	if len(key) == 0 || len(key) > MaxKeyBytes {
+	if !ok || len(words) < firstFlag || !startAsFlags(words[firstFlag:]) {
 		r.answerWith(badFormat)
 		return 0
 	}
-	if verb == MetaSet {
-		var word []byte
-		word, rest = cutWord(rest)
-		size, ok := parseSize(word)
-		if !ok {
-			r.answerWith(badFormat)
-			return 0
-		}
-		r.number, r.mode, skip = int64(size), 'S', size+len(crlf)
-	}
+	key, flags := words[0], words[firstFlag:]
 	if verb == MetaDebug {
-		flag, _ := cutWord(rest)
-		if rest = nil; string(flag) == "b" {
-			rest = flag
-		}
+		flags = debugFlags(flags)
 	}
-
-	seen, failure := r.takeFlags(rest)
-	if failure == "" {
-		failure = r.takeMetaKey(key)
+	if failure := r.takeMetaWords(key, flags, len(words)+1); failure != "" {
+		r.answerWith(failure)
+		return skip
 	}
-	if failure == "" && !isPlain(r.Key) {
-		failure = r.keepKeyOutOfReply()
-	}
-	if failure == "" {
-		r.Effect = r.metaEffect(seen)
-		return 0
-	}
-	if verb == MetaDelete || verb == MetaArithmetic {
-		failure = "CLIENT_ERROR invalid or duplicate flag"
-	}
-	r.answerWith(failure)
-	return skip
+	return 0
 }
 
-func (r *Request) takeMetaKey(key []byte) (failure string) {
-	if !r.encoded {
+func startAsFlags(words [][]byte) bool {
+	for _, word := range words {
+		if first := word[0]; (first < 'A' || first > 'z') && (first < '0' || first > '9') {
+			return false
+		}
+	}
+	return true
+}
+
+// debugFlags are those of an me, which sees its one flag only if another word follows.
+func debugFlags(words [][]byte) [][]byte {
+	if len(words) > 1 && string(words[0]) == "b" {
+		return words[:1]
+	}
+	return nil
+}
+
+func (r *Request) takeMetaWords(key []byte, flags [][]byte, wordCount int) (failure string) {
+	var seen flagSet
+	switch {
+	case len(key) > MaxKeyBytes || !isSafeInLine(key):
+		failure = badFormat
+	case wordCount > maxMetaWords && r.Verb != MetaDebug:
+		failure = "CLIENT_ERROR options flags are too long"
+	default:
 		r.Key = append(r.Key, key...)
-		return ""
+		seen, failure = r.takeFlags(flags)
+	}
+	switch {
+	case failure != "" && r.Verb == MetaArithmetic:
+		return "CLIENT_ERROR invalid or duplicate flag"
+	case r.Verb == MetaDebug && (failure != "" || !IsPlain(r.Key)):
+		// Its reply would have the key as it is.
+		return badFormat
+	case failure != "":
+		return failure
+	case r.Verb == MetaDebug && r.encoded:
+		r.args = append(r.args, " b b"...)
+	}
+	if failure := r.takeMode(); failure != "" {
+		return failure
+	}
+	for _, word := range flags {
+		if word[0] == 'O' && len(word) > maxOpaque {
+			return "CLIENT_ERROR opaque token too long"
+		}
+	}
+	r.keepKeyOutOfReply()
+	r.Effect = r.metaEffect(seen)
+	return ""
+}
+
+// decodeKey passes over what is not of base64, and stops at padding, as memcached does.
+func (r *Request) decodeKey() bool {
+	var room [MaxKeyBytes]byte
+	encoded, end := room[:0], 0
+	for _, char := range r.Key {
+		if char == '+' || char == '/' || char == '=' || char >= '0' && char <= '9' || char|0x20 >= 'a' && char|0x20 <= 'z' {
+			encoded = append(encoded, char)
+		}
+		if char == '=' && end == 0 {
+			end = (len(encoded) + 3) / 4 * 4
+		}
+	}
+	if len(encoded)%4 != 0 {
+		return false
 	}
 	var err error
-	if r.Key, err = base64.StdEncoding.AppendDecode(r.Key, key); err != nil || len(r.Key) == 0 {
-		return "CLIENT_ERROR error decoding key"
-	}
-	return ""
+	r.Key, err = base64.StdEncoding.AppendDecode(r.Key[:0], encoded[:cmp.Or(end, len(encoded))])
+	return err == nil && len(r.Key) > 0
 }
 
 // keepKeyOutOfReply is for a key that cannot stand in a line. memcached returns it raw once an ma has
 // rewritten its item, which would let one client forge the replies of others.
-func (r *Request) keepKeyOutOfReply() (failure string) {
-	if r.Verb == MetaDebug {
-		return badFormat
+func (r *Request) keepKeyOutOfReply() {
+	if at := r.placeOf('k'); at >= 0 && !IsPlain(r.Key) {
+		r.args[at+1], r.returnsKey = keyPlace, true
 	}
-	if at := bytes.Index(r.args, []byte(" k")); at >= 0 {
-		// A hint for proxies takes its place, which memcached ignores.
-		r.args[at+1], r.returnsKey = 'L', true
-	}
-	return ""
 }
 
 // flagSet has a bit for each of metaFlags.
@@ -98,85 +130,89 @@ func (s flagSet) has(flag byte) bool {
 	return s&(1<<strings.IndexByte(metaFlags, flag)) != 0
 }
 
-func (r *Request) takeFlags(rest []byte) (seen flagSet, failure string) {
-	for count := 1; ; count++ {
-		var word []byte
-		if word, rest = cutWord(rest); len(word) == 0 {
-			return seen, ""
-		}
+// takeFlags stops at one that it does not know, and otherwise has the last failure.
+func (r *Request) takeFlags(words [][]byte) (seen flagSet, failure string) {
+	hasFailed := false
+	for _, word := range words {
 		index := strings.IndexByte(metaFlags, word[0])
 		switch {
 		case index < 0:
-			return 0, invalidFlag
+			return 0, "CLIENT_ERROR invalid flag"
 		case seen&(1<<index) != 0:
-			return 0, duplicateFlag
-		case count > maxMetaFlags:
-			return 0, "CLIENT_ERROR options flags are too long"
+			return 0, "CLIENT_ERROR duplicate flag"
 		}
 		seen |= 1 << index
-		// Since 1.6.45, an ms with a flag that memcached refuses has its value read as the next command.
-		if r.Verb == MetaSet && strings.IndexByte(setFlags, word[0]) < 0 {
-			continue
+		before := len(r.args)
+		if why, ok := r.takeFlag(word[0], word[1:]); !ok {
+			failure, hasFailed = cmp.Or(why, failure), true
 		}
-		if failure := r.takeFlag(word[0], word[1:]); failure != "" {
-			return 0, failure
+		if r.Verb == MetaDebug || strings.IndexByte(effectiveFlags[r.Verb], word[0]) < 0 {
+			r.args = r.args[:before]
 		}
 	}
+	if hasFailed {
+		return 0, cmp.Or(failure, badFormat)
+	}
+	return seen, ""
 }
 
-func (r *Request) takeFlag(flag byte, token []byte) (failure string) {
-	ok := true
+func (r *Request) takeFlag(flag byte, token []byte) (failure string, ok bool) {
+	var number uint64
 	switch flag {
 	case 'q':
 		// Members always answer, so that replies can be told apart by their order.
 		r.quiet = true
-	case 'P', 'L':
-		// These are hints for proxies, which memcached ignores.
+	case 'b':
+		r.args, r.encoded = append(r.args, " b"...), true
+		return "CLIENT_ERROR error decoding key", r.decodeKey()
 	case 'C':
-		r.token, ok = parseUint(token)
-		r.hasToken = true
+		r.token, r.hasToken = parseUint64(token)
+		return badToken, r.hasToken
 	case 'E':
-		r.newToken, ok = parseUint(token)
-		r.hasNewToken = true
+		r.newToken, r.hasNewToken = parseUint64(token)
+		return badToken, r.hasNewToken
 	case 'M':
-		return r.takeMode(token)
+		if r.mode = ' '; len(token) > 0 {
+			r.mode = cmp.Or(token[0], r.mode)
+		}
 	case 'N', 'R', 'T':
-		var ttl int64
-		ttl, ok = parseTTL(token)
+		ttl, ok := parseInt32(token)
 		r.args = appendInt(append(r.args, ' ', flag), "", ttl)
-	case 'D', 'F', 'J':
-		var number uint64
-		if number, ok = parseUint(token); flag == 'F' {
-			if number &= math.MaxUint32; !ok {
-				return badFormat
-			}
-		}
-		r.args = appendUint(append(r.args, ' ', flag), "", number)
+		return badToken, ok
+	case 'F':
+		number, ok = parseUint32(token)
+		r.args = appendUint(r.args, " F", number)
+		return "", ok
+	case 'D':
+		number, ok = parseUint64(token)
+		r.args = appendUint(r.args, " D", number)
+		return "CLIENT_ERROR invalid numeric delta value", ok
+	case 'J':
+		number, ok = parseUint64(token)
+		r.args = appendUint(r.args, " J", number)
+		return "CLIENT_ERROR invalid numeric initial value", ok
 	case 'O':
-		if len(token) >= maxOpaque {
-			return "CLIENT_ERROR opaque token too long"
-		}
-		r.args = append(append(r.args, ' ', flag), token...)
+		r.args = append(append(r.args, " O"...), token[:min(len(token), maxOpaque)]...)
+		return "", isSafeInLine(token)
 	default:
-		r.encoded = r.encoded || flag == 'b'
 		r.args = append(r.args, ' ', flag)
 	}
-	if !ok {
-		return badToken
-	}
-	return ""
+	return "", true
 }
 
-func (r *Request) takeMode(token []byte) (failure string) {
-	switch {
-	case len(token) != 1:
-		return "CLIENT_ERROR incorrect length for M token"
-	case r.Verb != MetaSet:
-		r.args = append(r.args, ' ', 'M', token[0])
-	case strings.IndexByte("SEAPR", token[0]) < 0:
-		return "CLIENT_ERROR invalid mode for ms M token"
+// takeMode leaves one only on an ms.
+func (r *Request) takeMode() (failure string) {
+	mode := r.mode
+	switch r.mode = 0; {
+	case r.Verb == MetaSet:
+		if r.mode = cmp.Or(mode, 'S'); strings.IndexByte("SEAPR", r.mode) < 0 {
+			return "CLIENT_ERROR invalid mode for ms M token"
+		}
+	case r.Verb != MetaArithmetic || mode == 0:
+	case strings.IndexByte("I+D-", mode) < 0:
+		return "CLIENT_ERROR invalid mode for ma M token"
 	default:
-		r.mode = token[0]
+		r.args = append(r.args, ' ', 'M', mode)
 	}
 	return ""
 }
@@ -189,64 +225,4 @@ func (r *Request) metaEffect(seen flagSet) Effect {
 		return Replaces
 	}
 	return Updates
-}
-
-// appendMetaReply passes on a member's reply, with a token in place of its CAS value.
-func (r *Request) appendMetaReply(out []byte, reply *Reply) []byte {
-	code, rest := cutWord(reply.line)
-	if r.hides(string(code)) {
-		return out
-	}
-	if r.Verb == MetaDebug || reply.Outcome == Refused {
-		return append(append(out, reply.line...), crlf...)
-	}
-	out = append(out, code...)
-	for word, rest := cutWord(rest); len(word) > 0; word, rest = cutWord(rest) {
-		if cas, ok := parseUint(word[1:]); ok && word[0] == 'c' {
-			out = appendUint(out, " c", reply.Tokens.ToClient(cas))
-		} else {
-			out = append(append(out, ' '), word...)
-		}
-	}
-	if r.returnsKey {
-		out = r.appendKeyFlag(out)
-	}
-	return append(append(out, crlf...), reply.block...)
-}
-
-func (r *Request) appendKeyFlag(out []byte) []byte {
-	if out = r.appendKey(append(out, " k"...)); r.encoded {
-		out = append(out, " b"...)
-	}
-	return out
-}
-
-// hides reports whether the flag q stands for a reply.
-func (r *Request) hides(code string) bool {
-	if r.Verb == MetaGet {
-		return r.quiet && code == "EN"
-	}
-	return r.quiet && (code == "HD" || code == "VA")
-}
-
-// appendMetaCode makes a reply that no member gave. It returns the flags by which clients match replies.
-func (r *Request) appendMetaCode(out []byte, code string) []byte {
-	if r.hides(code) {
-		return out
-	}
-	out = append(out, code...)
-	for word, rest := cutWord(r.args); len(word) > 0; word, rest = cutWord(rest) {
-		switch {
-		case word[0] == 'O':
-			out = append(append(out, ' '), word...)
-		case word[0] == 'c' && r.Verb == MetaSet:
-			out = append(out, " c0"...)
-		case word[0] == 'k':
-			out = r.appendKeyFlag(out)
-		}
-	}
-	if r.returnsKey {
-		out = r.appendKeyFlag(out)
-	}
-	return append(out, crlf...)
 }

@@ -5,10 +5,10 @@ import "bytes"
 // The limits on what a client sends.
 const (
 	MaxKeyBytes = 250
-	// MaxLineBytes holds for every line but a retrieval's. memcached may hang up on a longer one.
-	MaxLineBytes = 1000
-	// MaxRetrievalBytes holds for the line of a get, gets, gat or gats.
-	MaxRetrievalBytes = 1 << 20
+	// MaxLineBytes holds for every line but a retrieval's, which may be as long as a value. memcached hangs up on a longer one.
+	MaxLineBytes = 16 << 10
+	// MaxCommandBytes is more than any line that a member is sent for one key.
+	MaxCommandBytes = 1000
 
 	maxLoginBytes = 1024
 )
@@ -70,8 +70,8 @@ func (p *Parser) nextLine(input []byte, r *Request) (used, need int) {
 	if end < 0 {
 		length = len(input)
 	}
-	if length > MaxLineBytes && (length > MaxRetrievalBytes || p.Locked || !isRetrieval(input[:MaxLineBytes])) {
-		r.answerWith("CLIENT_ERROR line too long")
+	if length > MaxLineBytes && (length > p.MaxValueBytes || p.Locked || !isRetrieval(input[:MaxLineBytes])) {
+		r.answerWith(lineTooLong)
 		r.Closes = true
 		return len(input), 0
 	}
@@ -82,20 +82,18 @@ func (p *Parser) nextLine(input []byte, r *Request) (used, need int) {
 	p.searched = 0
 
 	line := bytes.TrimSuffix(input[:length], []byte("\r"))
-	// memcached reads a line as a C string.
-	if end := bytes.IndexByte(line, 0); end >= 0 {
-		line = line[:end]
-	}
 	used = length + 1
 	name, rest := cutWord(line)
 	verb, known := verbOf(name)
+	// After a space, memcached knows only its administrative commands.
+	isIndented := len(line) > 0 && line[0] == ' '
 	switch {
 	case p.Locked:
 		return p.textLogin(input, used, line, r)
-	case bytes.IndexByte(line, '\r') >= 0:
+	case used < len("mn\r\n"):
 		r.answerWith(badFormat)
-	case !known:
-		r.parseUnrouted(name, rest)
+	case !known || isIndented && verb != FlushAll:
+		r.parseUnrouted(line, isIndented)
 	case verb.ListsItems():
 		if keys := p.beginRetrieval(verb, rest, r); keys != nil {
 			start := len(line) - len(keys)
@@ -106,7 +104,7 @@ func (p *Parser) nextLine(input []byte, r *Request) (used, need int) {
 	case verb.isMeta():
 		p.skip = r.parseMeta(verb, rest)
 	default:
-		r.parseText(verb, rest)
+		p.skip = r.parseText(verb, rest)
 	}
 	if r.Verb.HasValue() {
 		return p.textValue(input, used, r)
@@ -148,7 +146,7 @@ func (r *Request) refuseValue() {
 	isSet := r.Verb == Set || r.Verb == MetaSet && r.mode == 'S' && !r.hasToken
 	if r.answerWith(answer); isSet {
 		r.Verb, r.Value, r.args, r.hasNewToken = MetaDelete, nil, r.args[:0], false
-		if r.encoded = !isPlain(r.Key); r.encoded {
+		if r.encoded = !IsPlain(r.Key); r.encoded {
 			r.args = append(r.args, " b"...)
 		}
 	}

@@ -143,6 +143,9 @@ func (r *Reply) Flag(wanted byte) (token []byte, found bool) {
 	return nil, false
 }
 
+// Wins reports whether a meta get has been given the right to renew its item.
+func (r *Reply) Wins() bool { return bytes.HasSuffix(r.line, []byte(" W")) }
+
 // Stat returns the parts of a STAT line.
 func (r *Reply) Stat() (name, value []byte, ok bool) {
 	stat, ok := bytes.CutPrefix(r.line, []byte("STAT "))

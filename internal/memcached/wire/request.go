@@ -36,6 +36,8 @@ const (
 	FlushAll
 	Stats
 	Version
+	// List asks for the keys, as its Listing says.
+	List
 	// Login has the username as its Key, and the password as its Value.
 	Login
 	// Answered needs no member: the parser knows its reply.
@@ -46,7 +48,7 @@ var verbNames = [...]string{
 	Get: "get", Gets: "gets", Gat: "gat", Gats: "gats", Set: "set", Add: "add", Replace: "replace", Append: "append",
 	Prepend: "prepend", Cas: "cas", Delete: "delete", Incr: "incr", Decr: "decr", Touch: "touch", MetaGet: "mg",
 	MetaSet: "ms", MetaDelete: "md", MetaArithmetic: "ma", MetaDebug: "me", FlushAll: "flush_all", Stats: "stats",
-	Version: "version", Login: "", Answered: "mn",
+	Version: "version", List: "", Login: "", Answered: "mn",
 }
 
 // HasKey reports whether the verb is for one member.
@@ -81,6 +83,9 @@ type Request struct {
 	Value []byte
 	// Closes is set where the connection ends after the reply.
 	Closes bool
+	// HasWon is set on a meta get that is asked again, after its first reply gave it the right to renew the item.
+	HasWon  bool
+	Listing Listing
 
 	// args follow the key, each after a space. They leave out what depends on the member.
 	args []byte
@@ -130,7 +135,12 @@ func (r *Request) Delay(now time.Time) time.Duration {
 
 // AppendMeta adds the start of a meta command, to which flags may be appended. size is that of a value, or -1.
 func AppendMeta(out []byte, verb string, key []byte, size int) []byte {
-	r := Request{Key: key, encoded: !isPlain(key)}
+	return AppendMetaAs(out, verb, key, size, false)
+}
+
+// AppendMetaAs can also send a plain key in base64. An item remembers that, and returns its key in the same way.
+func AppendMetaAs(out []byte, verb string, key []byte, size int, inBase64 bool) []byte {
+	r := Request{Key: key, encoded: inBase64 || !IsPlain(key)}
 	if out = r.appendKey(append(append(out, verb...), ' ')); size >= 0 {
 		out = appendInt(out, " ", int64(size))
 	}
@@ -140,8 +150,8 @@ func AppendMeta(out []byte, verb string, key []byte, size int) []byte {
 	return out
 }
 
-// isPlain reports whether a key can stand in a line as it is.
-func isPlain(key []byte) bool {
+// IsPlain reports whether a key can stand in a line as it is.
+func IsPlain(key []byte) bool {
 	for _, char := range key {
 		if char <= ' ' && (char == ' ' || char == '\r' || char == '\n' || char == 0) {
 			return false

@@ -44,6 +44,8 @@ func (r *Request) appendItem(out []byte, reply *Reply) []byte {
 	return out
 }
 
+// appendFailure has no SERVER_ERROR for a text write. Several clients take that for a dead server, and the router
+// is the only one that they know. So each command gets the refusal that all clients expect of it.
 func (r *Request) appendFailure(out []byte) []byte {
 	switch {
 	case r.binary && r.IsRetrieval():
@@ -57,8 +59,15 @@ func (r *Request) appendFailure(out []byte) []byte {
 		return r.appendLine(out, "SERVER_ERROR a member does not answer")
 	case r.Verb.isMeta():
 		return append(out, "SERVER_ERROR "+unavailable+crlf...)
+	case r.Verb == Cas:
+		return r.appendLine(out, "EXISTS")
+	case r.Verb == Delete:
+		// The word alone is a success to python-memcached, and any other a dead server to PHP's memcache.
+		return r.appendLine(out, "NOT_FOUND "+unavailable)
+	case r.Verb.HasValue():
+		return r.appendLine(out, "NOT_STORED")
 	}
-	return r.appendLine(out, "SERVER_ERROR "+unavailable)
+	return r.appendLine(out, "NOT_FOUND")
 }
 
 func (r *Request) appendLine(out []byte, line string) []byte {

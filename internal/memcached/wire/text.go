@@ -1,8 +1,11 @@
 package wire
 
-import "math"
+import (
+	"bytes"
+	"slices"
+)
 
-// memcached's own errors.
+// The parser makes the checks of memcached 1.6.45, in their order, and has its errors.
 const (
 	unknownCommand  = "ERROR"
 	badFormat       = "CLIENT_ERROR bad command line format"
@@ -10,7 +13,10 @@ const (
 	textLoginFailed = "CLIENT_ERROR authentication failure"
 )
 
-const notPassedOn = "CLIENT_ERROR the router does not pass on administrative commands"
+const (
+	notPassedOn = "CLIENT_ERROR the router does not pass on administrative commands"
+	lineTooLong = "CLIENT_ERROR line too long: send fewer keys in one command"
+)
 
 // verbOf knows the commands that go to members.
 func verbOf(name []byte) (Verb, bool) {
@@ -22,26 +28,36 @@ func verbOf(name []byte) (Verb, bool) {
 	return Answered, false
 }
 
-func (r *Request) parseUnrouted(name, rest []byte) {
-	switch string(name) {
-	case "version":
+var administrative = []string{"shutdown", "slabs", "lru", "lru_crawler", "watch", "cache_memlimit", "extstore", "refresh_certs"}
+
+func (r *Request) parseUnrouted(line []byte, isIndented bool) {
+	var room lineWords
+	words, name := splitWords(line, room[:]), string(room[0])
+	switch {
+	case name == "version" && !isIndented:
 		r.Verb = Version
-	case "mn":
+		return
+	case name == "mn" && !isIndented:
 		r.answerWith("MN")
-	case "quit":
+		return
+	case name == "quit" && !isIndented:
 		r.Verb, r.quiet, r.Closes = Answered, true, true
-	case "verbosity":
+		return
+	}
+	switch r.noteNoreply(words); {
+	case name == "verbosity":
 		// Some clients send it to see whether a server is there. It has no effect.
-		var room [3][]byte
-		if words := splitWords(rest, room[:]); !r.takes(words, 1) {
-			return
-		} else if _, ok := parseUint(words[0]); !ok {
-			r.answerWith(badFormat)
-			return
-		}
 		r.answerWith("OK")
-	case "shutdown", "slabs", "lru", "lru_crawler", "watch", "cache_memlimit", "extstore", "refresh_certs", "misbehave", "debugtime", "debugitem":
+		if _, ok := parseUint32(room[1]); !ok {
+			r.answerWith(badFormat)
+		}
+	case name == "lru_crawler" && len(words) == 3 && (string(words[1]) == "metadump" || string(words[1]) == "mgdump"):
+		r.parseCrawl(words[1], words[2])
+	case slices.Contains(administrative, name):
 		r.answerWith(notPassedOn)
+	case len(words) > 1 && bytes.HasPrefix(words[len(words)-1], []byte("HTTP/")):
+		// A browser or a server that was tricked into calling must not get the lines of its body run.
+		r.Verb, r.quiet, r.Closes = Answered, true, true
 	default:
 		r.answerWith(unknownCommand)
 	}
@@ -49,31 +65,36 @@ func (r *Request) parseUnrouted(name, rest []byte) {
 
 // beginRetrieval checks a whole line, and returns its keys. With none, it has answered.
 func (p *Parser) beginRetrieval(verb Verb, rest []byte, r *Request) (keys []byte) {
-	word, afterWord := cutWord(rest)
-	if len(word) == 0 {
-		r.answerWith(unknownCommand)
+	var ttl []byte
+	if verb == Gat || verb == Gats {
+		ttl, rest = cutWord(rest)
+	}
+	if word, _ := cutWord(rest); len(word) == 0 {
+		r.answerWith(badFormat)
+		return nil
+	}
+	var ok bool
+	if p.retrieval.ttl, ok = parseInt32(ttl); !ok && ttl != nil {
+		r.answerWith(badTTL)
+		return nil
+	}
+	isWellFormed := isSafeInLine(rest)
+	for unchecked := rest; len(unchecked) > MaxKeyBytes && isWellFormed; {
+		var word []byte
+		word, unchecked = cutWord(unchecked)
+		isWellFormed = len(word) <= MaxKeyBytes
+	}
+	if !isWellFormed {
+		r.answerWith(badFormat)
 		return nil
 	}
 	p.retrieval.verb = verb
-	if verb == Gat || verb == Gats {
-		var ok bool
-		if p.retrieval.ttl, ok = parseTTL(word); !ok {
-			r.answerWith(badTTL)
-			return nil
-		}
-		rest = afterWord
-		if word, _ = cutWord(rest); len(word) == 0 {
-			r.answerWith("END")
-			return nil
-		}
-	}
-	for unchecked := rest; len(unchecked) > MaxKeyBytes; {
-		if word, unchecked = cutWord(unchecked); len(word) > MaxKeyBytes {
-			r.answerWith(badFormat)
-			return nil
-		}
-	}
 	return rest
+}
+
+// isSafeInLine is false of what some release of memcached would take for the end of a line.
+func isSafeInLine(text []byte) bool {
+	return bytes.IndexByte(text, '\r') < 0 && bytes.IndexByte(text, 0) < 0
 }
 
 // nextKey makes a request of one key, so that a long retrieval is never in flight all at once.
@@ -91,59 +112,64 @@ func (p *Parser) nextKey(input []byte, r *Request) (used int) {
 	return used
 }
 
-// takes checks that a command has its words, and at most one more. It notes a final noreply.
-func (r *Request) takes(words [][]byte, count int) bool {
-	if len(words) < count || len(words) > count+1 {
-		r.answerWith(unknownCommand)
-		return false
-	}
-	r.quiet = string(words[len(words)-1]) == "noreply"
-	return true
+func (r *Request) noteNoreply(words [][]byte) {
+	r.quiet = len(words) > 0 && string(words[len(words)-1]) == "noreply"
 }
 
-func (r *Request) takeKey(key []byte) bool {
-	if len(key) > MaxKeyBytes {
+// takeKey checks that a command has so many words, of which the first is its key. Any more are ignored.
+func (r *Request) takeKey(words [][]byte, count int) bool {
+	if len(words) >= count {
+		r.noteNoreply(words)
+	}
+	if len(words) < count || len(words[0]) > MaxKeyBytes || !isSafeInLine(words[0]) {
 		r.answerWith(badFormat)
 		return false
 	}
-	r.Key = append(r.Key, key...)
+	r.Key = append(r.Key, words[0]...)
 	return true
 }
 
-func (r *Request) parseText(verb Verb, rest []byte) {
-	var room [7][]byte
-	words := splitWords(rest, room[:])
+// parseText returns how many bytes to skip, which are those of the value of a command that it refused.
+func (r *Request) parseText(verb Verb, rest []byte) (skip int) {
+	var room lineWords
+	words := splitWords(rest, room[1:])
 	r.Verb, r.Effect = verb, Updates
 	switch verb {
 	case Delete:
-		r.Effect = Replaces
-		r.parseDelete(words)
-	case Incr, Decr:
-		if !r.takes(words, 2) || !r.takeKey(words[0]) {
-			return
+		if r.Effect = Replaces; r.takeKey(words, 1) && string(r.Key) == "noreply" {
+			// The member must not take the key for the option.
+			r.args = append(r.args, " 0"...)
 		}
-		delta, ok := parseUint(words[1])
+	case Incr, Decr:
+		if !r.takeKey(words, 2) {
+			return 0
+		}
+		delta, ok := parseUint64(words[1])
 		if r.args = appendUint(r.args, " ", delta); !ok {
 			r.answerWith("CLIENT_ERROR invalid numeric delta argument")
 		}
 	case Touch:
-		if r.takes(words, 2) && r.takeKey(words[0]) {
+		if r.takeKey(words, 2) {
 			r.takeTTL(words[1])
 		}
 	case FlushAll:
-		if len(words) > 0 && r.takes(words, 1) && (len(words) == 2 || !r.quiet) {
+		if r.noteNoreply(words); len(words) > 1 || len(words) == 1 && !r.quiet {
 			r.takeTTL(words[0])
 		}
 	case Stats:
-		group, _ := cutWord(rest)
-		r.takeStatsGroup(group)
+		if string(room[1]) == "cachedump" {
+			r.parseCacheDump(words[1:])
+		} else {
+			r.takeStatsGroup(room[1])
+		}
 	default:
-		r.parseStorage(words)
+		return r.parseStorage(words, room[5])
 	}
+	return 0
 }
 
 func (r *Request) takeTTL(word []byte) {
-	ttl, ok := parseTTL(word)
+	ttl, ok := parseInt32(word)
 	if r.args, r.number = appendInt(r.args, " ", ttl), ttl; !ok {
 		r.answerWith(badTTL)
 	}
@@ -154,54 +180,36 @@ func (r *Request) takeStatsGroup(group []byte) {
 	case "":
 	case "items", "slabs", "settings":
 		r.args = append(append(r.args, ' '), group...)
-	case "reset", "detail", "cachedump", "conns", "sizes", "sizes_enable", "sizes_disable", "extstore":
+	case "reset", "detail", "conns", "sizes", "sizes_enable", "sizes_disable", "extstore":
 		r.answerWith(notPassedOn)
 	default:
 		r.answerWith(unknownCommand)
 	}
 }
 
-func (r *Request) parseDelete(words [][]byte) {
-	if len(words) == 0 || len(words) > 3 {
-		r.answerWith(unknownCommand)
-		return
+func (r *Request) parseStorage(words [][]byte, token []byte) (skip int) {
+	size, hasSize := 0, false
+	if len(words) >= 4 {
+		size, hasSize = parseSize(words[3])
 	}
-	// A hold time of 0 is left from an old version of the protocol.
-	options := words[1:]
-	if len(options) > 0 && string(options[len(options)-1]) == "noreply" {
-		r.quiet, options = true, options[:len(options)-1]
+	if !hasSize {
+		r.answerWith(badFormat)
+		return 0
 	}
-	if len(options) > 1 || len(options) == 1 && string(options[0]) != "0" {
-		r.answerWith(badFormat + ".  Usage: delete <key> [noreply]")
-	} else if r.takeKey(words[0]) && string(r.Key) == "noreply" {
-		// The member must not take the key for the option.
-		r.args = append(r.args, " 0"...)
-	}
-}
-
-func (r *Request) parseStorage(words [][]byte) {
-	count := 4
-	switch r.Verb {
-	case Set, Replace:
+	if r.Verb == Set || r.Verb == Replace {
 		r.Effect = Replaces
-	case Cas:
-		count++
-	default:
 	}
-	if !r.takes(words, count) || !r.takeKey(words[0]) {
-		return
-	}
-	flags, flagsOK := parseUint(words[1])
-	ttl, ttlOK := parseTTL(words[2])
-	size, sizeOK := parseSize(words[3])
+	flags, flagsOK := parseStorageFlags(words[1])
+	ttl, ttlOK := parseStorageTTL(words[2])
 	tokenOK := true
 	if r.Verb == Cas {
-		r.token, tokenOK = parseUint(words[4])
+		r.token, tokenOK = parseUint64(token)
 	}
-	if !flagsOK || !ttlOK || !sizeOK || !tokenOK {
+	if !r.takeKey(words, 4) || !flagsOK || !ttlOK || !tokenOK {
 		r.answerWith(badFormat)
-		return
+		return size + len(crlf)
 	}
 	r.number = int64(size)
-	r.args = appendInt(appendInt(appendUint(r.args, " ", flags&math.MaxUint32), " ", ttl), " ", r.number)
+	r.args = appendInt(appendInt(appendUint(r.args, " ", flags), " ", ttl), " ", r.number)
+	return 0
 }

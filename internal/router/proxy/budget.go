@@ -7,8 +7,8 @@ import (
 )
 
 // Buffers and calls share BufferBytes. From half of it, each client gets one call at a time, large
-// requests wait to be read, and clients that have sat on memory are closed. At all of it, values that
-// members return are passed on as misses.
+// requests wait to be read, and clients that sit on memory are closed. The other half is for
+// values on their way from members, and for reads that were postponed.
 const (
 	// callBytes is about what a call in flight takes, beside its buffers.
 	callBytes = 512
@@ -16,6 +16,8 @@ const (
 	smallBytes = 1 << 10
 	// holdLimit is how long a client may keep memory that others need.
 	holdLimit = 2 * time.Second
+	// timePerByte is what a client earns by reading or sending, so that one is never closed at 64 kB/s or more.
+	timePerByte = time.Second / 64_000
 )
 
 // tight leaves out the clients that wait for memory, or they could wait for each other.
@@ -25,6 +27,10 @@ func (p *Proxy) tight() bool {
 
 func (p *Proxy) fits(size int) bool {
 	return p.pool.Held+size <= p.BufferBytes
+}
+
+func (c *client) earnTime(bytes int) {
+	c.holdingSince = min(c.proxy.now, c.holdingSince+time.Duration(bytes)*timePerByte)
 }
 
 func (p *Proxy) readSize() int {
@@ -83,7 +89,11 @@ func (p *Proxy) shed() {
 	}
 	var holders []holder
 	for c := range p.clients {
-		if bytes := c.Held(); bytes > 2*smallBytes && p.now-c.holdingSince > holdLimit {
+		// One that has read all that it was given is waiting for the router.
+		if c.calls > 0 && c.Out.Size() == 0 && c.obstacle != noMemory && c.In.Size() <= clientReadBytes {
+			c.holdingSince = p.now
+		}
+		if bytes := c.Held() + c.replyBytes; bytes > 2*smallBytes && p.now-c.holdingSince > holdLimit {
 			holders = append(holders, holder{c, bytes})
 		}
 	}

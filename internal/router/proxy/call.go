@@ -23,7 +23,9 @@ type call struct {
 	// value is the request's, with its line end, kept to be sent again. reply waits for the calls ahead.
 	value, reply socket.Buffer
 	done         bool
-	sums         *statSums
+	// postponed is the size of a reply that had no room, until that is reserved.
+	postponed, reserved int
+	sums                *statSums
 }
 
 func (p *Proxy) newCall(c *client) *call {
@@ -41,6 +43,7 @@ func (p *Proxy) newCall(c *client) *call {
 
 func (p *Proxy) recycle(c *call) {
 	p.pool.Held -= callBytes
+	c.client.replyBytes -= cap(c.reply.Data)
 	p.pool.Release(&c.reply)
 	if len(p.spareCalls) < maxSpareCalls {
 		c.Reset()
@@ -77,6 +80,8 @@ func (c *call) begin() {
 		p.route.Flush(c, c.Delay(time.Now()))
 	case c.Verb == wire.Stats:
 		c.sumStats()
+	case c.Verb == wire.List:
+		c.list()
 	case c.Verb == wire.Version:
 		c.respond(func(out []byte) []byte { return c.AppendVersion(out, p.version()) })
 	case c.Verb == wire.Login:
@@ -101,10 +106,7 @@ func (c *call) Finish(result *peer.Result) {
 	if used, _, _ := reply.Parse(result.Reply); used == 0 {
 		reply = &noReply
 	}
-	if p := c.client.proxy; c.IsRetrieval() {
-		p.countHit(p.route.Primary(c.routed.Home()), reply)
-	}
-	c.finish(reply)
+	c.finish(c.client.proxy.route.Primary(c.routed.Home()), reply)
 }
 
 // Fail ends a call that no member has answered.
@@ -113,15 +115,24 @@ func (c *call) Fail() {
 		c.respond(func(out []byte) []byte { return c.AppendReply(out, &noReply) })
 		return
 	}
-	c.finish(&noReply)
+	c.finish(nil, &noReply)
 }
 
-// finish ends a call for a key.
-func (c *call) finish(reply *wire.Reply) {
+// finish ends a call for a key, with the reply of a copy.
+func (c *call) finish(from *route.Target, reply *wire.Reply) {
 	p := c.client.proxy
 	p.pool.Release(&c.value)
+	p.pool.Held -= c.reserved
+	isPostponed := c.client.listens() && !c.hasRoomFor(reply)
+	if c.reserved = 0; isPostponed {
+		c.postpone(reply)
+		return
+	}
 	if c.client.listens() {
 		c.answer(reply)
+	}
+	if c.IsRetrieval() {
+		p.countHit(from, reply)
 	}
 	p.counts.member(max(0, c.routed.Home())).record(c.IsRetrieval(), reply.Outcome, p.now-c.began)
 	c.end()
@@ -138,28 +149,17 @@ func (c *call) sink() *socket.Buffer {
 // answer writes what the client is told of a reply.
 func (c *call) answer(reply *wire.Reply) {
 	p, sink := c.client.proxy, c.sink()
-	if c.sheds(reply) {
-		reply = &noReply
-	}
 	c.client.fitWindow(reply.Size())
 	sink.Data = c.AppendReply(p.pool.Reserve(sink, c.Size()+reply.Size()), reply)
 	p.pool.Consume(sink, 0)
-}
-
-// sheds reports whether a hit must be passed on as a miss, for want of memory.
-func (c *call) sheds(reply *wire.Reply) bool {
-	p := c.client.proxy
-	if reply.Size() <= smallBytes || p.fits(2*reply.Size()) || !c.IsRetrieval() {
-		return false
-	}
-	p.counts.shedValues++
-	return true
+	c.client.replyBytes += cap(c.reply.Data)
 }
 
 // respond ends a call with a reply of the router's own making.
 func (c *call) respond(appendReply func([]byte) []byte) {
 	if p := c.client.proxy; c.client.listens() {
 		p.pool.Write(c.sink(), appendReply(p.lineRoom[:0]))
+		c.client.replyBytes += cap(c.reply.Data)
 	}
 	c.end()
 }

@@ -70,8 +70,13 @@ type client struct {
 	first, last   *call
 	calls, window int
 	inFlight
+	// replyBytes is the memory of their replies. isStarved is set while the first waits for some.
+	replyBytes int
+	isStarved  bool
+	// whenRead is called once the client has read most of Out, or is gone.
+	whenRead func()
 
-	// holdingSince is when the client last had nothing in its buffers.
+	// holdingSince is when the client last had nothing in its buffers, plus the time that its traffic has earned it.
 	holdingSince time.Duration
 }
 
@@ -127,12 +132,16 @@ func (c *client) advance() {
 	if c.Held() == 0 {
 		c.holdingSince = p.now
 	}
-	if c.Send(&p.pool) != nil {
+	unsent := c.Out.Size()
+	err := c.Send(&p.pool)
+	if c.earnTime(unsent - c.Out.Size()); err != nil {
 		// A client need not read its replies, and what it sent before it left still counts.
 		c.takesReplies = false
 		c.reach(hungUp)
 		p.pool.Release(&c.Out)
 	}
+	c.askForMemory()
+	c.tellOfRoom()
 	if c.obstacle == earlierCalls {
 		c.Keep(&p.pool, c.In.Bytes(), c.serve(c.In.Bytes()))
 	}
@@ -183,7 +192,9 @@ func (c *client) receive() {
 		p.park(c)
 		return
 	}
+	left := c.In.Size()
 	input, more, err := c.Read(&p.pool, p.scratch[:p.readSize()])
+	c.earnTime(len(input) - left)
 	c.reading = readOnEvent
 	if more || c.stage == broken {
 		c.reading, p.unreadClients = readNextTurn, append(p.unreadClients, c)
@@ -236,7 +247,7 @@ func (c *client) serve(input []byte) (used int) {
 }
 
 func (c *client) hasRoom() bool {
-	return c.calls < c.window && c.Out.Size() < maxUnsentBytes && (c.calls == 0 || !c.proxy.tight())
+	return c.calls < c.window && c.Out.Size() < maxUnsentBytes && (c.calls == 0 && c.Out.Size() == 0 || !c.proxy.tight())
 }
 
 func (c *client) enqueue(next *call) {
@@ -255,7 +266,12 @@ func (c *client) deliver() {
 	p := c.proxy
 	for c.first != nil && c.first.done {
 		done := c.first
-		if done.reply.Size() > 0 && c.listens() {
+		switch {
+		case done.reply.Size() == 0 || !c.listens():
+		case c.Out.Size() == 0 && done.reply.Size() > clientReadBytes:
+			c.replyBytes -= cap(done.reply.Data)
+			c.Out, done.reply = done.reply, socket.Buffer{}
+		default:
 			p.pool.Write(&c.Out, done.reply.Bytes())
 		}
 		c.first = done.next
@@ -263,14 +279,14 @@ func (c *client) deliver() {
 		p.recycle(done)
 	}
 	// One write at the end costs less than one for each member that a multiget went to.
-	if c.first == nil || !c.first.Verb.ListsItems() || c.Out.Size() >= clientReadBytes {
+	if c.first == nil || !c.first.Verb.ListsItems() || c.first.postponed > 0 || c.Out.Size() >= clientReadBytes {
 		c.schedule()
 	}
 }
 
 func (c *client) fitWindow(replyBytes int) {
 	if replyBytes*c.window > windowBytes {
-		c.window = max(2, windowBytes/replyBytes)
+		c.window = max(1, windowBytes/replyBytes)
 	} else if c.window < maxWindow {
 		c.window++
 	}
@@ -287,6 +303,8 @@ func (c *client) close() {
 	for held := c.first; held != nil; held = held.next {
 		p.pool.Release(&held.reply)
 	}
+	c.dropPostponed()
+	c.tellOfRoom()
 	p.forgetDeparted(c)
 	delete(p.clients, c)
 	p.Closed()

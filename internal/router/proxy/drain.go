@@ -1,11 +1,24 @@
 package proxy
 
-import "time"
+import (
+	"slices"
+	"time"
+
+	"github.com/example/memcached-operator/internal/router/route"
+)
 
 // SinceLastNewcomer is how long ago a client last made its first request. A probe makes none.
 func (p *Proxy) SinceLastNewcomer() (since time.Duration) {
 	p.poller.Await(func() { since = p.now - p.lastNewcomer })
 	return since
+}
+
+// Usage tells how many clients are connected, and whether any member is of use to them.
+func (p *Proxy) Usage() (clients int, reachesMember bool) {
+	p.poller.Await(func() {
+		clients, reachesMember = len(p.clients), slices.ContainsFunc(p.route.Targets(), (*route.Target).IsUp)
+	})
+	return clients, reachesMember
 }
 
 // Drain closes each connection for writing, as soon as it is between requests. A write that still arrives

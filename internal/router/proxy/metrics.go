@@ -19,8 +19,8 @@ var latencyBounds = [...]time.Duration{
 // counts are plain numbers, which a scrape reads from within the loop.
 type counts struct {
 	// members is by index, so that a series outlasts its member's pods.
-	members                               []memberCounts
-	failedLogins, shedClients, shedValues uint64
+	members                                   []memberCounts
+	failedLogins, shedClients, postponedReads uint64
 	copyCounts
 	// moves is nil until the first table. lastMove is when the last that they count began.
 	moves    map[contract.Result]uint64
@@ -76,7 +76,7 @@ var (
 	bufferLimitDesc  = describe("buffer_limit_bytes", "The memory that requests and replies may hold.")
 	failedLoginsDesc = describe("failed_logins_total", "Logins that were refused.")
 	shedClientsDesc  = describe("shed_connections_total", "Clients that were closed for holding memory that others needed.")
-	shedValuesDesc   = describe("shed_values_total", "Hits that were passed on as misses for want of memory.")
+	postponedDesc    = describe("postponed_reads_total", "Hits that were read again, since they first came when there was no room for them.")
 )
 
 // Describe sends nothing, which leaves the collector unchecked.
@@ -104,7 +104,7 @@ func (p *Proxy) collect() (metrics []prometheus.Metric) {
 	gauge(bufferLimitDesc, p.BufferBytes)
 	counter(failedLoginsDesc, p.counts.failedLogins)
 	counter(shedClientsDesc, p.counts.shedClients)
-	counter(shedValuesDesc, p.counts.shedValues)
+	counter(postponedDesc, p.counts.postponedReads)
 	current := p.route.Table()
 	if gauge(epochDesc, int(current.Epoch)); current.Epoch == 0 {
 		return metrics

@@ -30,8 +30,11 @@ func (c *client) keepOrder(next *call) (mayBegin bool) {
 	switch {
 	case (isWrite || next.Verb == wire.FlushAll) && c.awaitsDeparted():
 		return false
+	case next.Verb == wire.Stats && !c.proxy.hasRoomForStats():
+		c.proxy.successors = append(c.proxy.successors, c)
+		return false
 	case c.first == nil:
-	case c.first.Verb == wire.FlushAll || next.Verb == wire.FlushAll || next.Verb == wire.Stats:
+	case c.first.Verb == wire.FlushAll || c.first.Verb == wire.List || next.Verb == wire.FlushAll || next.Verb == wire.Stats || next.Verb == wire.List:
 		return false
 	case isWrite:
 		return c.retrievals == 0 || !c.hasInFlight(next, (*call).IsRetrieval)

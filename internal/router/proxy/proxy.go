@@ -5,12 +5,14 @@ package proxy
 
 import (
 	"context"
+	"io"
 	"log/slog"
 	"reflect"
 	"slices"
 	"time"
 
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/fifo"
 	"github.com/example/memcached-operator/internal/memcached/wire"
 	"github.com/example/memcached-operator/internal/peer"
 	"github.com/example/memcached-operator/internal/router/route"
@@ -37,6 +39,8 @@ type Options struct {
 	BufferBytes, MaxValueBytes int
 
 	Dialer Dialer
+	// List writes a whole listing but for its last line, or fails. It runs beside the loop.
+	List func(wire.Listing, io.Writer) error
 	// Accepts checks a login. It is nil where clients need none.
 	Accepts func(username, password []byte) bool
 	// Closed is called for each client that Adopt was given, once it is gone.
@@ -68,7 +72,11 @@ type Proxy struct {
 	unflushedBytes int
 	spareCalls     []*call
 	parking
+	arrivals
 	departures
+	// starved are the clients whose postponed reads wait for memory. listings counts those in progress.
+	starved  fifo.Queue[*client]
+	listings int
 
 	// isDraining is set once clients are told to leave. lastNewcomer is when one last made its first request.
 	isDraining   bool
@@ -129,7 +137,7 @@ func (p *Proxy) readClock() {
 
 // finishTurn does the work that events left. Each kind can make more of the other.
 func (p *Proxy) finishTurn() {
-	for p.unpark(); len(p.unflushed)+len(p.dueClients) > 0; p.unpark() {
+	for p.shareMemory(); len(p.unflushed)+len(p.dueClients) > 0; p.shareMemory() {
 		p.flushMembers()
 		for i := 0; i < len(p.dueClients); i++ {
 			if p.dueClients[i].advance(); p.unflushedBytes > batchBytes {
@@ -138,6 +146,13 @@ func (p *Proxy) finishTurn() {
 		}
 		p.dueClients = emptied(p.dueClients)
 	}
+}
+
+// shareMemory gives what has come free to those that wait.
+func (p *Proxy) shareMemory() {
+	p.resumeArrivals()
+	p.resumePostponed()
+	p.unpark()
 }
 
 func (p *Proxy) flushMembers() {
@@ -160,6 +175,7 @@ func (p *Proxy) tick() {
 		memberOf(target).poll()
 	}
 	p.readClock()
+	p.excusePaused()
 	p.route.Advance()
 	p.shed()
 	p.wakeSuccessors()

@@ -154,10 +154,9 @@ func (m *member) answerOldest(reply *wire.Reply) {
 	if !m.proxy.route.ReadAnswered(m.target, outcome) {
 		return
 	}
-	if c.Verb == wire.MetaGet && bytes.Contains(reply.Line(), []byte(" W")) {
+	if c.Verb == wire.MetaGet && reply.Wins() {
 		// It has won the right to renew a stale item, which followers must not give out again.
 		m.proxy.route.Restream(c.Key)
 	}
-	m.proxy.countHit(m.target, reply)
-	c.finish(reply)
+	c.finish(m.target, reply)
 }

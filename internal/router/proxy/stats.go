@@ -33,9 +33,15 @@ type statSums struct {
 	awaited int
 }
 
+// statsBytes is about what the sums of one request take.
+const statsBytes = 256 << 10
+
+func (p *Proxy) hasRoomForStats() bool { return p.pool.Held+statsBytes <= p.BufferBytes*3/4 }
+
 // sumStats adds up the primaries that answer.
 func (c *call) sumStats() {
 	p := c.client.proxy
+	p.pool.Held += statsBytes
 	c.sums = &statSums{index: map[string]int{}, settings: c.AsksForSettings(), awaited: 1}
 	for index := range p.route.Table().Members {
 		if primary := p.route.Primary(index); primary != nil && memberOf(primary).memcached.IsOpen() {
@@ -56,6 +62,7 @@ func (c *call) takeStat(reply *wire.Reply) {
 		return
 	}
 	if sums.awaited--; sums.awaited == 0 {
+		p.pool.Held -= statsBytes
 		sums.replace("curr_connections", len(p.clients))
 		sums.replace("uptime", int(p.now/time.Second))
 		c.respond(func(out []byte) []byte { return c.AppendStats(out, sums.stats) })

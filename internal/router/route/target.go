@@ -11,6 +11,8 @@ import (
 
 const (
 	pingPeriod = 200 * time.Millisecond
+	// inUseFor is how long after a read a copy is taken to be in use.
+	inUseFor = 10 * time.Second
 	// DefaultTimeout is how long a member with one copy may owe an answer and say nothing. With more,
 	// failoverTimeout leaves time for a promotion, and a read tries another copy after readTimeout.
 	DefaultTimeout  = 700 * time.Millisecond
@@ -194,7 +196,12 @@ func (r *Router) ping(t *Target) {
 }
 
 func (r *Router) checkHealth(t *Target) {
-	if !t.awaitsPong && r.now-t.pinged >= pingPeriod {
+	period := pingPeriod
+	if t.hasStandIn && r.now-t.readHeard < inUseFor {
+		// Its permits are as short as the leases between copies.
+		period /= 2
+	}
+	if !t.awaitsPong && r.now-t.pinged >= period {
 		r.ping(t)
 	}
 	if t.linked && t.owesAnswer() && r.now-t.linkHeard > redialAfter {

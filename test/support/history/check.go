@@ -18,6 +18,8 @@ type request struct {
 	// read is the value that came with the token. With byValue it stands for the token, since no value is written twice.
 	read    string
 	byValue bool
+	// mayFail is set on a write whose member may have been down.
+	mayFail bool
 	// hasCopies is the Workload's Copies.
 	hasCopies bool
 	// mayMiss is set on a flush_all that memcached itself need not apply to this key.
@@ -74,7 +76,7 @@ func (h History) LongestWaits() (read, write time.Duration) {
 // CheckAllAnswered fails if a request of a Routed workload had no reply, or an error.
 func (h History) CheckAllAnswered() error {
 	for _, op := range h {
-		if op.reply.word == "" || strings.Contains(op.reply.word, "ERROR") {
+		if op.reply.word == "" || op.hasFailed(op.reply.word) {
 			return fmt.Errorf("%+v at %v had the reply %q", op.request, op.called, op.reply.word)
 		}
 	}
@@ -99,9 +101,11 @@ func (h History) check(mayLose bool) error {
 			if (mayLose || input.(request).mayFindNothing) && starts[0].present {
 				starts = append(starts, item{})
 			}
+			asked := input.(request)
+			asked.mayFail = asked.mayFail || mayLose && asked.byValue
 			var ends []any
 			for _, start := range starts {
-				for _, end := range step(start, input.(request), output.(reply)) {
+				for _, end := range step(start, asked, output.(reply)) {
 					ends = append(ends, end)
 				}
 			}
@@ -174,10 +178,18 @@ func (h History) earliestWriteAt(at time.Duration) time.Duration {
 // longestStall is how long after a write has failed its member may be back.
 const longestStall = 6 * time.Second
 
-func isFailure(word string) bool { return strings.HasPrefix(word, "SERVER_ERROR") }
+// hasFailed is true of a reply that can only be a router's for a member that does not answer.
+func (r request) hasFailed(word string) bool {
+	return strings.Contains(word, "ERROR") || strings.HasPrefix(word, "NOT_FOUND ") || r.command == "set" && word == "NOT_STORED"
+}
+
+// looksRefused is true of a reply that a router gives for any other failed write, and memcached for one that it refuses.
+func (r request) looksRefused(word string) bool {
+	return word == map[string]string{"add": "NOT_STORED", "append": "NOT_STORED", "cas": "EXISTS", "incr": "NOT_FOUND", "touch": "NOT_FOUND"}[r.command] && word != ""
+}
 
 func (r request) leavesDelete(told reply) bool {
-	return isFailure(told.word) && (r.command == "set" || r.command == "delete")
+	return r.hasFailed(told.word) && (r.command == "set" || r.command == "delete")
 }
 
 // step returns the states that an operation can leave, which are none if its reply cannot be right.
@@ -194,14 +206,14 @@ func step(before item, asked request, told reply) []item {
 		after, expected = item{present: true, value: asked.value}, "STORED"
 	case asked.command == "append" && !before.present:
 		expected = "NOT_STORED"
-	case asked.command == "cas" && asked.byValue && !asked.hasCopies && before.present && told.word == "EXISTS":
+	case asked.command == "cas" && asked.byValue && !asked.hasCopies && !asked.mayFail && before.present && told.word == "EXISTS":
 		return []item{before}
 	case before.present:
 		after, expected = change(before, asked)
 	}
 	if asked.leavesDelete(told) {
 		return []item{after, {}}
-	} else if isFailure(told.word) {
+	} else if asked.hasFailed(told.word) || asked.mayFail && asked.looksRefused(told.word) {
 		return []item{before, after}
 	}
 	if told.word != "" && told.word != expected {

@@ -61,7 +61,7 @@ type Recording struct {
 
 	mutex      sync.Mutex
 	operations []operation
-	// stalls are the times in which a read may miss an item that is there.
+	// stalls are the times in which a read may miss an item that is there, and a write may fail.
 	stalls []period
 }
 
@@ -111,9 +111,10 @@ func (r *Recording) Stop() History {
 	for key := range groups * keysInGroup {
 		Eventually(reader.do).WithArguments(context.Background(), request{command: "gets", key: key}).ShouldNot(BeEmpty(), "the member serves")
 	}
-	return slices.DeleteFunc(r.operations, func(op operation) bool {
-		return op.reply.word == "END" && slices.ContainsFunc(r.stalls, func(stall period) bool { return op.called < stall.to && op.returned > stall.from })
-	})
+	for i, op := range r.operations {
+		r.operations[i].mayFail = slices.ContainsFunc(r.stalls, func(stall period) bool { return op.called < stall.to && op.returned > stall.from })
+	}
+	return slices.DeleteFunc(r.operations, func(op operation) bool { return op.reply.word == "END" && op.mayFail })
 }
 
 func keyName(key int) string {
@@ -153,7 +154,7 @@ func (r *Recording) run(ctx context.Context, id uint64) {
 			// The token may be from long ago, and from an earlier pod.
 			next.value, next.token, next.read = r.newValue(), c.lastRead[key].token, c.lastRead[key].value
 		}
-		if word, _ := c.do(ctx, next); isFailure(word) {
+		if word, _ := c.do(ctx, next); next.hasFailed(word) {
 			time.Sleep(failurePause)
 		}
 	}

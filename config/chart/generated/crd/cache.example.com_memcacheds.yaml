@@ -4616,10 +4616,16 @@ spec:
                         or 10m'
                       rule: self.matches('^([0-9]{1,4}([.][0-9]{1,3})?(h|m|s)){1,3}$')
                         && duration(self) >= duration('1s') && duration(self) <= duration('6h')
+                  perNode:
+                    description: |-
+                      PerNode runs a router on every node, and has clients use their own node's. Left out, a new cache that gives no
+                      replicas has it, and any other keeps what it has.
+                    type: boolean
                   podTemplate:
                     description: |-
                       PodTemplate sets the routers' metadata, scheduling and identity. Each field that is left out, but for
-                      labels, annotations, pod anti-affinity, env, sidecars and volumes, is that of spec.podTemplate.
+                      labels, annotations, pod anti-affinity, env, sidecars and volumes, is that of spec.podTemplate. With
+                      perNode, so is none that chooses nodes, but for the tolerations.
                     properties:
                       affinity:
                         description: Affinity of the pods. Unless it has a podAntiAffinity,
@@ -8566,8 +8572,8 @@ spec:
                         x-kubernetes-list-type: map
                     type: object
                   replicas:
-                    description: Replicas is the number of routers. Left out, it is
-                      2.
+                    description: Replicas is the number of routers, where there is
+                      not one on every node. Left out, it is 2.
                     format: int32
                     maximum: 64
                     minimum: 1
@@ -8726,6 +8732,10 @@ spec:
                       rule: self.matches('^[0-9]{1,5}([.][0-9]{1,3})?(ms|s)$') &&
                         duration(self) >= duration('100ms') && duration(self) <= duration('10s')
                 type: object
+                x-kubernetes-validations:
+                - fieldPath: .replicas
+                  message: 'has no use with perNode: remove one of the two'
+                  rule: '!has(self.perNode) || !self.perNode || !has(self.replicas)'
               service:
                 description: Service holds labels and annotations for the cache's
                   Services.
@@ -8873,7 +8883,8 @@ spec:
               conditions:
                 description: |-
                   Conditions are Available, Progressing, Degraded and their summary, Ready. UpdateAvailable joins them while a
-                  newer default image or pod revision is waiting, and CopiesReady where router.copies is above 1.
+                  newer default image or pod revision is waiting, CopiesReady where router.copies is above 1, and LocalRouters
+                  with router.perNode.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -9067,6 +9078,11 @@ spec:
               router:
                 description: Router counts the routers of a cache that has them.
                 properties:
+                  draining:
+                    description: Draining is the number of routers that are ending,
+                      and still serve their open connections.
+                    format: int32
+                    type: integer
                   lastMove:
                     description: LastMove is the latest move that has ended.
                     properties:
@@ -9165,6 +9181,10 @@ spec:
                     - items
                     - startTime
                     type: object
+                  perNode:
+                    description: PerNode is true where there is a router on every
+                      node.
+                    type: boolean
                   readyReplicas:
                     description: ReadyReplicas is the number of those that are ready.
                     format: int32

@@ -1,0 +1,52 @@
+// App is the application of the tests that run real clients as pods.
+//
+//	app run DIR JOURNALS CLIENT SERVER...   keeps sessions, counters and locks through a client, and writes down what it sees
+//	app gomemcache SERVER...                is that client's adapter
+//
+// It takes the host's files to be mounted at /host.
+package main
+
+import (
+	"context"
+	"log"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/example/memcached-operator/test/support/adapters"
+)
+
+func main() {
+	switch args := os.Args[1:]; {
+	case len(args) > 1 && args[0] == "gomemcache":
+		adaptGomemcache(args[1:])
+	case len(args) > 4 && args[0] == "run":
+		if err := run(args[1], args[2], args[3], args[4:]); err != nil {
+			log.Fatal(err)
+		}
+	default:
+		log.Fatal("usage: app run DIR JOURNALS CLIENT SERVER... | app gomemcache SERVER...")
+	}
+}
+
+func run(dir, journals, name string, servers []string) error {
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	defer stop()
+	pod, err := os.Hostname()
+	if err != nil {
+		return err
+	}
+	journal, err := os.OpenFile(filepath.Join("/host", journals, pod), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	defer journal.Close()
+	client, err := adapters.Host{Root: "/host", Dir: dir}.Start(name, servers...)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	adapters.NewApplication(client, name, os.Getenv("NODE"), journal).Run(ctx)
+	return nil
+}
