@@ -84,6 +84,21 @@ func (d *Decoder) Next(input []byte) (_ Message, used, need int, _ error) {
 	return d.messages[index], used, 0, nil
 }
 
+// IsResult reports whether the frame that input starts with is known to be one.
+func IsResult(input []byte) bool {
+	return len(input) > HeaderBytes && kind(input[HeaderBytes]) == kindResult
+}
+
+// StartOfResult reads one whose frame has come as far as its Reply, which is then cut short.
+func (d *Decoder) StartOfResult(input []byte) *Result {
+	result := &Result{}
+	d.codec = codec{mode: reading, data: input[HeaderBytes+1:]}
+	numbers(&d.codec, &result.Number, &result.Attempt, &result.Tokens)
+	d.codec.number(0)
+	result.Reply = d.codec.data
+	return result
+}
+
 type mode uint8
 
 const (

@@ -139,7 +139,7 @@ var _ = Describe("A router", func() {
 		}})
 		Eventually(realmemcached.Connect).WithArguments(router.Address()).Should(Succeed())
 		Expect(connect(router.Address()).say(set(routerpod.KeyAt("key", 0, 2), "1"), set(routerpod.KeyAt("key", 1, 2), "1"))).To(
-			Equal([]string{unavailable, unavailable}))
+			Equal([]string{"NOT_STORED", "NOT_STORED"}))
 		Expect(string(router.Log.Contents())).To(And(ContainSubstring("does not have that run"), ContainSubstring("not a pod of this cache")))
 	})
 })

@@ -124,7 +124,7 @@ var _ = realmemcached.DescribeEach("With the connection that all clients share, 
 			Expect(c.say("get victim")).To(Equal(hit("victim", "1")), "after the flags %s", flags)
 		}
 		key := base64.StdEncoding.EncodeToString([]byte("a\r\nEN\r\nb"))
-		Expect(c.say("ms "+key+" 1 b\r\n9", "ma "+key+" b", "mg "+key+" b k v", "me "+key+" b", "get victim")).To(Equal(slices.Concat(
+		Expect(c.say("ms "+key+" 1 b\r\n9", "ma "+key+" b", "mg "+key+" b k v", "me "+key+" b b", "get victim")).To(Equal(slices.Concat(
 			[]string{"HD", "HD", "VA 2 k" + key + " b", "10", "CLIENT_ERROR bad command line format"}, hit("victim", "1"))))
 		Expect(c.say(set("noreply", "1"), "delete noreply", "touch noreply 0")).To(Equal([]string{"STORED", "DELETED", "NOT_FOUND"}))
 		Expect(router.Metric("memcached_router_errors_total")).To(BeZero())

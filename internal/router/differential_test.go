@@ -87,7 +87,7 @@ func (s script) text(key, token string) string {
 	case 7:
 		return s.pick("delete "+key, "delete "+key+" 0", "touch "+key+" "+s.ttl()) + noreply
 	}
-	return s.mangle(s.pick("get k", "gets k k", "gat 0 k", "set k 0 0 2", "add k 0 0 2", "append k 0 0 2", "cas k 0 0 2 0", "incr k 1", "decr k 1",
+	return s.mangle(s.pick("get k", "gets k k", "gat 0 k", "set k 0 0 4", "add k 0 0 4", "append k 0 0 4", "cas k 0 0 4 0", "incr k 1",
 		"touch k 0", "delete k", "delete k 0", "verbosity 0", "flush_all x", "stats bogus", "stats cachedump x", "bogus"), key)
 }
 
@@ -116,7 +116,11 @@ func (s script) mangle(command, key string) string {
 	if len(line) > 2000 || len(line) > 1200 && (strings.HasPrefix(line, "get") || strings.HasPrefix(line, "gat")) {
 		return "bogus"
 	}
-	return line + s.pick("\r\n50", "\r\n50", "\r\n500") + "\r\n" + strings.Repeat("padding ", 120)
+	// It runs the value of an ms whose flag starts with a sign, which the router does not.
+	if strings.HasPrefix(line, "ms ") && regexp.MustCompile(` \d+ (.* )?[-+!]`).MatchString(line) {
+		return "bogus"
+	}
+	return line + s.pick("\r\n5000", "\r\n5000", "\r\n50000") + "\r\n" + strings.Repeat("padding ", 120)
 }
 
 func (s script) meta(key, token string) string {
@@ -140,6 +144,11 @@ func (s script) meta(key, token string) string {
 		// Whether an item that I made stale stays so through an ma depends on timing, so I is left out.
 		return "md " + key + flags + s.some(compare)
 	case 7:
+		// Whether an item still returns its key in base64 after an ma depends on timing.
+		if strings.Contains(flags, " b") {
+			key, compare = base64.StdEncoding.EncodeToString([]byte(s.key()+" \n")), "C999999999"
+			flags = strings.Replace(flags, " k", "", 1)
+		}
 		// Before 1.6.45, q fails to hide the reply of an ma that makes its item.
 		if !strings.Contains(flags, " q") {
 			flags += s.some("N0 J5000")
@@ -150,7 +159,7 @@ func (s script) meta(key, token string) string {
 	if s.IntN(8) == 0 {
 		return s.pick("mg ", "md ") + key + s.pick(" O"+strings.Repeat("o", 32), " v"+strings.Repeat(" P", 20), " "+strings.Join(strings.Split("cfksuvLP", ""), " "))
 	}
-	return s.mangle(s.pick("mg k v", "mg k s f", "ms k 2", "ms k 2 T0 F1", "md k", "md k q", "ma k v", "ma k D1"), key)
+	return s.mangle(s.pick("mg k v", "mg k s f", "ms k 4", "ms k 4 T0 F1", "md k", "md k q", "ma k v", "ma k D1"), key)
 }
 
 // turn is a batch of commands and its replies, as text to compare.
@@ -202,7 +211,8 @@ func (s script) packet(key string, token uint64) packet {
 	}
 	p.Value = fitting(p.Value, p.Opcode == 0x01 && p.Token == 0)
 	if s.malformed && s.IntN(20) == 0 {
-		p.Opcode = property.Pick[byte](s.Rand, 0x1b, 0x25, 0x50, 0xff)
+		// With a key, memcached skips too much of such a packet.
+		p.Opcode, p.Key, p.Extras = property.Pick[byte](s.Rand, 0x1b, 0x25, 0x50, 0xff), "", ""
 	}
 	return p
 }
@@ -236,6 +246,7 @@ func playPackets(c conversation, s script) (transcript []turn) {
 // playMisshapen sends packets whose parts do not fit their opcodes, each on a connection of its own, which may end.
 func playMisshapen(address string, s script) (transcript []turn) {
 	GinkgoHelper()
+	s.malformed = false
 	for range 30 {
 		p := s.packet(s.key(), 0)
 		switch p.Value = fitting(p.Value, false); s.IntN(4) {

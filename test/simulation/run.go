@@ -19,6 +19,9 @@ const (
 	recoveryLimit = 2 * time.Minute
 )
 
+// soundDelay is the most that a message takes while the cache starts, and comes to rest. A slower network is a fault.
+const soundDelay = 40 * time.Millisecond
+
 // Run plays a script, and returns the first breach of a promise. It tells trace, if that is not nil, all that happens.
 func Run(script Script, trace io.Writer) (breach error) {
 	defer func() {
@@ -29,9 +32,11 @@ func Run(script Script, trace io.Writer) (breach error) {
 		}
 	}()
 	w := newWorld(script, trace)
+	w.MaxDelay = min(script.MaxDelay, soundDelay)
 	if !w.runUntil(recoveryLimit, w.isWhole) {
 		return errors.Join(w.breach, fmt.Errorf("the cache never started: %s", w.operator.waiting))
 	}
+	w.MaxDelay = script.MaxDelay
 	w.runUntil(300*time.Millisecond, nil)
 	var faultsEnd time.Duration
 	for _, step := range script.Steps {
@@ -113,9 +118,8 @@ func (w *world) comeToRest() error {
 			return r.isDead() || report.Epoch != w.operator.stored.Epoch || len(report.Unreached) > 0 || w.history.isClosed && !r.route.IsIdle()
 		})
 	}
-	// A slow network is a fault too.
 	slowest := w.MaxDelay
-	w.MaxDelay = min(slowest, 40*time.Millisecond)
+	w.MaxDelay = min(slowest, soundDelay)
 	for _, isClosed := range []bool{false, true} {
 		w.history.isClosed = isClosed
 		w.runUntil(300*time.Millisecond+slowest, nil)

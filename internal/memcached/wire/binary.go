@@ -72,7 +72,7 @@ var shapes = [256]shape{
 func fits(opcode byte, extras, key, value int) bool {
 	wanted := shapes[opcode]
 	return (extras == wanted.extras || opcode == opFlush && extras == 4) &&
-		(wanted.key == (key > 0) || opcode == opStat) && key <= MaxKeyBytes && (wanted.value || value == 0)
+		(wanted.key == (key > 0) || opcode == opStat) && (wanted.value || value == 0)
 }
 
 func (p *Parser) nextBinary(input []byte, r *Request) (used, need int) {
@@ -93,6 +93,8 @@ func (p *Parser) nextBinary(input []byte, r *Request) (used, need int) {
 		r.answerStatus(statusUnknownCommand)
 	case p.Locked && !isLogin && opcode != opVersion, isLogin && value > maxLoginBytes:
 		r.answerStatus(statusLoginFailed)
+	case key > MaxKeyBytes:
+		r.answerStatus(statusInvalid)
 	case !shapes[opcode].known || isLogin && !p.HasLogins:
 		r.answerStatus(statusUnknownCommand)
 		p.skip = body

@@ -28,9 +28,14 @@ func (r *Request) parseMeta(verb Verb, rest []byte) (skip int) {
 		size, ok = parseSize(room[2])
 		r.number, firstFlag, skip = int64(size), 2, size+len(crlf)
 	}
-	if !ok || len(words) < firstFlag || !startAsFlags(words[firstFlag:]) {
+	if !ok || len(words) < firstFlag {
 		r.answerWith(badFormat)
 		return 0
+	}
+	if !startAsFlags(words[firstFlag:]) {
+		// memcached would run the value as the next command.
+		r.answerWith(badFormat)
+		return skip
 	}
 	key, flags := words[0], words[firstFlag:]
 	if verb == MetaDebug {

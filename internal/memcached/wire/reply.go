@@ -39,6 +39,8 @@ type Reply struct {
 	line []byte
 	// block is the value and its line end.
 	block []byte
+	// missing is the size of a block that has not all come.
+	missing int
 	// key, flags and cas are the words of a VALUE line.
 	key, flags, cas []byte
 }
@@ -80,6 +82,7 @@ func (r *Reply) Parse(input []byte) (used, need int, err error) {
 	end = used + size + len(crlf)
 	switch {
 	case ok && len(input) < end:
+		r.missing = size + len(crlf)
 		return 0, end, nil
 	case !ok || string(input[used+size:end]) != crlf:
 		return 0, 0, ErrBadReply
@@ -105,8 +108,11 @@ func (r *Reply) parseRepeated(input []byte, header int) (used, need int, err err
 	return 2*header + used, 0, nil
 }
 
-// Size is how many bytes the member sent.
-func (r *Reply) Size() int { return len(r.line) + len(r.block) }
+// Size is how many bytes the member sends.
+func (r *Reply) Size() int { return len(r.line) + len(r.block) + r.missing }
+
+// LacksValue is true after a Parse that has read the line, and needs more for the value.
+func (r *Reply) LacksValue() bool { return r.missing > 0 }
 
 // Key is that of a VALUE line, and nil for any other.
 func (r *Reply) Key() []byte { return r.key }

@@ -30,13 +30,18 @@ func (m *member) agentProgressed() { m.proxy.route.AgentProgressed(m.target) }
 
 func (m *member) parseMessages(input []byte) (used int, err error) {
 	p := m.proxy
+	conn := &m.agent
 	// A table can take the member away, and its input with it.
-	for used < len(input) && m.agent.IsOpen() && err == nil {
+	for used = conn.skipUnwanted(input); used < len(input) && conn.IsOpen() && err == nil; used += conn.skipUnwanted(input[used:]) {
 		var message peer.Message
 		var count int
-		if message, count, m.agent.Need, err = p.decoder.Next(input[used:]); m.agent.Need > 0 {
-			break
+		if message, count, conn.Need, err = p.decoder.Next(input[used:]); conn.Need > 0 {
+			if !peer.IsResult(input[used:]) || conn.keepsArrival(len(input)-used) {
+				break
+			}
+			message = p.decoder.StartOfResult(input[used:])
 		}
+		conn.endArrival()
 		if used += count; err == nil {
 			err = p.route.Receive(m.target, message)
 		}

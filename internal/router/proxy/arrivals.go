@@ -1,59 +1,48 @@
 package proxy
 
-import (
-	"github.com/example/memcached-operator/internal/fifo"
-	"github.com/example/memcached-operator/internal/socket"
-)
+// Large replies that have come in part share a quarter of the buffers, however many members send one at once. One
+// beyond that is read past and not kept, so that the replies behind it do not wait. Its read is then postponed.
 
-// arrivals bounds the memory of large replies that have come in part, however many members send one at once.
-type arrivals struct {
-	arrivingBytes int
-	paused        fifo.Queue[*connection]
-}
-
-// largeBytes is a reply that takes its turn.
+// largeBytes is a reply that needs such room.
 const largeBytes = 256 << 10
 
-func (p *Proxy) hasRoomToArrive(size int) bool {
-	return p.arrivingBytes == 0 || p.arrivingBytes+size <= p.BufferBytes/4
+// arrival is the large reply that a connection is reading.
+type arrival struct {
+	// kept is its size if it has room, and otherwise unwanted is how much of it is still to come.
+	kept, unwanted int
 }
 
-func (c *connection) setArriving(size int) {
-	c.proxy.arrivingBytes += size - c.arriving
-	c.arriving = size
+func (p *Proxy) hasRoomBeside(taken, size int) bool {
+	return taken == 0 || taken+size <= p.BufferBytes/4
 }
 
-// mayRead pauses a connection that must wait for its turn.
-func (c *connection) mayRead() bool {
+// keepsArrival decides on a reply of which too little has come to parse it. One that it refuses is the caller's to pass on.
+func (c *connection) keepsArrival(has int) bool {
 	switch p := c.proxy; {
-	case c.isPaused:
-	case c.Need <= largeBytes || c.arriving > 0:
-	case p.paused.Len() == 0 && p.hasRoomToArrive(c.Need):
-		c.setArriving(c.Need)
+	case c.Need <= largeBytes || c.kept > 0:
+	case has < arrivalHeadBytes:
+		c.Need = arrivalHeadBytes
+	case p.hasRoomBeside(p.arrivingBytes, c.Need):
+		c.kept, p.arrivingBytes = c.Need, p.arrivingBytes+c.Need
 	default:
-		c.isPaused = true
-		p.paused.Push(c)
-		c.schedule(0)
+		c.unwanted, c.Need = c.Need, 0
 	}
-	return !c.isPaused
+	return c.unwanted == 0
 }
 
-func (p *Proxy) resumeArrivals() {
-	for p.paused.Len() > 0 && p.hasRoomToArrive((*p.paused.At(0)).Need) {
-		if c := p.paused.Pop(); c.isPaused {
-			c.isPaused = false
-			c.setArriving(c.Need)
-			c.schedule(0)
-			c.Ready(socket.Readable)
-		}
+// arrivalHeadBytes is enough to tell whose reply it is.
+const arrivalHeadBytes = 2 << 10
+
+// skipUnwanted returns how much of the input is of a reply that is not kept.
+func (c *connection) skipUnwanted(input []byte) (skipped int) {
+	if skipped = min(c.unwanted, len(input)); skipped > 0 {
+		c.unwanted -= skipped
+		c.progressed()
 	}
+	return skipped
 }
 
-// excusePaused keeps the route from taking the router's own wait for a member's silence.
-func (p *Proxy) excusePaused() {
-	for i := range p.paused.Len() {
-		if c := *p.paused.At(i); c.isPaused {
-			c.progressed()
-		}
-	}
+func (c *connection) endArrival() {
+	c.proxy.arrivingBytes -= c.kept
+	c.kept = 0
 }

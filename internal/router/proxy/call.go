@@ -103,7 +103,7 @@ func (c *call) Finish(result *peer.Result) {
 	}
 	reply := &c.client.proxy.agentReply
 	reply.Tokens = wire.Tokens(result.Tokens)
-	if used, _, _ := reply.Parse(result.Reply); used == 0 {
+	if used, need, _ := reply.Parse(result.Reply); used == 0 && need <= largeBytes/2 {
 		reply = &noReply
 	}
 	c.finish(c.client.proxy.route.Primary(c.routed.Home()), reply)
@@ -122,7 +122,7 @@ func (c *call) Fail() {
 func (c *call) finish(from *route.Target, reply *wire.Reply) {
 	p := c.client.proxy
 	p.pool.Release(&c.value)
-	p.pool.Held -= c.reserved
+	p.pool.Held, p.reservedBytes = p.pool.Held-c.reserved, p.reservedBytes-c.reserved
 	isPostponed := c.client.listens() && !c.hasRoomFor(reply)
 	if c.reserved = 0; isPostponed {
 		c.postpone(reply)

@@ -22,9 +22,7 @@ type connection struct {
 	isUnflushed bool
 	// read is when input last came.
 	read time.Duration
-	// arriving is the size of the large reply that it may read. isPaused is set while it waits for that leave.
-	arriving int
-	isPaused bool
+	arrival
 }
 
 // use runs beside the loop. It gives the loop a socket, and returns when that has been closed.
@@ -49,8 +47,8 @@ func (c *connection) use(ctx context.Context, conn *socket.Socket, opened func()
 func (c *connection) close(how func(*socket.Stream, *socket.Pool)) {
 	if c.IsOpen() {
 		how(&c.Stream, &c.proxy.pool)
-		c.isPaused = false
-		c.setArriving(0)
+		c.endArrival()
+		c.unwanted = 0
 		c.closed()
 	}
 }
@@ -73,11 +71,7 @@ func (c *connection) schedule(bytes int) {
 
 func (c *connection) flush() {
 	c.isUnflushed = false
-	interest := socket.Readable
-	if c.isPaused {
-		interest = 0
-	}
-	if c.IsOpen() && c.Flush(&c.proxy.pool, interest) != nil {
+	if c.IsOpen() && c.Flush(&c.proxy.pool, socket.Readable) != nil {
 		c.fail()
 	}
 }
@@ -89,10 +83,7 @@ func (c *connection) Ready(events socket.Events) {
 		c.progressed()
 		c.schedule(0)
 	}
-	if c.isPaused && events&socket.Broken != 0 {
-		c.fail()
-	}
-	for more := events&^socket.Writable != 0; more && c.IsOpen() && c.mayRead(); {
+	for more := events&^socket.Writable != 0; more && c.IsOpen(); {
 		var input []byte
 		var err error
 		left := c.In.Size()
@@ -106,8 +97,7 @@ func (c *connection) Ready(events socket.Events) {
 		if c.IsOpen() {
 			c.Keep(&p.pool, input, used)
 		}
-		if used > 0 && c.arriving > 0 {
-			c.setArriving(0)
+		if used > 0 && c.In.Room() > max(c.Need, 2*largeBytes) {
 			p.pool.Shrink(&c.In)
 		}
 		if err != nil || failure != nil {

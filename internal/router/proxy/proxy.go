@@ -72,8 +72,9 @@ type Proxy struct {
 	unflushedBytes int
 	spareCalls     []*call
 	parking
-	arrivals
 	departures
+	// arrivingBytes is for the large replies that are coming, and reservedBytes for the postponed reads that have been resumed.
+	arrivingBytes, reservedBytes int
 	// starved are the clients whose postponed reads wait for memory. listings counts those in progress.
 	starved  fifo.Queue[*client]
 	listings int
@@ -150,7 +151,6 @@ func (p *Proxy) finishTurn() {
 
 // shareMemory gives what has come free to those that wait.
 func (p *Proxy) shareMemory() {
-	p.resumeArrivals()
 	p.resumePostponed()
 	p.unpark()
 }
@@ -175,7 +175,6 @@ func (p *Proxy) tick() {
 		memberOf(target).poll()
 	}
 	p.readClock()
-	p.excusePaused()
 	p.route.Advance()
 	p.shed()
 	p.wakeSuccessors()

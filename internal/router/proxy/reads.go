@@ -85,11 +85,13 @@ func (m *member) loseMemcached() {
 
 func (m *member) parseReplies(input []byte) (used int, err error) {
 	m.reply.Tokens, m.reply.MayRepeat = wire.Tokens(m.greeting.Instance), m.greeting.Extstore
-	for used < len(input) && err == nil {
+	conn := &m.memcached
+	for used = conn.skipUnwanted(input); used < len(input) && err == nil; used += conn.skipUnwanted(input[used:]) {
 		var count int
-		if count, m.memcached.Need, err = m.reply.Parse(input[used:]); m.memcached.Need > 0 {
+		if count, conn.Need, err = m.reply.Parse(input[used:]); conn.Need > 0 && conn.keepsArrival(len(input)-used) {
 			break
 		}
+		conn.endArrival()
 		if used += count; err == nil {
 			err = m.match(&m.reply)
 		}

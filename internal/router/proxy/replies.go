@@ -16,6 +16,9 @@ const (
 
 func (c *call) hasRoomFor(reply *wire.Reply) bool {
 	client, p, size := c.client, c.client.proxy, reply.Size()
+	if reply.LacksValue() {
+		return false
+	}
 	if size <= max(smallBytes, c.reserved) || !c.IsRetrieval() {
 		return true
 	}
@@ -60,13 +63,13 @@ func (p *Proxy) resumePostponed() {
 	for p.starved.Len() > 0 {
 		c := *p.starved.At(0)
 		next := c.first
-		if next != nil && next.postponed > 0 && !p.fits(next.postponed) {
+		if next != nil && next.postponed > 0 && !(p.fits(next.postponed) && p.hasRoomBeside(p.reservedBytes, next.postponed)) {
 			return
 		}
 		p.starved.Pop()
 		if c.isStarved = false; next != nil && next.postponed > 0 {
 			next.reserved, next.postponed = next.postponed, 0
-			p.pool.Held += next.reserved
+			p.pool.Held, p.reservedBytes = p.pool.Held+next.reserved, p.reservedBytes+next.reserved
 			p.route.Start(&next.routed)
 		}
 	}
