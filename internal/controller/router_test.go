@@ -22,7 +22,7 @@ var _ = Describe("A routed cache", func() {
 	BeforeEach(func() {
 		namespace := namespaceWithSecrets()
 		running = startOperator(namespace)
-		cache = applied(namespace, "{size: 3, router: {}}")
+		cache = applied(namespace, "{size: 3, router: {perNode: false}}")
 		routers = Get(&appsv1.Deployment{ObjectMeta: Named(namespace, "cache-router")})
 	})
 
@@ -80,8 +80,31 @@ var _ = Describe("A routed cache", func() {
 	})
 })
 
+var _ = It("A new routed cache has a router on every node, whatever the members' scheduling, and keeps that", func() {
+	namespace := NewNamespace()
+	running := startOperator(namespace)
+	cache := applied(namespace, "{router: {}, podTemplate: {nodeSelector: {pool: cache}, tolerations: [{key: cache, operator: Exists}]}}")
+	routers := Get(&appsv1.DaemonSet{ObjectMeta: Named(namespace, "cache-router")})
+	Expect(routers.Spec.Template.Spec).To(And(
+		HaveField("NodeSelector", Not(HaveKey("pool"))), HaveField("Affinity", BeNil()), HaveField("Tolerations", ConsistOf(HaveField("Key", "cache")))))
+	Expect(Get(ServiceOf(cache)).Spec.TrafficDistribution).To(HaveValue(Equal("PreferSameNode")))
+	Expect(Get(cache)).To(And(HaveField("Status.Router.PerNode", true), HaveCondition("LocalRouters", "False")))
+	change(cache, "{size: 5, threads: 2, podTemplate: {nodeSelector: {pool: other}}}")
+	Expect(Get(routers).Generation).To(Equal(routers.Generation))
+	running.expectRest()
+
+	Delete(routers)
+	Eventually(Live(routers)).Should(HaveField("UID", Not(Equal(routers.UID))))
+	By("keeping them until a Deployment's routers serve")
+	change(cache, "router: {replicas: 1}")
+	Expect(Get(&appsv1.Deployment{ObjectMeta: Named(namespace, "cache-router")}).Spec.Replicas).To(HaveValue(BeEquivalentTo(1)))
+	Expect(IsGone(routers)()).To(BeFalse())
+	expectQuietRestart(running, namespace)
+})
+
 var _ = DescribeTable("A router is checked at admission", expectNotAdmitted,
 	Entry(nil, "{router: {}, stableAddresses: true}", "spec.router", "remove those"),
+	Entry(nil, "{router: {perNode: true, replicas: 2}}", "spec.router.replicas", "remove one"),
 	Entry(nil, "{router: {copies: 4}}", "spec.router.copies", "1, 2 or 3"),
 	Entry(nil, "{router: {timeout: 5ms}}", "spec.router.timeout", "from 100ms to 10s"),
 	Entry(nil, "{router: {replicas: 0}}", "spec.router.replicas"),

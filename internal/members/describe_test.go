@@ -10,7 +10,7 @@ import (
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/contract"
-	"github.com/example/memcached-operator/internal/members"
+	"github.com/example/memcached-operator/internal/members/frozen"
 )
 
 var _ = Describe("A member's status", func() {
@@ -75,7 +75,7 @@ var _ = Describe("A member's status", func() {
 		report := c.Reports[pod.UID]
 		report.Epoch++
 		c.Reports[pod.UID] = report
-		Expect(c.Describe(members.Next(c.State), stored)).To(Equal(stored))
+		Expect(c.Describe(frozen.Next(c.State), stored)).To(Equal(stored))
 	})
 
 	It("tells a pod that is not ready from a lost node", func() {

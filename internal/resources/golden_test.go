@@ -1,6 +1,7 @@
 package resources_test
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -65,29 +66,61 @@ var _ = Describe("A released Deployment", func() {
 	}
 })
 
-var _ = It("Released routers stay as they are under a new operator, which announces its image", func() {
-	const file = "testdata/routed.routers-2.yaml"
-	spec, err := os.ReadFile("testdata/routed.spec.yaml")
+var _ = DescribeTable("Released routers stay as they are under a new operator, which announces its image", func(file, router string) {
+	golden, err := os.ReadFile("testdata/routed.spec.yaml")
 	Expect(err).NotTo(HaveOccurred())
-	routers := func(environment resources.Environment, released *appsv1.Deployment) []byte {
-		seen := live()
-		seen.Routers = released
-		deployments := slices.DeleteFunc(buildIn(environment, "cache", string(spec), seen).Objects, func(object resources.Object) bool { return object.GetName() != "cache-router" })
-		expectRestricted(deployments[0].(*appsv1.Deployment).Spec.Template)
-		content, err := yaml.Marshal(deployments[0])
+	spec := strings.Replace(string(golden), "router: {}", router, 1)
+	routers := func(environment resources.Environment, seen resources.Live) []byte {
+		objects := buildIn(environment, "cache", spec, seen).Objects
+		content, err := yaml.Marshal(objects[slices.IndexFunc(objects, func(object resources.Object) bool { return object.GetName() == "cache-router" })])
 		Expect(err).NotTo(HaveOccurred())
 		return content
 	}
 	if _, err := os.Stat(file); os.IsNotExist(err) && os.Getenv("WRITE_GOLDEN") != "" {
-		Expect(os.WriteFile(file, routers(environment, nil), 0o644)).To(Succeed())
+		Expect(os.WriteFile(file, routers(environment, live()), 0o644)).To(Succeed())
 	}
-	golden, err := os.ReadFile(file)
+	golden, err = os.ReadFile(file)
 	Expect(err).NotTo(HaveOccurred())
-	var released appsv1.Deployment
-	Expect(yaml.UnmarshalStrict(golden, &released)).To(Succeed())
-	Expect(routers(upgraded(), &released)).To(MatchYAML(golden))
-	Expect(upgraded().WaitingUpdate(&cachev1alpha1.Memcached{}, &released).Images).To(ConsistOf(HavePrefix("operator:next")))
-})
+	seen := live()
+	if strings.Contains(file, "node-routers") {
+		Expect(yaml.UnmarshalStrict(golden, &seen.NodeRouters)).To(Succeed())
+	} else {
+		Expect(yaml.UnmarshalStrict(golden, &seen.Routers)).To(Succeed())
+	}
+	released := cmp.Or(seen.Routers, resources.AsDeployment(seen.NodeRouters))
+	expectRestricted(released.Spec.Template)
+	Expect(routers(upgraded(), seen)).To(MatchYAML(golden))
+	Expect(upgraded().WaitingUpdate(&cachev1alpha1.Memcached{}, released).Images).To(ConsistOf(HavePrefix("operator:next")))
+},
+	Entry(nil, "testdata/routed.routers-2.yaml", "router: {}"),
+	Entry(nil, "testdata/routed.routers-3.yaml", "router: {replicas: 2}"),
+	Entry(nil, "testdata/routed.node-routers-3.yaml", "router: {}"),
+)
+
+var _ = DescribeTable("A routed cache of 0.2.0 takes the update in both tiers, or in neither", func(change string, revision string) {
+	seen := live()
+	for file, into := range map[string]**appsv1.Deployment{"deployment-2": &seen.Deployment, "routers-2": &seen.Routers} {
+		golden, err := os.ReadFile("testdata/routed." + file + ".yaml")
+		Expect(err, yaml.UnmarshalStrict(golden, into)).NotTo(HaveOccurred())
+		resources.TrimTemplate(*into)
+	}
+	Expect(resources.MakesFrozenPods(seen.Deployment)).To(BeTrue())
+	spec, err := os.ReadFile("testdata/routed.spec.yaml")
+	Expect(err).NotTo(HaveOccurred())
+	var revisions []string
+	for _, object := range buildIn(upgraded(), "cache", strings.Replace(string(spec), "router: {}", change, 1), seen).Objects {
+		if recorded := object.GetAnnotations()["cache.example.com/pod-revision"]; recorded != "" {
+			revisions = append(revisions, recorded)
+		}
+	}
+	Expect(revisions).To(Equal([]string{revision, revision}))
+},
+	Entry(nil, "router: {replicas: 5}", "2"),
+	Entry(nil, "router: {maxConnections: 99}", "3"),
+	Entry(nil, "router: {}\nthreads: 2", "3"),
+	Entry(nil, "router: {copies: 2}", "3"),
+	Entry(nil, "router: {perNode: true}", "3"),
+)
 
 // loadedAnnotation follows the Secrets, which differ in each run, and is no part of the pods.
 const loadedAnnotation = "cache.example.com/tls-loaded"

@@ -44,13 +44,14 @@ func (b *builder) isPerNode() bool {
 	case b.live.Routers != nil:
 		return false
 	}
-	// A cache that has served has its table in the pods, even if the routers' workload was deleted.
-	return b.live.NodeRouters != nil || !slices.ContainsFunc(b.live.Pods, func(pod corev1.Pod) bool { return IsRoutedPod(&pod) })
+	return b.live.NodeRouters != nil || !b.hasRoutedMembers()
 }
 
-// IsRoutedPod is true of a router, and of a member behind routers.
-func IsRoutedPod(pod metav1.Object) bool {
-	return pod.GetAnnotations()[cachev1alpha1.ControlAnnotation] != "" && pod.GetAnnotations()[cachev1alpha1.HandoverAnnotation] == ""
+// hasRoutedMembers tells an existing cache from a new one, even where its routers' workload has been deleted.
+func (b *builder) hasRoutedMembers() bool {
+	return b.live.Deployment != nil && slices.ContainsFunc(b.live.Deployment.Spec.Template.Spec.Volumes, func(volume corev1.Volume) bool {
+		return volume.Secret != nil && volume.Secret.SecretName == KeysName(b.owner)
+	})
 }
 
 // AsDeployment lets a DaemonSet, or nil, keep its pods and take updates by a Deployment's rules.

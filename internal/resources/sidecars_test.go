@@ -19,6 +19,8 @@ func podSpecsOf(spec string) (pods []corev1.PodSpec) {
 	for _, object := range build(spec).Objects {
 		if deployment, ok := object.(*appsv1.Deployment); ok {
 			pods = append(pods, deployment.Spec.Template.Spec)
+		} else if routers, ok := object.(*appsv1.DaemonSet); ok {
+			pods = append(pods, routers.Spec.Template.Spec)
 		}
 	}
 	return pods
