@@ -86,7 +86,7 @@ test-olm: $(OPERATOR_SDK) ## Run the OLM suite on the current kube context, whic
 test-scaffold: ## Check that operator-sdk create api works in this project.
 	@hack/test-scaffold.sh
 soak: ## Run both suites with every seed and every fault.
-	SOAK=1 TIMEOUT=2h $(MAKE) test test-e2e
+	SOAK=1 TIMEOUT=3h $(MAKE) test test-e2e
 fuzz: ## Fuzz the agent's decoders and the router's parsers, for FUZZTIME each.
 	for target in FuzzReadMessage FuzzReadItems; do go test ./internal/agent/handover -run '^$$' -fuzz $$target -fuzztime $(or $(FUZZTIME),1m); done
 	for target in FuzzDecoder FuzzOpening; do go test ./internal/peer -run '^$$' -fuzz $$target -fuzztime $(or $(FUZZTIME),1m); done

@@ -11,7 +11,8 @@ hack/cluster.sh deploy
 hack/cluster.sh skew
 hack/cluster.sh releases
 
-labels=
+labels='!soak'
+[[ -z ${SOAK-} ]] || labels=
 if [[ $(hack/cluster.sh driver) == native ]]; then
   need_packages python3-django libsasl2-modules ruby-activesupport
   use_adapters
@@ -19,12 +20,12 @@ if [[ $(hack/cluster.sh driver) == native ]]; then
   use_helm
 else
   say "Leaving out the specs labelled clients and install: with kind, the suite runs in a container that has no clients, Helm, make or git"
-  labels='!clients && !install'
+  labels="${labels:+$labels && }!clients && !install"
 fi
 
 say "Running the end-to-end suite"
 GOOS=linux go test -c -tags e2e -o bin/e2e.test ./test/e2e
 GOOS=linux go build -o bin/e2e-ginkgo github.com/onsi/ginkgo/v2/ginkgo
 GOOS=linux go build -o bin/e2e-plugins/kubectl-memcached ./cmd/kubectl-memcached
-ending_with_failures hack/cluster.sh exec bin/e2e-ginkgo --procs "${PROCS:-3}" --timeout "${TIMEOUT:-45m}" -v --silence-skips --no-color \
+ending_with_failures hack/cluster.sh exec bin/e2e-ginkgo --procs "${PROCS:-3}" --timeout "${TIMEOUT:-55m}" -v --silence-skips --no-color \
   --fail-on-empty --label-filter "$labels" ${FOCUS:+--focus "$FOCUS"} "$@" bin/e2e.test

@@ -34,6 +34,15 @@ spec:
                 matchLabels:
                   app.kubernetes.io/name: memcached-operator
                   control-plane: controller-manager
+          # A failover needs one replica to outlast a zone.
+          - weight: 100
+            podAffinityTerm:
+              topologyKey: topology.kubernetes.io/zone
+              matchLabelKeys: [pod-template-hash]
+              labelSelector:
+                matchLabels:
+                  app.kubernetes.io/name: memcached-operator
+                  control-plane: controller-manager
       tolerations:
       - {key: node.kubernetes.io/not-ready, operator: Exists, effect: NoExecute, tolerationSeconds: 20}
       - {key: node.kubernetes.io/unreachable, operator: Exists, effect: NoExecute, tolerationSeconds: 20}

@@ -12,6 +12,7 @@ import (
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/contract"
 	. "github.com/example/memcached-operator/test/support/harness"
+	"github.com/example/memcached-operator/test/support/pki"
 )
 
 var _ = Describe("A routed cache", func() {
@@ -111,3 +112,14 @@ var _ = DescribeTable("A router is checked at admission", expectNotAdmitted,
 	Entry(nil, "{router: {service: {nodePort: 30000}}}", "spec.router.service.type", "NodePort"),
 	Entry(nil, "{router: {service: {type: NodePort, loadBalancerClass: a}}}", "spec.router.service.type", "LoadBalancer"),
 )
+
+var _ = It("The binding follows the login of routers on every node, while the spec is held back", func() {
+	namespace := NewNamespace()
+	startOperator(namespace)
+	SetSecret(namespace, "login", pki.Login("app", "first"))
+	cache := applied(namespace, "{router: {}, auth: {secretName: login}}")
+	PatchSpec(cache, "{paused: true, auth: null}")
+	SetSecret(namespace, "login", pki.Login("app", "second"))
+	PatchSpec(cache, "threads: 2")
+	Eventually(Live(SecretNamed(namespace, "cache-binding"))).Should(HaveField("Data", HaveKeyWithValue("password", []byte("second"))))
+})

@@ -62,6 +62,11 @@ func AsDeployment(routers *appsv1.DaemonSet) *appsv1.Deployment {
 	return &appsv1.Deployment{ObjectMeta: routers.ObjectMeta, Spec: appsv1.DeploymentSpec{Template: routers.Spec.Template}}
 }
 
+// routers is their workload of either kind, or nil.
+func (l Live) routers() *appsv1.Deployment {
+	return cmp.Or(AsDeployment(l.NodeRouters), l.Routers)
+}
+
 // nodeRouters is nil unless there is a router on every node.
 func (b *builder) nodeRouters() *appsv1.DaemonSet {
 	if !b.isPerNode() {

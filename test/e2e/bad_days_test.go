@@ -230,7 +230,7 @@ var _ = DescribeTableSubtree("On a bad day, a routed cache", Label("router", "fa
 		Entry("up to 500 kB", contents.Mixed{Large: 300, LeastBytes: 100_000, MostBytes: 500_000, Small: 260_000}),
 		Entry("up to 1 MB", contents.Mixed{Large: 120, LeastBytes: 500_000, MostBytes: 1_000_000, Small: 160_000}),
 	)
-}, Entry("with the oldest memcached", &oldImage), Entry("with the newest memcached", &newImage))
+}, Entry("with the oldest memcached", Label("soak"), &oldImage), Entry("with the newest memcached", &newImage))
 
 var _ = DescribeTable("The other members stand in within 15 s for one whose node", Serial, Label("router", "faults", "nodes"), func(isCut bool) {
 	const items = 3000

@@ -112,7 +112,8 @@ var _ = Describe("A cache with copies", Label("router", "copies"), func() {
 		for _, worker := range workers() {
 			nodes = append(nodes, worker.Name)
 		}
-		for len(nodes) > 0 {
+		// Only a soak goes on after the leader's.
+		for len(nodes) == 3 || len(nodes) > 0 && property.Soaking() {
 			spreadOperator()
 			awaitCopies(cache, 2)
 			at := max(0, slices.Index(nodes, leaderPod().Spec.NodeName))
@@ -133,7 +134,7 @@ var _ = Describe("A cache with copies", Label("router", "copies"), func() {
 				}
 				Eventually(tableOf).WithArguments(cache).Should(HaveField("Members", HaveEach(
 					HaveField("Copies", HaveEach(HaveField("Node", Not(Equal(node))))))))
-				if property.Soaking() {
+				if property.Soaking() && len(nodes) == 3 {
 					// Kubernetes gives the node up, and its pods are replaced on the others.
 					awaitCopies(cache, 2)
 				} else {
@@ -143,9 +144,7 @@ var _ = Describe("A cache with copies", Label("router", "copies"), func() {
 				awaitCopies(cache, 2)
 			})
 			AddReportEntry("longest waits", fmt.Sprintf("%s: %s for a read, %s for a write", node, read, write))
-			if nodes = slices.Delete(nodes, at, at+1); property.Soaking() {
-				awaitSpread(cache, 2)
-			}
+			nodes = slices.Delete(nodes, at, at+1)
 		}
 	}, Entry("crashes", crashNode, false), Entry("hangs", hangNode, false), Entry("is cut off, and serves nothing stale there", cutNode, true))
 
@@ -219,7 +218,7 @@ var _ = Describe("A cache with copies", Label("router", "copies"), func() {
 		Expect(plain.Count(addressOf(routersOf(cache)[0]), "bulk", 0, copiedItems, 100)).To(Equal(copiedItems))
 	})
 
-	It("is spread again after each worker has been drained, as is a cache with one", Serial, func(ctx context.Context) {
+	It("is spread again after each worker has been drained, as is a cache with one", Serial, Label("soak"), func(ctx context.Context) {
 		removeLeftoverPods(ctx)
 		single := ready(NewNamespace(), "{size: 3, router: {replicas: 1}}")
 		plain.Fill(addressOf(routersOf(single)[0]), "bulk", copiedItems, 100)

@@ -32,6 +32,12 @@ spec:
               matchLabelKeys: [pod-template-hash]
               labelSelector:
                 matchLabels: {{- include "memcached-operator.selector" . | nindent 18 }}
+          - weight: 100
+            podAffinityTerm:
+              topologyKey: topology.kubernetes.io/zone
+              matchLabelKeys: [pod-template-hash]
+              labelSelector:
+                matchLabels: {{- include "memcached-operator.selector" . | nindent 18 }}
       {{- end }}
       securityContext:
         runAsNonRoot: true
