@@ -35,7 +35,7 @@ podLabels: {}
 podAnnotations: {}
 
 nodeSelector: {}
-# Empty, the pods prefer separate nodes.
+# Empty, the pods prefer separate nodes and zones.
 affinity: {}
 # These two have a lost node's pod replaced after 20 s. A list of your own replaces them.
 tolerations:

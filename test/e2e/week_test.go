@@ -79,8 +79,8 @@ var _ = It("Ten clients on their defaults see nothing of a bad week", Serial, La
 	dead := podOfMember(cache, 0).Spec.NodeName
 	boot := crashNode(dead)
 	died := time.Now()
+	Eventually(tableOf).WithArguments(cache).Should(HaveField("Members", HaveEach(HaveField("Copies", HaveEach(HaveField("Node", Not(Equal(dead))))))))
 	awaitCopies(cache, 2)
-	Expect(tableOf(cache).Members).To(HaveEach(HaveField("Copies", HaveEach(HaveField("Node", Not(Equal(dead)))))))
 	notes := slices.DeleteFunc(apps.notes(), func(note adapters.Note) bool { return note.Node == dead && note.Time.After(died.Add(-time.Second)) })
 	AddReportEntry("clients", tableOfClients(notes))
 	Expect(faultsIn(notes)).To(BeEmpty())

@@ -19,7 +19,7 @@ const (
 	leaseTrips = 4
 	// silentAfter is how long the other end of a stream may leave its lease requests unanswered, and lostAfter
 	// how long before it is not expected back.
-	silentAfter = 250 * time.Millisecond
+	silentAfter = 200 * time.Millisecond
 	lostAfter   = 10 * time.Second
 	// frozenAfter is a gap between events which shows that this process stood still.
 	frozenAfter = 3 * Tick
@@ -111,23 +111,24 @@ func (r *Replica) excuseSilence(gap time.Duration) {
 	}
 }
 
-// wantedLease is a long one for a follower that is joining, which must outlast the primary's permits.
-func (e *streamEnd) wantedLease() time.Duration {
+// wantedLease is a long one for a follower that is joining, which must outlast the primary's permits. A silence of
+// this run's memcached counts against any other, so that writes wait no longer for a hung copy than for a dead one.
+func (e *streamEnd) wantedLease(silence time.Duration) time.Duration {
 	if !e.InSync {
 		return followerLease
 	}
-	return shortLease + leaseTrips*e.roundTrip
+	return max(0, shortLease+leaseTrips*e.roundTrip-silence)
 }
 
 func (r *Replica) requestLeases() {
 	for _, f := range r.followers {
 		if !f.ended && f.connected {
-			r.send(f.link, &peer.LeaseRequest{Term: f.Term, Sent: r.now, Wanted: f.wantedLease(), Committed: r.committed()})
+			r.send(f.link, &peer.LeaseRequest{Term: f.Term, Sent: r.now, Wanted: f.wantedLease(r.silence()), Committed: r.committed()})
 		}
 	}
 	for _, s := range r.sources {
 		if !s.ended {
-			r.send(s.link, &peer.LeaseRequest{Term: s.Term, Sent: r.now, Wanted: s.wantedLease()})
+			r.send(s.link, &peer.LeaseRequest{Term: s.Term, Sent: r.now, Wanted: s.wantedLease(r.silence())})
 		}
 	}
 }

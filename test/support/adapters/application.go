@@ -42,6 +42,11 @@ type Note struct {
 	Waited time.Duration
 }
 
+// GomegaString keeps a list of them short enough to be shown.
+func (n Note) GomegaString() string {
+	return fmt.Sprintf("%s %s on %s, %s: %s (%s)", n.Time.Format("15:04:05.000"), n.Client, n.Node, n.Kind, n.Detail, n.Waited.Round(time.Millisecond))
+}
+
 // Application logs users in and out, counts, and takes locks.
 type Application struct {
 	client       *Client

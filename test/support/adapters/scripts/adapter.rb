@@ -1,4 +1,5 @@
 require "dalli"
+require "logger"
 
 Dalli.logger = Logger.new($stderr)
 $stdout.sync = true
