@@ -64,6 +64,7 @@ linters:
           - github.com/example/memcached-operator/internal/podstate
           - github.com/example/memcached-operator/internal/resources
           - github.com/example/memcached-operator/internal/status
+          - github.com/example/memcached-operator/internal/table
           deny:
           - {pkg: github.com/example/memcached-operator/, desc: imports point down}
         pure:
@@ -119,7 +120,7 @@ linters:
           - github.com/example/memcached-operator/internal/peer
           - github.com/example/memcached-operator/internal/socket
           - github.com/example/memcached-operator/internal/table
-          - github.com/example/memcached-operator/internal/memcached/wire
+          - github.com/example/memcached-operator/internal/memcached
           - github.com/example/memcached-operator/internal/pod
           - github.com/example/memcached-operator/internal/router
           deny:

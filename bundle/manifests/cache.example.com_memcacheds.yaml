@@ -4589,6 +4589,18 @@ spec:
                 description: Router, where present, gives the cache one address for
                   any client. It is set at creation.
                 properties:
+                  copies:
+                    description: |-
+                      Copies is how many pods hold each member's items, on different nodes and if possible in different zones. It can
+                      change at any time. More than one needs memcached 1.6.27 or later. Left out, it is 1.
+                    format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
+                    type: integer
+                    x-kubernetes-validations:
+                    - message: 'must be 1, 2 or 3: for more room or throughput, raise
+                        spec.size'
+                      rule: self >= 1 && self <= 3
                   maxConnections:
                     description: MaxConnections is the most connections that one router
                       accepts. Left out, it is 10000.
@@ -4607,10 +4619,16 @@ spec:
                         or 10m'
                       rule: self.matches('^([0-9]{1,4}([.][0-9]{1,3})?(h|m|s)){1,3}$')
                         && duration(self) >= duration('1s') && duration(self) <= duration('6h')
+                  perNode:
+                    description: |-
+                      PerNode runs a router on every node, and has clients use their own node's. Left out, a new cache that gives no
+                      replicas has it, and any other keeps what it has.
+                    type: boolean
                   podTemplate:
                     description: |-
                       PodTemplate sets the routers' metadata, scheduling and identity. Each field that is left out, but for
-                      labels, annotations, pod anti-affinity, env, sidecars and volumes, is that of spec.podTemplate.
+                      labels, annotations, pod anti-affinity, env, sidecars and volumes, is that of spec.podTemplate. With
+                      perNode, so is none that chooses nodes, but for the tolerations.
                     properties:
                       affinity:
                         description: Affinity of the pods. Unless it has a podAntiAffinity,
@@ -8557,8 +8575,8 @@ spec:
                         x-kubernetes-list-type: map
                     type: object
                   replicas:
-                    description: Replicas is the number of routers. Left out, it is
-                      2.
+                    description: Replicas is the number of routers, where there is
+                      not one on every node. Left out, it is 2.
                     format: int32
                     maximum: 64
                     minimum: 1
@@ -8705,7 +8723,22 @@ spec:
                         set it, or remove those'
                       rule: has(self.type) && self.type == 'LoadBalancer' || !has(self.loadBalancerClass)
                         && !has(self.loadBalancerSourceRanges)
+                  timeout:
+                    description: Timeout is how long a request waits for a member
+                      that has no other copy. A change replaces no pod. Left out,
+                      it is 700ms.
+                    maxLength: 16
+                    type: string
+                    x-kubernetes-validations:
+                    - message: 'must be from 100ms to 10s, with a unit: for example
+                        500ms or 2s'
+                      rule: self.matches('^[0-9]{1,5}([.][0-9]{1,3})?(ms|s)$') &&
+                        duration(self) >= duration('100ms') && duration(self) <= duration('10s')
                 type: object
+                x-kubernetes-validations:
+                - fieldPath: .replicas
+                  message: 'has no use with perNode: remove one of the two'
+                  rule: '!has(self.perNode) || !self.perNode || !has(self.replicas)'
               service:
                 description: Service holds labels and annotations for the cache's
                   Services.
@@ -8731,7 +8764,8 @@ spec:
                 type: object
               size:
                 default: 1
-                description: Size is the number of memcached pods.
+                description: Size is the number of memcached pods. With router.copies
+                  it is the number of members, each of which has that many pods.
                 format: int32
                 maximum: 256
                 minimum: 0
@@ -8852,7 +8886,8 @@ spec:
               conditions:
                 description: |-
                   Conditions are Available, Progressing, Degraded and their summary, Ready. UpdateAvailable joins them while a
-                  newer default image or pod revision is waiting.
+                  newer default image or pod revision is waiting, CopiesReady where router.copies is above 1, and LocalRouters
+                  with router.perNode.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -8930,6 +8965,34 @@ spec:
                   description: Member is a numbered place in a cache, which outlives
                     the pods that serve it.
                   properties:
+                    copies:
+                      description: Copies are, behind routers, the pods that hold
+                        its items, starting with the primary.
+                      items:
+                        description: Copy is a pod that holds a member's items.
+                        properties:
+                          node:
+                            description: Node is its node.
+                            type: string
+                          pod:
+                            description: Pod is its name.
+                            type: string
+                          role:
+                            description: Role is Primary or Follower.
+                            type: string
+                          state:
+                            description: State is InSync, Filling, Leaving or Away.
+                            type: string
+                          zone:
+                            description: Zone is that node's zone.
+                            type: string
+                        required:
+                        - pod
+                        - role
+                        - state
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
                     index:
                       description: Index is the member's place in the endpoints.
                       format: int32
@@ -8977,8 +9040,8 @@ spec:
                       description: Node is that pod's node.
                       type: string
                     pod:
-                      description: Pod is the pod that serves it. It is absent while
-                        the member is vacant.
+                      description: Pod is the pod that serves it, which behind routers
+                        is its primary. It is absent while the member is vacant.
                       type: string
                     state:
                       description: State is Serving, Joining, Leaving, Moving, NotReady,
@@ -8986,7 +9049,7 @@ spec:
                       type: string
                     zone:
                       description: Zone is that node's zone. Before Kubernetes 1.35,
-                        it is absent where the operator may not get nodes.
+                        it is absent where the operator may not list nodes.
                       type: string
                   required:
                   - index
@@ -9007,17 +9070,22 @@ spec:
                 format: int64
                 type: integer
               readyReplicas:
-                description: ReadyReplicas is the number of those pods that are ready.
+                description: ReadyReplicas is the number of those that are ready.
                 format: int32
                 type: integer
               replicas:
                 description: Replicas is the number of pods, leaving out those that
-                  are ending.
+                  are ending. With several copies it counts members.
                 format: int32
                 type: integer
               router:
                 description: Router counts the routers of a cache that has them.
                 properties:
+                  draining:
+                    description: Draining is the number of routers that are ending,
+                      and still serve their open connections.
+                    format: int32
+                    type: integer
                   lastMove:
                     description: LastMove is the latest move that has ended.
                     properties:
@@ -9116,6 +9184,10 @@ spec:
                     - items
                     - startTime
                     type: object
+                  perNode:
+                    description: PerNode is true where there is a router on every
+                      node.
+                    type: boolean
                   readyReplicas:
                     description: ReadyReplicas is the number of those that are ready.
                     format: int32
@@ -9131,7 +9203,7 @@ spec:
                 type: object
               selector:
                 description: Selector is the label selector of the pods, which an
-                  autoscaler reads.
+                  autoscaler reads. With several copies it picks the primaries.
                 type: string
             type: object
         type: object

@@ -79,7 +79,9 @@ metadata:
             "name": "routed"
           },
           "spec": {
-            "router": {},
+            "router": {
+              "copies": 2
+            },
             "size": 3
           }
         },
@@ -394,6 +396,13 @@ spec:
           It is set at creation.
         displayName: Router
         path: router
+      - description: Copies is how many pods hold each member's items, on different
+          nodes and if possible in different zones. It can change at any time. More
+          than one needs memcached 1.6.27 or later. Left out, it is 1.
+        displayName: Copies
+        path: router.copies
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:number
       - description: MaxConnections is the most connections that one router accepts.
           Left out, it is 10000.
         displayName: Max Connections
@@ -407,12 +416,21 @@ spec:
         path: router.moveTimeout
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:text
+      - description: PerNode runs a router on every node, and has clients use their
+          own node's. Left out, a new cache that gives no replicas has it, and any
+          other keeps what it has.
+        displayName: Per Node
+        path: router.perNode
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
       - description: PodTemplate sets the routers' metadata, scheduling and identity.
           Each field that is left out, but for labels, annotations, pod anti-affinity,
-          env, sidecars and volumes, is that of spec.podTemplate.
+          env, sidecars and volumes, is that of spec.podTemplate. With perNode, so
+          is none that chooses nodes, but for the tolerations.
         displayName: Pod Template
         path: router.podTemplate
-      - description: Replicas is the number of routers. Left out, it is 2.
+      - description: Replicas is the number of routers, where there is not one on
+          every node. Left out, it is 2.
         displayName: Replicas
         path: router.replicas
         x-descriptors:
@@ -424,6 +442,12 @@ spec:
       - description: Service sets how the routers' Service is reached.
         displayName: Service
         path: router.service
+      - description: Timeout is how long a request waits for a member that has no
+          other copy. A change replaces no pod. Left out, it is 700ms.
+        displayName: Timeout
+        path: router.timeout
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
       - description: Service holds labels and annotations for the cache's Services.
         displayName: Service
         path: service
@@ -433,7 +457,8 @@ spec:
       - description: Labels to add.
         displayName: Labels
         path: service.labels
-      - description: Size is the number of memcached pods.
+      - description: Size is the number of memcached pods. With router.copies it is
+          the number of members, each of which has that many pods.
         displayName: Size
         path: size
         x-descriptors:
@@ -486,7 +511,8 @@ spec:
         - urn:alm:descriptor:text
       - description: Conditions are Available, Progressing, Degraded and their summary,
           Ready. UpdateAvailable joins them while a newer default image or pod revision
-          is waiting.
+          is waiting, CopiesReady where router.copies is above 1, and LocalRouters
+          with router.perNode.
         displayName: Conditions
         path: conditions
         x-descriptors:
@@ -521,12 +547,13 @@ spec:
         path: observedGeneration
         x-descriptors:
         - urn:alm:descriptor:text
-      - description: ReadyReplicas is the number of those pods that are ready.
+      - description: ReadyReplicas is the number of those that are ready.
         displayName: Ready Replicas
         path: readyReplicas
         x-descriptors:
         - urn:alm:descriptor:text
       - description: Replicas is the number of pods, leaving out those that are ending.
+          With several copies it counts members.
         displayName: Replicas
         path: replicas
         x-descriptors:
@@ -534,6 +561,12 @@ spec:
       - description: Router counts the routers of a cache that has them.
         displayName: Router
         path: router
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: Draining is the number of routers that are ending, and still
+          serve their open connections.
+        displayName: Draining
+        path: router.draining
         x-descriptors:
         - urn:alm:descriptor:text
       - description: LastMove is the latest move that has ended.
@@ -544,6 +577,11 @@ spec:
       - description: Move is the move in progress.
         displayName: Move
         path: router.move
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: PerNode is true where there is a router on every node.
+        displayName: Per Node
+        path: router.perNode
         x-descriptors:
         - urn:alm:descriptor:text
       - description: ReadyReplicas is the number of those that are ready.
@@ -558,7 +596,7 @@ spec:
         x-descriptors:
         - urn:alm:descriptor:text
       - description: Selector is the label selector of the pods, which an autoscaler
-          reads.
+          reads. With several copies it picks the primaries.
         displayName: Selector
         path: selector
         x-descriptors:
@@ -613,6 +651,8 @@ spec:
           - nodes
           verbs:
           - get
+          - list
+          - watch
         - apiGroups:
           - authentication.k8s.io
           resources:
@@ -657,6 +697,15 @@ spec:
                       matchLabelKeys:
                       - pod-template-hash
                       topologyKey: kubernetes.io/hostname
+                    weight: 100
+                  - podAffinityTerm:
+                      labelSelector:
+                        matchLabels:
+                          app.kubernetes.io/name: memcached-operator
+                          control-plane: controller-manager
+                      matchLabelKeys:
+                      - pod-template-hash
+                      topologyKey: topology.kubernetes.io/zone
                     weight: 100
               containers:
               - args:
@@ -817,6 +866,7 @@ spec:
         - apiGroups:
           - apps
           resources:
+          - daemonsets
           - deployments
           verbs:
           - create

@@ -64,6 +64,8 @@ func (s *shared) announceStep(cache *cachev1alpha1.Memcached, step *members.Step
 	switch {
 	case step.Action == members.Commit:
 		s.events.Eventf(cache, step.Pod, corev1.EventTypeNormal, "Paired", "Pair", "Member %d is now pod %s", step.Member, step.Pod.Name)
+	case step.CopyFailed:
+		s.events.Eventf(cache, step.ConfigMap, corev1.EventTypeWarning, "CopyFailed", "Route", "%s", status.Shorten(step.Why, status.MaxMessageBytes))
 	case step.Action == members.SaveTable && step.Why != "":
 		s.events.Eventf(cache, step.ConfigMap, corev1.EventTypeNormal, "TableChanged", "Route", "%s", status.Shorten(step.Why, status.MaxMessageBytes))
 	case step.Action == members.Kill:

@@ -122,11 +122,21 @@ func (r *MemcachedReconciler) Reconcile(ctx context.Context, request ctrl.Reques
 func (r *MemcachedReconciler) followUp(ctx context.Context, objects *owned.Set, cache *cachev1alpha1.Memcached, synced syncOutcome) (err error) {
 	switch {
 	case !synced.isApplied():
-		err = r.followSecrets(ctx, objects, cache, synced.Live)
+		err = errors.Join(r.followSecrets(ctx, objects, cache, synced.Live), keepTable(ctx, objects, cache, synced.observation))
 	case !cache.Spec.Paused && synced.Deployment != nil:
 		err = r.finishAnsibleTakeover(ctx, cache, synced.Deployment)
 	}
 	return errors.Join(err, r.refreshVolumes(ctx, synced.observation))
+}
+
+// keepTable makes a lost table's ConfigMap again while the spec is held back, since no copy can take over without it.
+// The pods of 0.2.0 would start again, empty, so theirs waits.
+func keepTable(ctx context.Context, objects *owned.Set, cache *cachev1alpha1.Memcached, seen observation) error {
+	if cache.Spec.Router == nil || seen.table != nil || seen.Deployment == nil || resources.MakesFrozenPods(seen.Deployment) {
+		return nil
+	}
+	_, err := objects.Sync(ctx, owned.Goal{Objects: resources.Present(resources.EmptyTable(cache))})
+	return err
 }
 
 // isNew is true where the operator is about to create a resource's objects for the first time.

@@ -123,3 +123,13 @@ var _ = It("The binding follows the login of routers on every node, while the sp
 	PatchSpec(cache, "threads: 2")
 	Eventually(Live(SecretNamed(namespace, "cache-binding"))).Should(HaveField("Data", HaveKeyWithValue("password", []byte("second"))))
 })
+
+var _ = DescribeTable("A lost table comes back while the spec is held back by", func(holdBack string) {
+	namespace := NewNamespace()
+	startOperator(namespace)
+	cache := applied(namespace, "router: {copies: 2}")
+	table := Get(&corev1.ConfigMap{ObjectMeta: Named(namespace, "cache-table")})
+	change(cache, holdBack)
+	Delete(table)
+	Eventually(Live(table)).Should(And(HaveField("UID", Not(Equal(table.UID))), HaveField("Data", HaveKey("table"))))
+}, Entry("a pause", "paused: true"), Entry("a missing Secret", "auth: {secretName: missing}"))

@@ -136,7 +136,10 @@ func (r routing) pod(uid string) *corev1.Pod {
 
 // SaveDecision is the step that stores a decision's table.
 func SaveDecision(in *corev1.ConfigMap, decision routed.Decision) *Step {
-	return &Step{Action: SaveTable, ConfigMap: in, Table: decision.Table.Encode(), Epoch: decision.Table.Epoch, Moved: decision.Moved, Why: decision.Why}
+	return &Step{
+		Action: SaveTable, ConfigMap: in, Table: decision.Table.Encode(), Epoch: decision.Table.Epoch,
+		Moved: decision.Moved, CopyFailed: decision.CopyFailed, Why: decision.Why,
+	}
 }
 
 func (r routing) follow(plan *Plan, decision routed.Decision) {
@@ -163,7 +166,7 @@ func (r routing) follow(plan *Plan, decision routed.Decision) {
 
 func (r routing) planPods(plan *Plan) {
 	for _, pod := range r.Pods {
-		index, own := r.inTable(pod)
+		index, _ := r.inTable(pod)
 		replica := replicaOf(r.Reports[pod.UID], pod.UID)
 		switch {
 		case !podstate.IsLive(pod):
@@ -180,11 +183,18 @@ func (r routing) planPods(plan *Plan) {
 		case r.table == nil:
 		case !r.isLabelled(pod):
 			plan.Propose(r.label(pod))
-		case r.Copies > 1 && IsGateOpen(pod) && (own.Filling || r.table.FindAbsent(string(pod.UID)) >= 0):
-			plan.Propose(&Step{Action: CloseGate, Pod: pod, Why: "it is not in sync"})
-		case index >= 0 && !own.Filling && own.Fence == nil && !IsGateOpen(pod) && !r.hasReplacedOldPod():
-			plan.Propose(&Step{Action: OpenGate, Pod: pod, Member: index, Why: "it is a member"})
+		default:
+			r.planGate(plan, pod)
 		}
+	}
+}
+
+func (r routing) planGate(plan *Plan, pod *corev1.Pod) {
+	switch index, own := r.inTable(pod); {
+	case r.Copies > 1 && IsGateOpen(pod) && (own.Filling || r.table.FindAbsent(string(pod.UID)) >= 0):
+		plan.Propose(&Step{Action: CloseGate, Pod: pod, Why: "it is not in sync"})
+	case index >= 0 && !own.Filling && own.Fence == nil && !IsGateOpen(pod) && !r.hasReplacedOldPod():
+		plan.Propose(&Step{Action: OpenGate, Pod: pod, Member: index, Why: "it is a member"})
 	}
 }
 

@@ -20,7 +20,7 @@ func (r routing) describe(plan *Plan, cluster *routed.Cluster) {
 		plan.Move.Remaining = left
 	}
 	for index := range r.table.Placement.Size {
-		member := cachev1alpha1.Member{Index: int32(index)} //nolint:gosec // The size is 256 at most.
+		member := cachev1alpha1.Member{Index: int32(index)}
 		if r.table.Placement.Has(index) {
 			r.describePrimary(plan, cluster, &member)
 		}
@@ -48,6 +48,9 @@ func (r routing) describePrimary(plan *Plan, cluster *routed.Cluster, member *ca
 		fault(cachev1alpha1.ReasonMemberStalled, "The memcached of member %d, in pod %s, does not answer. After 20 s of that, the pod is replaced, empty")
 	case primary.Fence != nil:
 		member.State = cachev1alpha1.MemberNotReady
+	case report == nil && slices.ContainsFunc(cluster.Routers, func(router contract.RouterReport) bool { return slices.Contains(router.Unreached, primary.Run) }):
+		member.State = cachev1alpha1.MemberNotReady
+		plan.Wait("Member %d is waiting for pod %s, which answers neither the operator nor the routers", member.Index, pod.Name)
 	case report != nil && report.Overflowed:
 		fault(cachev1alpha1.ReasonMemberEmptied,
 			"Member %d, in pod %s, has dropped items that might be stale: more writes had failed than a router could remember. This passes in a minute")

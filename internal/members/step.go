@@ -79,6 +79,8 @@ type Step struct {
 	Table     []byte
 	// Moved is the outcome of the move that the Table ends.
 	Moved *contract.MoveOutcome
+	// CopyFailed is set where the Table goes on without a copy that has failed.
+	CopyFailed bool
 	// Assignment is what Tell says.
 	Assignment *contract.Assignment
 }

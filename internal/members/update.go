@@ -70,7 +70,7 @@ func (p *Plan) PlanUpdate(state State, old []*corev1.Pod, epoch int64, last *con
 	spares := slices.DeleteFunc(slices.Clone(r.servers), func(pod *corev1.Pod) bool { return !podstate.IsLive(pod) || !IsEnlisted(pod) || !r.hears(pod) })
 	for index, pod := range old {
 		var fence *table.Fence
-		host := pod
+		var host *corev1.Pod
 		switch {
 		case pod != nil:
 			host = r.hostOf(pod)

@@ -137,7 +137,7 @@ func (c *codec) number(value uint64) uint64 {
 
 func numbers[N ~uint8 | ~int | ~uint64 | int64 | time.Duration](c *codec, values ...*N) {
 	for _, value := range values {
-		if coded := c.number(uint64(*value)); c.mode == reading { //nolint:gosec // A negative number comes back as it was.
+		if coded := c.number(uint64(*value)); c.mode == reading {
 			*value = N(coded)
 		}
 	}
@@ -190,7 +190,7 @@ func length[T any](c *codec, list *[]T) int {
 		if c.require(count <= min(maxListLength, uint64(len(c.data)))); c.failed {
 			count = 0
 		}
-		*list = slices.Grow((*list)[:0], int(count))[:count] //nolint:gosec // It has been bounded.
+		*list = slices.Grow((*list)[:0], int(count))[:count]
 	}
 	return len(*list)
 }

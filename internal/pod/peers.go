@@ -54,7 +54,8 @@ func DialAgent(ctx context.Context, keysDir, ip string, hello peer.Hello) (_ *so
 	if err != nil {
 		return nil, greeting, err
 	}
-	defer secure.Beneath(conn).Conn.Close()
+	dialled := secure.Beneath(conn).Conn
+	defer dialled.Close()
 	var welcome peer.Welcome
 	if err := cmp.Or(conn.SetDeadline(time.Now().Add(2*DialTimeout)), peer.SendOpening(conn, &hello), peer.ReceiveOpening(conn, &welcome)); err != nil {
 		return nil, greeting, errors.Join(errors.New("the agent does not have that run of memcached"), err)

@@ -168,7 +168,8 @@ func (b *builder) trafficDistribution() *string {
 	case b.isPerNode() && b.env.PrefersSameNode:
 		return new(corev1.ServiceTrafficDistributionPreferSameNode)
 	case b.isPerNode() || Copies(b.owner) > 1:
-		return new(corev1.ServiceTrafficDistributionPreferClose) //nolint:staticcheck // Its newer name needs Kubernetes 1.34.
+		// Its newer name needs Kubernetes 1.34.
+		return new(corev1.ServiceTrafficDistributionPreferClose)
 	}
 	return nil
 }

@@ -59,6 +59,11 @@ func (b *builder) table() *corev1.ConfigMap {
 	return &corev1.ConfigMap{ObjectMeta: b.objectMeta(TableName(b.owner), cachev1alpha1.Metadata{})}
 }
 
+// EmptyTable is the ConfigMap that Build gives a routed cache, whether or not the rest of its spec is valid.
+func EmptyTable(owner *cachev1alpha1.Memcached) *corev1.ConfigMap {
+	return (&builder{owner: owner, spec: &owner.Spec}).table()
+}
+
 // routerConfig has all but the directories, which come with the volumes.
 func (b *builder) routerConfig() contract.RouterConfig {
 	config := contract.DefaultRouterConfig()

@@ -87,7 +87,8 @@ var _ = Describe("A member with a copy in each of two zones", func() {
 		Expect(c.say("delete item0", set("item1", "new"))).To(Equal([]string{"DELETED", "STORED"}))
 		undo()
 		awaitCopies(2)
-		Expect(cache.Table().LastMove.Items >= items-1).To(Equal(isRefilled), "%v", cache.Table().LastMove)
+		wasSentAll := cache.Table().LastMove.Items >= items-1
+		Expect(wasSentAll).To(Equal(isRefilled), "%v", cache.Table().LastMove)
 
 		recorded := recording.Stop()
 		Expect(counters.Check()).To(Succeed())

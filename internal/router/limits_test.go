@@ -134,9 +134,12 @@ var _ = Describe("A router with its default memory", func() {
 			gets.Go(func() {
 				defer GinkgoRecover()
 				lines := c.say(verb + keysOf("large", values))
-				Expect(len(lines)).To(Equal(2*values + 1))
+				// A failure would print the values.
+				count := len(lines)
+				Expect(count).To(Equal(2*values + 1))
 				for i := range values {
-					Expect(lines[2*i+1] == realmemcached.Value(fmt.Sprint("large", i), size)).To(BeTrue(), "value %d", i)
+					isWhole := lines[2*i+1] == realmemcached.Value(fmt.Sprint("large", i), size)
+					Expect(isWhole).To(BeTrue(), "value %d", i)
 				}
 			})
 		}
@@ -158,7 +161,7 @@ var _ = Describe("A router with its default memory", func() {
 		for i := range 15_000 {
 			fmt.Fprint(&line, " ", prefix, i)
 		}
-		Expect(len(connect(router.Address()).say("get" + line.String()))).To(Equal(30_001))
+		Expect(connect(router.Address()).say("get" + line.String())).To(HaveLen(30_001))
 	})
 
 	It("serves large values, and gives the right to renew one, beside 40 clients that read nothing", func() {

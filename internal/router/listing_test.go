@@ -30,8 +30,9 @@ var _ = realmemcached.DescribeEach("A listing through the router", func(program 
 		lines, last := c.list(command)
 		listed := map[string]bool{}
 		for _, line := range lines {
-			key, _, _ := strings.Cut(line[strings.Index(line, "item"):], " ")
-			listed[key] = true
+			_, rest, _ := strings.Cut(line, "item")
+			number, _, _ := strings.Cut(rest, " ")
+			listed[number] = true
 		}
 		Expect([]int{len(lines), len(listed)}).To(HaveEach(items))
 		Expect(lines[0]).To(MatchRegexp(form))

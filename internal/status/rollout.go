@@ -47,6 +47,9 @@ func motionOf(deployment *appsv1.Deployment, pods, ready int32) *Cause {
 		return &Cause{cachev1alpha1.ReasonRollingOut,
 			fmt.Sprintf("%d old pods are still to be replaced", rollout.Replicas-rollout.UpdatedReplicas)}
 	case pods != size || rollout.Replicas != size:
+		if pods == size {
+			pods = rollout.Replicas
+		}
 		return &Cause{cachev1alpha1.ReasonScaling, fmt.Sprintf("Going from %d pods to %d", pods, size)}
 	case ready < size || rollout.AvailableReplicas < size:
 		return &Cause{cachev1alpha1.ReasonWaitingForPods,

@@ -119,7 +119,7 @@ func localityOf(seen Observation) (isLocal bool, _ *Cause) {
 	}
 	if missing := int(seen.NodeRouters.Status.DesiredNumberScheduled) - len(served); missing > 0 {
 		return false, &Cause{cachev1alpha1.ReasonRoutersMissing,
-			fmt.Sprintf("%d nodes have no ready router, so their clients use another node's%s", missing, roomNote(seen.RouterPods))}
+			fmt.Sprintf("There is no ready router on %d of the nodes, whose clients use another node's%s", missing, roomNote(seen.RouterPods))}
 	}
 	return true, &Cause{cachev1alpha1.ReasonSameNode, "Each client uses the router on its own node"}
 }

@@ -55,7 +55,8 @@ var _ = Describe("A router on every node", Label("router"), func() {
 			Expect(answersOn(conn)).To(Succeed())
 		}
 		for _, router := range routersOf(cache) {
-			Expect(plain.Stat(addressOf(router), "curr_connections") > 20).To(Equal(router.Spec.NodeName == member.Spec.NodeName))
+			hasThem := plain.Stat(addressOf(router), "curr_connections") > 20
+			Expect(hasThem).To(Equal(router.Spec.NodeName == member.Spec.NodeName))
 		}
 
 		held := hold(ctx)

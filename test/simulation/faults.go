@@ -127,7 +127,7 @@ func (w *world) harmCopy(step Step, a *agent) {
 	if move := w.operator.tables[len(w.operator.tables)-1].Move; step.Action == "crash" && w.Promise >= NothingLost && step.Target == "taker" && move.Joining {
 		return
 	}
-	a.wasHarmed = a.wasHarmed || step.Action != "evict" && step.Action != "drain" && step.Action != "reset" && step.Action != "empty"
+	a.wasHarmed = a.wasHarmed || !slices.Contains([]string{"evict", "drain", "reset", "empty"}, step.Action)
 	switch step.Action {
 	case "evict":
 		w.cluster.evict(a.pod)

@@ -51,11 +51,12 @@ type Step struct {
 const headerFormat = "seed %d, %s size %d, copies %d, delay %s full %t"
 
 func (s Script) String() string {
-	text := fmt.Sprintf(headerFormat+"\n", s.Seed, promiseNames[s.Promise]+",", s.Size, s.Copies, s.MaxDelay.String()+",", s.Full)
+	var text strings.Builder
+	fmt.Fprintf(&text, headerFormat+"\n", s.Seed, promiseNames[s.Promise]+",", s.Size, s.Copies, s.MaxDelay.String()+",", s.Full)
 	for _, step := range s.Steps {
-		text += fmt.Sprintf("%s %v: %s %s %d for %v\n", step.When, step.Delay, step.Action, step.Target, step.Number, step.For)
+		fmt.Fprintf(&text, "%s %v: %s %s %d for %v\n", step.When, step.Delay, step.Action, step.Target, step.Number, step.For)
 	}
-	return text
+	return text.String()
 }
 
 // Parse reads what String writes. Lines that start with # are comments.
@@ -312,10 +313,10 @@ func Explain(s Script) string {
 
 // shrink leaves out each step without which a script still fails.
 func shrink(s Script) Script {
-	for i := len(s.Steps) - 1; i >= 0; i-- {
+	for i, step := range slices.Backward(s.Steps) {
 		shorter := s
 		shorter.Steps = slices.Delete(slices.Clone(s.Steps), i, i+1)
-		if !slices.Contains([]string{"wait", "await-rest", "count-fills"}, s.Steps[i].Action) && Run(shorter, nil) != nil {
+		if !slices.Contains([]string{"wait", "await-rest", "count-fills"}, step.Action) && Run(shorter, nil) != nil {
 			s = shorter
 		}
 	}

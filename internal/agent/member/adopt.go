@@ -66,7 +66,7 @@ func (m *member) speakFor(ctx context.Context, adoptee contract.Adoptee) error {
 	adopted.lost = func(cause error) { ended <- cause }
 	m.poller.Await(func() {
 		if err = ctx.Err(); err != nil {
-			adopted.pipeline.Stream.Close(&m.pool)
+			adopted.Stream.Close(&m.pool)
 		} else {
 			err = m.addRun(adopted)
 		}

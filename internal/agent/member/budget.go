@@ -26,9 +26,9 @@ func (l *link) hasRoom() bool {
 	r := l.run
 	switch l.name.Role {
 	case replica.Router:
-		return r.pipeline.Out.Size()+r.replica.Backlog() < 2*maxBacklogBytes && l.Out.Size() < maxBacklogBytes
+		return r.Out.Size()+r.replica.Backlog() < 2*maxBacklogBytes && l.Out.Size() < maxBacklogBytes
 	case replica.Callee:
-		return r.pipeline.Out.Size() < maxBacklogBytes && !r.awaitsDisk()
+		return r.Out.Size() < maxBacklogBytes && !r.awaitsDisk()
 	default:
 		return true
 	}

@@ -45,11 +45,12 @@ func (m *member) dump(conn *tls.Conn) {
 	if holder != nil {
 		err = holder.dumpInto(file, request)
 	}
-	if holder == nil || errors.Is(err, memcached.ErrCrawlerBusy) || m.holderOf(request) == nil {
+	switch {
+	case holder == nil || errors.Is(err, memcached.ErrCrawlerBusy) || m.holderOf(request) == nil:
 		_ = peer.SendOpening(conn, &peer.Listed{IsChanging: true})
-	} else if err != nil {
+	case err != nil:
 		m.log.Error("Cannot list the keys for a client", "error", err)
-	} else if peer.SendOpening(conn, &peer.Listed{}) == nil {
+	case peer.SendOpening(conn, &peer.Listed{}) == nil:
 		_, _ = io.Copy(conn, file)
 	}
 }

@@ -163,7 +163,7 @@ func (m *member) finishTurn() (isIdle bool) {
 	}
 	m.flushLinks()
 	m.reportIfDue()
-	return !slices.ContainsFunc(m.paused, (*link).mayRead) && !slices.ContainsFunc(m.runs, func(r *run) bool { return r.pipeline.mayResume() })
+	return !slices.ContainsFunc(m.paused, (*link).mayRead) && !slices.ContainsFunc(m.runs, func(r *run) bool { return r.mayResume() })
 }
 
 func (m *member) tick() {

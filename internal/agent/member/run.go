@@ -78,8 +78,8 @@ func (m *member) openRun(ctx context.Context, id table.Run, greeting contract.Gr
 }
 
 func (m *member) addRun(r *run) error {
-	if err := m.poller.Add(r.pipeline.Socket, r.pipeline, socket.Readable); err != nil {
-		r.pipeline.Stream.Close(&m.pool)
+	if err := m.poller.Add(r.Socket, r.pipeline, socket.Readable); err != nil {
+		r.Stream.Close(&m.pool)
 		return err
 	}
 	m.runs = append(m.runs, r)
@@ -91,11 +91,11 @@ func (m *member) addRun(r *run) error {
 
 // end is for good: what became of the commands in the pipeline is not known.
 func (r *run) end(cause error) {
-	if !r.pipeline.IsOpen() {
+	if !r.IsOpen() {
 		return
 	}
 	r.stop()
-	r.pipeline.Reset(&r.member.pool)
+	r.Reset(&r.member.pool)
 	for _, l := range r.links {
 		l.close((*socket.Stream).Linger)
 	}
@@ -106,10 +106,10 @@ func (r *run) end(cause error) {
 }
 
 func (r *run) advance() {
-	if r.pipeline.mayResume() {
-		r.pipeline.Ready(socket.Readable)
+	if r.mayResume() {
+		r.Ready(socket.Readable)
 	}
-	if !r.pipeline.IsOpen() {
+	if !r.IsOpen() {
 		return
 	}
 	r.replica.Advance()
@@ -120,7 +120,7 @@ func (r *run) advance() {
 		r.syncDialers()
 	}
 	r.watchIntake()
-	r.pipeline.flush()
+	r.flush()
 }
 
 func (r *run) report() contract.ReplicaReport {

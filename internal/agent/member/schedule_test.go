@@ -59,7 +59,8 @@ var _ = Describe("A spool", func() {
 			key, size, isCold := listed.Next()
 			Expect(string(key)).To(Equal(fmt.Sprint("key ", size)))
 			Expect(isCold).To(And(Equal(size%4 == 0), Equal(len(seen) < count/4)))
-			Expect(size%4 == 2).To(Equal(len(seen) >= count*3/4))
+			isHottest := size%4 == 2
+			Expect(isHottest).To(Equal(len(seen) >= count*3/4))
 			seen[size] = true
 		}
 		Expect(seen).To(HaveLen(count))

@@ -78,6 +78,8 @@ type Decision struct {
 	// Why is empty unless users should hear of the change. Moved is the outcome of the move that it ends.
 	Why   string
 	Moved *contract.MoveOutcome
+	// CopyFailed is set where the change takes out a copy that has failed.
+	CopyFailed bool
 	// Waiting says why the table is not yet what it should be, or is "". Silent is the pod that it waits to hear.
 	Waiting string
 	Silent  *Server

@@ -58,6 +58,7 @@ func (p *planner) checkCopies(index int, copies []table.Copy) {
 func (p *planner) takeOut(index int, failed table.Copy) {
 	isFailed := func(c table.Copy) bool { return c.Run == failed.Run }
 	isPrimary := isFailed(p.stored.Primary(index))
+	p.CopyFailed = true
 	movesKeys := func() bool { return !p.next.Placement.Equal(p.next.Next()) }
 	others := slices.DeleteFunc(slices.Clone(p.next.Members[index].Copies), isFailed)
 	if isPrimary && (movesKeys() || slices.ContainsFunc(others, func(c table.Copy) bool { return c.Filling })) ||

@@ -75,7 +75,7 @@ func (p *planner) failedTaker() string {
 func (p *planner) checkOnlyCopy(index int, only table.Copy) {
 	server, member := p.server(only.Pod), p.stored.Members[index]
 	// Routers of 0.2.0 take such a member to be vacant, and would leave it with stale values.
-	isHeld := p.Hold && !(server.Outdated && server.isUsable())
+	isHeld := p.Hold && (!server.Outdated || !server.isUsable())
 	isSuspect := p.isGivenUp(only) || p.Report(only) == nil && p.hasLapsed(member, 0)
 	switch {
 	case p.hasEnded(only) && !isHeld:

@@ -106,7 +106,7 @@ func (p *planner) advanceMove() {
 			// Writes must not wait for it meanwhile.
 			move.Joining, p.changed = false, true
 		case seen.Silent:
-			p.wait("Pod %s cannot move its items yet: pod %s does not answer. If it runs, allow port %d between the cache's pods",
+			p.wait("Pod %s is waiting for pod %s to call for its items. If that lasts, allow port %d between the cache's pods",
 				p.server(stream.Primary.Pod).Name, p.server(stream.Follower.Pod).Name, contract.ControlPort)
 		case seen.Stage != wanted && seen.Stage != contract.InSync:
 			p.waitForItems(stream.Primary)

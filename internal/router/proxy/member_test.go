@@ -55,7 +55,7 @@ func (e end) expect(text string) {
 	got := make([]byte, len(text))
 	_, err := io.ReadFull(e.reader, got)
 	Expect(err).NotTo(HaveOccurred())
-	Expect(string(got) == text).To(BeTrue(), "got %.200q in place of %.200q", got, text)
+	Expect(string(got)).To(Equal(text))
 }
 
 // member is a proxy's only one. Its agent grants permits by itself, and the spec gives every other answer, in any order

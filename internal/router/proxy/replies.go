@@ -63,7 +63,7 @@ func (p *Proxy) resumePostponed() {
 	for p.starved.Len() > 0 {
 		c := *p.starved.At(0)
 		next := c.first
-		if next != nil && next.postponed > 0 && !(p.fits(next.postponed) && p.hasRoomBeside(p.reservedBytes, next.postponed)) {
+		if next != nil && next.postponed > 0 && (!p.fits(next.postponed) || !p.hasRoomBeside(p.reservedBytes, next.postponed)) {
 			return
 		}
 		p.starved.Pop()

@@ -65,7 +65,7 @@ func (m Mixed) Read(address string) (large, small int) {
 			continue
 		}
 		Expect(err).NotTo(HaveOccurred())
-		Expect(string(item.Value) == value).To(BeTrue(), "%s has another value than was stored", key)
+		Expect(string(item.Value)).To(Equal(value), "%s has another value than was stored", key)
 		large++
 	}
 	for batch := range m.Small / smallBatch {

@@ -211,6 +211,11 @@ func step(before item, asked request, told reply) []item {
 	case before.present:
 		after, expected = change(before, asked)
 	}
+	return outcomes(before, after, asked, told, expected)
+}
+
+// outcomes allows for a write that has failed, and otherwise wants the expected reply.
+func outcomes(before, after item, asked request, told reply, expected string) []item {
 	if asked.leavesDelete(told) {
 		return []item{after, {}}
 	} else if asked.hasFailed(told.word) || asked.mayFail && asked.looksRefused(told.word) {
