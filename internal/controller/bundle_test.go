@@ -96,7 +96,7 @@ var _ = Describe("The bundle", func() {
 
 	It("asks for no more across the cluster than nodes and the two reviews", func() {
 		Expect(strategy.ClusterPermissions).To(ConsistOf(HaveField("Rules", ConsistOf(
-			rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"nodes"}, Verbs: []string{"get"}},
+			rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"nodes"}, Verbs: []string{"get", "list", "watch"}},
 			rbacv1.PolicyRule{APIGroups: []string{"authentication.k8s.io"}, Resources: []string{"tokenreviews"}, Verbs: []string{"create"}},
 			rbacv1.PolicyRule{APIGroups: []string{"authorization.k8s.io"}, Resources: []string{"subjectaccessreviews"}, Verbs: []string{"create"}},
 		))))

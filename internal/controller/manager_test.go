@@ -43,7 +43,8 @@ var _ = Describe("The manager", func() {
 		running := startOperator("")
 		applied(NewNamespace(), "{}")
 		for _, request := range running.sent() {
-			if strings.Contains(request, "watch=true") && !strings.Contains(request, "/memcacheds?") {
+			// Nodes are watched once any cache has members, as one of another spec may.
+			if strings.Contains(request, "watch=true") && !strings.Contains(request, "/memcacheds?") && !strings.Contains(request, "/nodes?") {
 				Expect(request).To(MatchRegexp(`labelSelector=[^&]*cache\.example\.com`))
 			}
 		}

@@ -190,6 +190,7 @@ type Entry struct {
 
 	Share table.Share
 	Delay time.Duration
+	// Epoch is, with a Key, that of the primary's table.
 	Epoch int64
 }
 

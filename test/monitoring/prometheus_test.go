@@ -50,7 +50,7 @@ func readFile(elements ...string) []byte {
 	return content
 }
 
-const directSpec, routedSpec = "{size: 2, metrics: {enabled: true}}", "{size: 2, metrics: {enabled: true}, router: {}}"
+const directSpec, routedSpec = "{size: 2, metrics: {enabled: true}}", "{size: 2, metrics: {enabled: true}, router: {replicas: 2}}"
 
 func alertRules(spec string) monitoringv1.PrometheusRuleSpec {
 	env := resources.Environment{AgentImage: "agent", Monitoring: resources.Monitoring{PrometheusRules: true}}

@@ -256,11 +256,14 @@ type flush struct {
 	parts  []*operation
 	delay  time.Duration
 	epoch  int64
+	// began and answered are when its client sent it, and had the reply.
+	began, answered time.Duration
 }
 
 func (r *router) flush(delay time.Duration) {
 	w := r.world
-	f := &flush{client: &client{router: r}, delay: delay, epoch: r.route.Table().Epoch}
+	f := &flush{client: &client{router: r}, delay: delay, epoch: r.route.Table().Epoch, began: w.now, answered: never}
+	w.flushes = append(w.flushes, f)
 	for _, key := range keys {
 		f.parts = append(f.parts, w.history.begin(f.client, flushAll, key, w.now+peer.Trimmed(delay)))
 	}
@@ -274,6 +277,7 @@ func (f *flush) Fail()               { f.end("") }
 func (f *flush) end(reply string) {
 	w := f.client.router.world
 	w.log("the flush ends: %q", reply)
+	f.answered = w.now
 	returned := w.now
 	if f.delay > 0 {
 		// Each pod that is told of it counts the rest from when it hears.
@@ -284,6 +288,12 @@ func (f *flush) end(reply string) {
 	}
 	// Until it has ended, it may run again under each new table.
 	w.after(returned-w.now, func() {
+		if f.delay > 0 && slices.ContainsFunc(w.flushes, func(other *flush) bool { return other != f && other.answered > f.began }) {
+			// As in memcached, a flush that runs later takes its place.
+			for _, part := range f.parts {
+				part.verb = mayLose
+			}
+		}
 		for _, since := range w.operator.tables {
 			if since.Epoch > f.epoch {
 				w.history.allowLoss(f.parts[0].called, func(uint64) bool { return true })

@@ -183,7 +183,7 @@ func (g *generator) harmlessFault() {
 }
 
 func (g *generator) flush() {
-	// A flush takes the place of a delayed one, which the model does not follow.
+	// A flush takes the place of a delayed one, which could then not be checked.
 	if slices.ContainsFunc(g.Steps, func(s Step) bool { return s.Action == "flush" && s.For > 0 }) {
 		return
 	}

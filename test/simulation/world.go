@@ -36,6 +36,7 @@ type world struct {
 	heals []time.Duration
 	// lastWriter is the primary that last sent an entry.
 	lastWriter *agent
+	flushes    []*flush
 	// fills counts the listings that were made to fill a follower.
 	fills int
 	// breach is the first that was seen while running.

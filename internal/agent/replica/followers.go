@@ -154,7 +154,9 @@ func (r *Replica) streamEffect(done *op, answer *Answer) {
 // itemEntry has no item for a key that could not be read, which is always safe.
 func (r *Replica) itemEntry(kind peer.EntryKind, key string, answer *Answer) *peer.Entry {
 	r.lastEntry++
-	r.entry = peer.Entry{Kind: kind, Number: r.lastEntry, Key: append(r.entry.Key[:0], key...), Item: answer.Item, Replies: r.entry.Replies[:0]}
+	r.entry = peer.Entry{
+		Kind: kind, Number: r.lastEntry, Epoch: r.table.Epoch, Key: append(r.entry.Key[:0], key...), Item: answer.Item, Replies: r.entry.Replies[:0],
+	}
 	return &r.entry
 }
 

@@ -64,9 +64,11 @@ func (r *Replica) dismissReader(from Link) {
 	r.hangUp(from)
 }
 
-func (r *Replica) noteFloor(of *reader, floor uint64) {
-	// A floor passes the writes that the router now sends to another primary, which may have yet to get their replies.
-	if of.floor = floor; r.undrained == 0 {
+// noteFloor takes isCurrent, which says that the router had this run's table.
+func (r *Replica) noteFloor(of *reader, floor uint64, isCurrent bool) {
+	// A floor passes the writes that the router sends to another primary. That may have yet to get their replies,
+	// or fail and have them come back here.
+	if of.floor = floor; isCurrent && r.isPrimary && r.undrained == 0 {
 		r.replies.trim(of.run, r.Run, floor, r.now)
 	}
 }
@@ -103,7 +105,7 @@ func (r *Replica) receivePing(from table.Run, ping *peer.Ping) {
 	if sender.heard, sender.round = r.now, ping.Round; ping.Round == r.round {
 		sender.recalledUntil = 0
 	}
-	r.noteFloor(sender, ping.Floor)
+	r.noteFloor(sender, ping.Floor, ping.Round == r.round)
 	sent, over := ping.Sent, r.findLink(Link{from, Router})
 	r.after(func() {
 		if r.findLink(over.Link) == over {

@@ -64,7 +64,7 @@ func (r *Replica) receiveRequest(from Link, request *peer.Request) {
 		r.hangUp(from)
 		return
 	}
-	r.noteFloor(r.findReader(from.Run), request.Floor)
+	r.noteFloor(r.findReader(from.Run), request.Floor, request.Epoch == r.table.Epoch)
 	if request.Op == peer.Delete && r.recoverBy != 0 {
 		r.recoverBy = r.now + recoveryWait
 	}

@@ -65,12 +65,21 @@ func (r *Replica) changeRoles(next *table.Table, completesMove bool) {
 		r.unsure, r.needsRepair, r.flushAt = nil, false, 0
 		r.void(func(uint64) bool { return true }, true)
 	case stays && gaveKeys:
-		r.void(func(hash uint64) bool {
+		r.giveAway(func(hash uint64) bool {
 			return before.Placement.Home(hash) == member && next.Placement.Home(hash) != member
-		}, false)
+		})
 	}
 	if !isAbsent {
 		r.holds = r.self.Since
+	}
+}
+
+func (r *Replica) giveAway(keys func(hash uint64) bool) {
+	r.void(keys, false)
+	for _, s := range r.sources {
+		if s.From == s.To {
+			s.given = append(s.given, givenKeys{r.table.Epoch, keys})
+		}
 	}
 }
 

@@ -31,6 +31,19 @@ type source struct {
 	// uncommitted are the keys of entries that another follower may lack.
 	uncommitted fifo.Queue[uncommittedKey]
 	flushAt     time.Duration
+	// given are the keys that its member has given away, in tables that the primary may not have had yet.
+	given []givenKeys
+}
+
+type givenKeys struct {
+	epoch int64
+	has   func(hash uint64) bool
+}
+
+// isOfGivenKey is true of an entry that was on its way when its key left the member. It would outlast the purge.
+func (s *source) isOfGivenKey(entry *peer.Entry) bool {
+	s.given = slices.DeleteFunc(s.given, func(keys givenKeys) bool { return keys.epoch <= entry.Epoch })
+	return slices.ContainsFunc(s.given, func(keys givenKeys) bool { return keys.has(table.Hash(entry.Key)) })
 }
 
 type uncommittedKey struct {
@@ -141,14 +154,21 @@ func (r *Replica) receiveEntry(from Link, entry *peer.Entry) {
 	s.received, s.heard = entry.Number, r.now
 	s.commit(entry.Committed)
 	next := op{kind: opApply, entry: applying{source: s, number: entry.Number}}
-	if len(entry.Key) > 0 {
-		r.applyItem(s, entry, &next)
-	} else {
+	switch {
+	case len(entry.Key) == 0:
 		r.applyMark(s, entry)
 		r.host.Noop()
+	case s.isOfGivenKey(entry):
+		r.host.Noop()
+	default:
+		r.applyItem(s, entry, &next)
 	}
 	r.push(next)
 	for _, reply := range entry.Replies {
+		if reply.Primary == r.Run {
+			// The write has gone on to this stream's primary, so the router's floor here says nothing of it.
+			reply.Primary = s.Primary.Run
+		}
 		r.replies.trim(reply.Router, reply.Primary, entry.Floor, r.now)
 		r.replies.add(writeID{reply.Router, reply.Number}, remembered{reply.Primary, reply.Hash, reply.Tokens, string(reply.Text)}, r.now)
 	}

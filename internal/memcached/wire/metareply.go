@@ -12,6 +12,11 @@ func (r *Request) appendMetaReply(out []byte, reply *Reply) []byte {
 		return append(append(out, reply.line...), crlf...)
 	}
 	out = append(out, code...)
+	if string(code) == "VA" {
+		var size []byte
+		size, rest = cutWord(rest)
+		out = append(append(out, ' '), size...)
+	}
 	// Flags are answered in the order asked, and then come those that tell of the item.
 	owesKey := r.returnsKey
 	for word, rest := cutWord(rest); len(word) > 0; word, rest = cutWord(rest) {

@@ -150,15 +150,15 @@ func (m *member) matchItem(reply *wire.Reply) error {
 
 func (m *member) answerOldest(reply *wire.Reply) {
 	c, outcome := m.questions.Pop().call, route.Hit
-	if reply.Outcome == wire.Missing {
+	switch {
+	case reply.Outcome == wire.Missing:
 		outcome = route.Miss
+	case c.Verb == wire.MetaGet && reply.Wins():
+		// It has won the right to renew a stale item, which only the primary can give, and no copy may give again.
+		outcome, c.HasWon = route.Changed, c.HasWon || m.target == m.proxy.route.Primary(c.routed.Home())
+		c.client.writes++
 	}
-	if !m.proxy.route.ReadAnswered(m.target, outcome) {
-		return
+	if m.proxy.route.ReadAnswered(m.target, outcome) {
+		c.finish(m.target, reply)
 	}
-	if c.Verb == wire.MetaGet && reply.Wins() {
-		// It has won the right to renew a stale item, which followers must not give out again.
-		m.proxy.route.Restream(c.Key)
-	}
-	c.finish(m.target, reply)
 }

@@ -51,7 +51,7 @@ type usedKeys struct {
 func (r *Router) shareHit(at *Target, request *Request) {
 	if request.atPrimary {
 		// A follower has evicted the item.
-		r.Restream(request.Key)
+		r.restream(request.Key)
 	}
 	if !r.hints.isNews(request.Hash, r.now) {
 		return

@@ -1,5 +1,7 @@
 package route
 
+import "github.com/example/memcached-operator/internal/peer"
+
 // ReadOutcome is what memcached said to a read.
 type ReadOutcome uint8
 
@@ -8,6 +10,8 @@ const (
 	Hit ReadOutcome = iota
 	// Miss stands only if it is the primary's, since each copy evicts by itself.
 	Miss
+	// Changed is for a read that has changed its item. It becomes a write, so that followers learn of that first.
+	Changed
 )
 
 func (r *Router) read(t *Target, request *Request) {
@@ -49,6 +53,8 @@ func (r *Router) ReadAnswered(t *Target, outcome ReadOutcome) bool {
 	request := t.reads.Pop()
 	t.readHeard = r.now
 	switch {
+	case outcome == Changed:
+		request.Op = peer.Write
 	case request.permit != t.permit || t.permitEnd <= r.now:
 		// Memcached may have run it at a time when a write had been acknowledged without this copy.
 	case outcome == Miss && t.hasStandIn && t != r.Primary(r.Home(request.Hash)):

@@ -85,10 +85,10 @@ func (r *Router) failAtOnce(t *Target, request *Request) {
 	request.Call.Fail()
 }
 
-// Restream has a key's primary send its state to its followers. It is for a read that has changed its item.
-func (r *Router) Restream(key []byte) {
+// restream has a key's primary send its state to its followers.
+func (r *Router) restream(key []byte) {
 	hash := table.Hash(key)
-	if primary := r.Primary(r.Home(hash)); primary != nil && !primary.IsDown() && (primary.hasStandIn || r.table.Move != nil) {
+	if primary := r.Primary(r.Home(hash)); primary != nil && !primary.IsDown() {
 		r.enqueue(primary, &Request{Call: nobody{}, Op: peer.Write, Key: append([]byte(nil), key...), Hash: hash, began: r.now})
 	}
 }
