@@ -86,12 +86,19 @@ func (r Report) print(out io.Writer, now time.Time) error {
 	}
 
 	p.line()
-	p.line("MEMBER", "POD", "ROLE", "STATE", "NODE", "ZONE", "VERSION", "ITEMS", "FULL", "HIT RATIO", "EVICTIONS", "CONNECTIONS", "LAST HANDOVER OR MOVE")
+	const roleColumn = 2
+	addRow := func(cells ...string) {
+		if r.Copies <= 1 {
+			cells = slices.Delete(cells, roleColumn, roleColumn+1)
+		}
+		p.line(cells...)
+	}
+	addRow("MEMBER", "POD", "ROLE", "STATE", "NODE", "ZONE", "VERSION", "ITEMS", "FULL", "HIT RATIO", "EVICTIONS", "CONNECTIONS", "LAST HANDOVER OR MOVE")
 	for _, row := range r.Members {
-		p.line(row.cells(row.index(), now)...)
+		addRow(row.cells(row.index(), now)...)
 	}
 	for _, row := range r.Routers {
-		p.line(row.cells("router", now)...)
+		addRow(row.cells("router", now)...)
 	}
 
 	if notes := slices.Concat(r.failures(), r.Warnings); len(notes) > 0 {

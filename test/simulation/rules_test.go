@@ -79,7 +79,7 @@ var _ = DescribeTable("The simulation finds a breach without", func(ctx context.
 	Entry("rule 5: waiting for the old roles' leases", 22, edit{replica + "leases.go", "e.ended && e.granted > r.now && (", "false && ("}),
 	Entry("rule 6: streaming effects during a fill", 100, edit{replica + "followers.go", "case f.released || ", "case f.stage < catchingUp || f.released || "}),
 	Entry("rule 7: counting a follower before it is promoted", 47, edit{planner + "moves.go", "wanted, since = contract.InSync,", "wanted, since = contract.Filled,"}),
-	Entry("rule 8: repair after a promotion", 260, edit{replica + "followers.go", "len(counted) > 0 && ", "false && "}),
+	Entry("rule 8: repair after a promotion", 260, edit{replica + "followers.go", "if len(counted) > 0 {", "if false {"}),
 	Entry("rule 9: remembering replies", 0, edit{replica + "requests.go", "if request.Repeat {", "if false {"}),
 	Entry("rule 9: streaming them", 51, edit{replica + "sources.go", "range entry.Replies {", "range entry.Replies[:0] {"}),
 	Entry("a permit that still holds when the reply comes", 356, edit{route + "reads.go", "request.permit != t.permit || t.permitEnd <= r.now", "false"}),
