@@ -240,7 +240,7 @@ func (a *agent) Delete(key []byte) {
 	name := string(key)
 	a.ask(func() replica.Answer {
 		delete(a.memcached.items, name)
-		return replica.Answer{}
+		return replica.Answer{Reply: []byte(done)}
 	})
 }
 
@@ -254,7 +254,7 @@ func (a *agent) FlushAll() {
 }
 
 func (a *agent) Noop() {
-	a.ask(func() replica.Answer { return replica.Answer{} })
+	a.ask(func() replica.Answer { return replica.Answer{Reply: []byte(done)} })
 }
 
 func (a *agent) List(asked replica.Listing) {

@@ -2,6 +2,13 @@ package member
 
 import "time"
 
+const (
+	// keyWork is what sending an item costs beside its bytes, in bytes.
+	keyWork = 256
+	// The pace is judged once one in trialParts of the time has passed, since a start says little of it.
+	trialParts = 20
+)
+
 // schedule is the order of a listing's pages. The oldest go first, which gives the new home the order of
 // use that the old one had, and has it evict the right items. Once the deadline is in doubt, the newest do.
 type schedule struct {
@@ -12,9 +19,12 @@ type schedule struct {
 
 	// deadline is zero where there is none.
 	deadline, began time.Time
-	gone            int64
-	inHurry         bool
+	// workDone and workLeft are by page.work.
+	workDone, workLeft int64
+	inHurry            bool
 }
+
+func (p page) work() int64 { return p.itemSize + p.keys*keyWork }
 
 // newSchedule keeps the newest pages, up to a share of the size of all items.
 func newSchedule(newestFirst []page, share float64, deadline time.Time) *schedule {
@@ -29,16 +39,17 @@ func newSchedule(newestFirst []page, share float64, deadline time.Time) *schedul
 			continue
 		}
 		s.pages, s.left, newer = newestFirst[:i+1], s.left+p.keys, newer+p.itemSize
+		s.workLeft += p.work()
 	}
 	return s
 }
 
 // next returns a page. left must not be 0.
 func (s *schedule) next(now time.Time) (next page) {
-	if s.gone == 0 {
+	if s.workDone == 0 {
 		s.began = now
-	} else if !s.deadline.IsZero() {
-		needed := now.Sub(s.began).Seconds() * float64(s.left) / float64(s.gone)
+	} else if !s.deadline.IsZero() && now.Sub(s.began) > s.deadline.Sub(s.began)/trialParts {
+		needed := now.Sub(s.began).Seconds() * float64(s.workLeft) / float64(s.workDone)
 		s.inHurry = s.inHurry || 2*needed > s.deadline.Sub(now).Seconds()
 	}
 	if last := len(s.pages) - 1; s.inHurry {
@@ -46,6 +57,6 @@ func (s *schedule) next(now time.Time) (next page) {
 	} else {
 		next, s.pages = s.pages[last], s.pages[:last]
 	}
-	s.left, s.gone = s.left-next.keys, s.gone+next.keys
+	s.left, s.workLeft, s.workDone = s.left-next.keys, s.workLeft-next.work(), s.workDone+next.work()
 	return next
 }

@@ -37,6 +37,15 @@ var _ = Describe("A listing's schedule", func() {
 		Expect(order(1, began.Add(12*time.Second))).To(Equal([]int{9, 0, 1, 2, 3, 4, 5, 6, 7, 8}))
 	})
 
+	DescribeTable("is not hurried by a slow start", func(first page, took time.Duration) {
+		s := newSchedule([]page{{band: 0, keys: 100_000, itemSize: 40 << 20}, {band: 1, keys: 100_000, itemSize: 40 << 20}, first}, 1, began.Add(10*time.Minute))
+		s.next(began)
+		Expect(s.next(began.Add(took)).band).To(Equal(1))
+	},
+		Entry("with a few large items", page{band: 2, keys: 300, itemSize: 90 << 20}, 40*time.Second),
+		Entry("with one that has had to wait", page{band: 2, keys: 1, itemSize: 100}, 2*time.Second),
+	)
+
 	It("leaves out the oldest where they would not fit", func() {
 		bands, skipped := order(0.45, time.Time{})
 		Expect(bands).To(Equal([]int{4, 3, 2, 1, 0}))
