@@ -32,10 +32,11 @@ func (p *planner) handleFailures() {
 	}
 }
 
-// hasEnded is true only where the run is sure to be over.
+// hasEnded is true only where the run is sure to be over. Another run's report shows that only if it is no older than
+// the copy, which the operator's other replica may have made.
 func (p *planner) hasEnded(c table.Copy) bool {
 	server := p.server(c.Pod)
-	return server.Fate == Ended || server.Report != nil && server.Report.Run != c.Run
+	return server.Fate == Ended || server.Report != nil && server.Report.Run != c.Run && server.Report.Epoch >= c.Since
 }
 
 func (p *planner) isGivenUp(c table.Copy) bool {
