@@ -158,7 +158,7 @@ var _ = Describe("A lost node", Serial, Label("nodes"), func() {
 		expectNothingStale(load)
 	})
 
-	It("is not what an outage of the control plane is taken for", func() {
+	It("is not what an outage of the control plane is taken for", Label("soak"), func() {
 		var pods []*corev1.Pod
 		for _, cache := range caches {
 			pods = append(pods, podsOf(cache)...)

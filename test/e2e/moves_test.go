@@ -83,5 +83,5 @@ var _ = DescribeTable("Behind routers, no change to the members fails a request,
 		}
 	},
 	Entry("or loses an item, with TLS and a login", false, true),
-	Entry("with flushes", true, false),
+	Entry("with flushes", Label("soak"), true, false),
 )

@@ -74,7 +74,7 @@ func (w *world) changeCache(step Step) {
 	case "count-fills":
 		w.fills = 0
 	case "expect-no-fill":
-		if w.fills > 0 {
+		if w.fills > 0 && !w.hasLostAbsentee {
 			w.fail("a copy that was away briefly was filled again")
 		}
 	case "await-rest":

@@ -137,7 +137,11 @@ func (o *operator) store(decision routed.Decision) {
 	}
 	w.log("TABLE %s %s", next.Encode(), decision.Why)
 	if len(o.tables) > 0 {
-		o.noteLosses(o.tables[len(o.tables)-1], next)
+		last := o.tables[len(o.tables)-1]
+		o.noteLosses(last, next)
+		if next.Failovers > last.Failovers && slices.ContainsFunc(last.Members, func(m table.Member) bool { return len(m.Absent) > 0 }) {
+			w.hasLostAbsentee = true
+		}
 	}
 	for index, member := range next.Members {
 		for i, c := range member.Copies {

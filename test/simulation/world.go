@@ -39,6 +39,8 @@ type world struct {
 	flushes    []*flush
 	// fills counts the listings that were made to fill a follower.
 	fills int
+	// hasLostAbsentee is set once a primary has failed while it alone knew what another copy had missed.
+	hasLostAbsentee bool
 	// breach is the first that was seen while running.
 	breach error
 }
