@@ -27,7 +27,8 @@ func (r *Replica) Report() contract.ReplicaReport {
 			continue
 		}
 		stage := contract.Filling
-		if f.stage == inSync {
+		// A new home must not take over before the routers have sent the deletes that a stall has left them.
+		if f.stage == inSync && (f.InSync || !r.isRecovering()) {
 			stage = contract.InSync
 		} else if f.isFilled() {
 			stage = contract.Filled

@@ -169,15 +169,16 @@ func (p *planner) end() Decision {
 }
 
 // restore takes a table that is lost, or was put back to an earlier one, from the pods. Only one of its
-// pods can have been acting on a later one still, so it waits for each.
+// pods can have been acting on a later one still, so it waits for each. If none of them vouches for it, any can.
 func (p *planner) restore() {
 	next := &table.Table{Format: table.Format, Settings: p.Settings}
 	if p.Reported != nil {
 		next, p.Why = p.Reported.Clone(), "The table was lost or out of date, and has been taken back from the pods"
 	}
+	isVouchedFor := slices.ContainsFunc(p.Servers, func(s Server) bool { return s.Report != nil && hasPod(next, s.Pod) })
 	for i := range p.Servers {
 		server := &p.Servers[i]
-		if server.Enlisted && server.Fate < Lost && server.Report == nil && (p.Reported == nil || hasPod(next, server.Pod)) {
+		if server.Enlisted && server.Fate < Lost && server.Report == nil && (!isVouchedFor || hasPod(next, server.Pod)) {
 			p.Why = ""
 			p.waitToHear(server)
 			return
