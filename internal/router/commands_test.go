@@ -126,7 +126,8 @@ var _ = realmemcached.DescribeEach("With the connection that all clients share, 
 		key := base64.StdEncoding.EncodeToString([]byte("a\r\nEN\r\nb"))
 		Expect(c.say("ms "+key+" 1 b\r\n9", "ma "+key+" b", "mg "+key+" b k v", "me "+key+" b b", "get victim")).To(Equal(slices.Concat(
 			[]string{"HD", "HD", "VA 2 k" + key + " b", "10", "CLIENT_ERROR bad command line format"}, hit("victim", "1"))))
-		Expect(c.say(set("noreply", "1"), "delete noreply", "touch noreply 0")).To(Equal([]string{"STORED", "DELETED", "NOT_FOUND"}))
+		// As in memcached 1.6.45, this delete takes its key for a noreply too.
+		Expect(c.say(set("noreply", "1"), "delete noreply", "touch noreply 0")).To(Equal([]string{"STORED", "NOT_FOUND"}))
 		Expect(router.Metric("memcached_router_errors_total")).To(BeZero())
 	})
 

@@ -67,12 +67,22 @@ var _ = Describe("The proxy", func() {
 		Entry("another command's reply", "STORED\r\n"),
 	)
 
-	It("asks again for a value that came before its client had room, and keeps the right to renew it", func() {
+	It("gives the right to renew an item only once the primary's agent has passed that on", func() {
+		client := m.connect()
+		client.send("mg a v\r\ndelete a\r\n")
+		m.memcached.expect("mg a v\r\n")
+		m.memcached.send("VA 1 X W\r\n1\r\n")
+		m.awaitRequest("mg a v\r\n")("VA 1 Z X\r\n1\r\n")
+		m.awaitRequest("delete a\r\n")("DELETED\r\n")
+		client.expect("VA 1 X W\r\n1\r\nDELETED\r\n")
+	})
+
+	It("asks again for a value that came before its client had room", func() {
 		client, large := m.connect(), strings.Repeat("v", 1_000_000)+"\r\n"
 		client.send("incr first 1\r\n" + strings.Repeat("mg a v\r\n", 5))
 		answer := m.awaitRequest("incr first 1\r\n")
 		m.memcached.expect(strings.Repeat("mg a v\r\n", 5))
-		m.memcached.send(strings.Repeat("VA 1000000\r\n"+large, 4) + "VA 1000000 X W\r\n" + large)
+		m.memcached.send(strings.Repeat("VA 1000000\r\n"+large, 5))
 		client.send("mn\r\n")
 		time.Sleep(100 * time.Millisecond)
 		answer("2\r\n")
@@ -82,7 +92,7 @@ var _ = Describe("The proxy", func() {
 				if _, err := m.memcached.reader.ReadString('\n'); err != nil {
 					return
 				}
-				_, _ = io.WriteString(m.memcached, "VA 1000000 Z X\r\n"+large)
+				_, _ = io.WriteString(m.memcached, "VA 1000000 Z\r\n"+large)
 			}
 		}()
 		client.expect("2\r\n")
@@ -91,7 +101,7 @@ var _ = Describe("The proxy", func() {
 			header, _ = client.reader.ReadString('\n')
 			client.expect(large)
 		}
-		Expect(header).To(Equal("VA 1000000 X W\r\n"))
+		Expect(header).To(Equal("VA 1000000 Z\r\n"), "the last is that of the second read")
 		client.expect("MN\r\n")
 	})
 
