@@ -214,7 +214,7 @@ func (r *MemcachedReconciler) writeStatus(ctx context.Context, objects *owned.Se
 		RouterPods:      synced.RouterPods,
 		NodeRouters:     synced.NodeRouters,
 		PrefersSameNode: r.environment.PrefersSameNode,
-		RouterUpdate:    r.environment.WaitingUpdate(cache, cmp.Or(resources.AsDeployment(synced.NodeRouters), synced.Routers)),
+		RouterUpdate:    r.environment.WaitingUpdate(cache, synced.RouterWorkload()),
 		Faults:          slices.Concat(deletionFaults(cache), failed.faults(), r.pairingFailures.get(client.ObjectKeyFromObject(cache)).faults()),
 		HeldBack:        synced.HeldBack,
 		MemberWait:      pairing.Waiting,

@@ -1,7 +1,6 @@
 package resources_test
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -87,7 +86,7 @@ var _ = DescribeTable("Released routers stay as they are under a new operator, w
 	} else {
 		Expect(yaml.UnmarshalStrict(golden, &seen.Routers)).To(Succeed())
 	}
-	released := cmp.Or(seen.Routers, resources.AsDeployment(seen.NodeRouters))
+	released := seen.RouterWorkload()
 	expectRestricted(released.Spec.Template)
 	Expect(routers(upgraded(), seen)).To(MatchYAML(golden))
 	Expect(upgraded().WaitingUpdate(&cachev1alpha1.Memcached{}, released).Images).To(ConsistOf(HavePrefix("operator:next")))

@@ -62,8 +62,8 @@ func AsDeployment(routers *appsv1.DaemonSet) *appsv1.Deployment {
 	return &appsv1.Deployment{ObjectMeta: routers.ObjectMeta, Spec: appsv1.DeploymentSpec{Template: routers.Spec.Template}}
 }
 
-// routers is their workload of either kind, or nil.
-func (l Live) routers() *appsv1.Deployment {
+// RouterWorkload is that of either kind, or nil.
+func (l Live) RouterWorkload() *appsv1.Deployment {
 	return cmp.Or(AsDeployment(l.NodeRouters), l.Routers)
 }
 

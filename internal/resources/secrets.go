@@ -48,7 +48,7 @@ func mountedBy(deployment *appsv1.Deployment) secretReferences {
 // SecretNames are the user's Secrets that the spec names, or that the live pods mount.
 func SecretNames(owner *cachev1alpha1.Memcached, live Live) []string {
 	names := sets.New[string]()
-	for _, references := range []secretReferences{referencesOf(&owner.Spec), mountedBy(cmp.Or(live.routers(), live.Deployment))} {
+	for _, references := range []secretReferences{referencesOf(&owner.Spec), mountedBy(cmp.Or(live.RouterWorkload(), live.Deployment))} {
 		names.Insert(string(references.certificate), string(references.clientCA), string(references.login))
 	}
 	return sets.List(names.Delete(""))
@@ -120,11 +120,11 @@ func FollowSecrets(live Live, binding *corev1.Secret) (*appsv1.Deployment, *core
 	if deployment == nil {
 		return nil, binding
 	}
-	references := mountedBy(cmp.Or(live.routers(), deployment))
+	references := mountedBy(cmp.Or(live.RouterWorkload(), deployment))
 	// Build reports the fault.
 	facts, _ := references.read(live.Secrets, live.Now)
 	// A router can forget a CA.
-	if live.routers() == nil {
+	if live.RouterWorkload() == nil {
 		markWithdrawals(deployment, references, facts, recordsOf(live.Deployment))
 	}
 	if binding != nil && binding.Data != nil {
