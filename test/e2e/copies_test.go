@@ -134,7 +134,7 @@ var _ = Describe("A cache with copies", Label("router", "copies"), func() {
 				}
 				Eventually(tableOf).WithArguments(cache).Should(HaveField("Members", HaveEach(
 					HaveField("Copies", HaveEach(HaveField("Node", Not(Equal(node))))))))
-				if property.Soaking() && len(nodes) == 3 {
+				if property.Soaking() {
 					// Kubernetes gives the node up, and its pods are replaced on the others.
 					awaitCopies(cache, 2)
 				} else {
@@ -144,7 +144,9 @@ var _ = Describe("A cache with copies", Label("router", "copies"), func() {
 				awaitCopies(cache, 2)
 			})
 			AddReportEntry("longest waits", fmt.Sprintf("%s: %s for a read, %s for a write", node, read, write))
-			nodes = slices.Delete(nodes, at, at+1)
+			if nodes = slices.Delete(nodes, at, at+1); property.Soaking() {
+				awaitSpread(cache, 2)
+			}
 		}
 	}, Entry("crashes", crashNode, false), Entry("hangs", hangNode, false), Entry("is cut off, and serves nothing stale there", cutNode, true))
 
