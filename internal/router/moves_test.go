@@ -168,3 +168,14 @@ var _ = Describe("A member", func() {
 		Expect(cache.StartMembers(newest, 1)[0].Terminate().Wait(time.Minute).ExitCode()).To(BeZero())
 	})
 })
+
+var _ = It("A delayed flush reaches the successor of a member that has crashed", func() {
+	cache.Serve(cache.StartMembers(newest, 1), router)
+	c, successor := connect(router.Address()), cache.StartMembers(newest, 1)
+	Expect(c.say("flush_all 6")).To(Equal([]string{"OK"}))
+	cache.Member(0).Crash()
+	cache.MoveTo(successor...)
+	Eventually(c.say).WithArguments(set("key", "1")).Should(Equal([]string{"STORED"}))
+	Expect(c.say("mg key")).To(Equal([]string{"HD"}))
+	Eventually(c.say).WithArguments("mg key").Should(Equal([]string{"EN"}))
+})

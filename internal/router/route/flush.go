@@ -41,6 +41,7 @@ func (f *flushCall) Finish(*peer.Result) {
 // Flush empties the cache, now or after a delay. The call finishes with no result. A member that fails it
 // is emptied when it is back.
 func (r *Router) Flush(call Call, delay time.Duration) {
+	r.lastFlush = lastFlush{due: r.now + delay, epoch: r.table.Epoch}
 	whole := &flushCall{client: call, parts: 1}
 	primaries := []*Target{r.nowhere}
 	if r.table.Placement.Count() > 0 {
@@ -60,6 +61,25 @@ func (r *Router) Flush(call Call, delay time.Duration) {
 		r.enqueue(primary, part)
 	}
 	whole.Finish(nil)
+}
+
+// lastFlush is when a router's latest flush is due, and the table that it was sent by.
+type lastFlush struct {
+	due   time.Duration
+	epoch int64
+}
+
+// repeatDelayedFlush tells the primaries that have started empty since an epoch of a flush that is yet to come.
+// The member that they replace is lost, and so could not pass it on.
+func (r *Router) repeatDelayedFlush(since int64) {
+	if r.lastFlush.due <= r.now || r.table.LastLoss <= r.lastFlush.epoch {
+		return
+	}
+	for _, m := range r.members {
+		if t := m.primary; t != nil && t.Since > since {
+			r.enqueue(t, &Request{Call: nobody{}, Op: peer.Flush, isPending: true, flush: &flushPart{share: t.share, due: r.lastFlush.due}})
+		}
+	}
 }
 
 // dropSupersededFlush keeps a client that flushes again and again from filling the queue of a member that is down.

@@ -63,6 +63,7 @@ type Router struct {
 
 	lastNumber   uint64
 	pendingBytes int
+	lastFlush    lastFlush
 	// message is used again for each request, so that none allocates.
 	message peer.Request
 	hints   hints
@@ -126,7 +127,8 @@ func (r *Router) SetTable(next *table.Table) {
 	if next.Epoch <= r.table.Epoch {
 		return
 	}
-	hasLoss, targets := next.LastLoss > r.table.Epoch, r.targets
+	before, targets := r.table.Epoch, r.targets
+	hasLoss := next.LastLoss > before
 	r.table = next
 	r.resolveTargets()
 
@@ -157,6 +159,7 @@ func (r *Router) SetTable(next *table.Table) {
 	for _, request := range unanswered {
 		r.requeue(request)
 	}
+	r.repeatDelayedFlush(before)
 	for _, t := range r.targets {
 		r.shareTable(t)
 		r.resume(t)
