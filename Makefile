@@ -91,7 +91,7 @@ fuzz: ## Fuzz the agent's decoders and the router's parsers, for FUZZTIME each.
 	for target in FuzzReadMessage FuzzReadItems; do go test ./internal/agent/handover -run '^$$' -fuzz $$target -fuzztime $(or $(FUZZTIME),1m); done
 	for target in FuzzDecoder FuzzOpening; do go test ./internal/peer -run '^$$' -fuzz $$target -fuzztime $(or $(FUZZTIME),1m); done
 	go test ./internal/table -run '^$$' -fuzz FuzzDecode -fuzztime $(or $(FUZZTIME),1m)
-	for target in FuzzText FuzzMeta FuzzBinary FuzzReply; do go test ./internal/memcached/wire -run '^$$' -fuzz $$target -fuzztime $(or $(FUZZTIME),1m); done
+	for target in FuzzText FuzzMeta FuzzBinary FuzzReply FuzzBinaryReply; do go test ./internal/memcached/wire -run '^$$' -fuzz $$target -fuzztime $(or $(FUZZTIME),1m); done
 bench: build ## Measure the operator with a fleet of caches. docs/performance.md says how to measure another.
 	@hack/bench.sh fleet
 bench-handover: ## Measure a handover's pause, beside its floor.

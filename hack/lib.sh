@@ -114,7 +114,8 @@ envtest_assets() {
 export_test_programs() {
   KUBEBUILDER_ASSETS=$(envtest_assets)
   MEMCACHED_PROGRAMS=$("$ROOT/hack/memcached.sh" | cut -d ' ' -f 3 | paste -s -d , -)
-  export KUBEBUILDER_ASSETS MEMCACHED_PROGRAMS
+  OLD_MEMCACHED=$("$ROOT/hack/memcached.sh" --old)
+  export KUBEBUILDER_ASSETS MEMCACHED_PROGRAMS OLD_MEMCACHED
 }
 
 # unpacked PACKAGE prints a directory that holds a Debian package's files. It installs nothing, and so

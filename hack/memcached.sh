@@ -2,6 +2,7 @@
 # Provides real memcached builds, oldest first, one to a line: the version, a root file system that
 # holds it, and a program that runs it on this host. On Debian they are those of three releases.
 # Elsewhere, or where they cannot be fetched, there is one, the host's own.
+# With --old it prints only a program: the oldest release that can be imported from, whose SASL login is app:secret.
 # shellcheck source=hack/lib.sh
 source "$(dirname "$0")/lib.sh"
 
@@ -26,7 +27,7 @@ END
   done
   rm -r "$dir/apt"
   local loader
-  loader=$(find "$dir/root/usr/lib" -name 'ld-linux*' -type f | head -n 1)
+  loader=$(find "$dir/root/usr/lib" -path '*-linux-gnu*/ld-linux*' | head -n 1)
   printf '#!/bin/sh\nexec "%s" --library-path "%s" "%s" "$@"\n' "$loader" "${loader%/*}" "$dir/root/usr/bin/memcached" >"$dir/run"
 }
 
@@ -59,12 +60,27 @@ provide() {
   echo "$("$dir/run" --version | cut -d ' ' -f 2) $dir/root $dir/run"
 }
 
+provide_old() {
+  local dir=$DOWNLOADS/memcached-bullseye plugins
+  provide bullseye unpack_debian bullseye libevent-2.1-7 libssl1.1 libsasl2-modules libsasl2-modules-db libdb5.3 sasl2-bin >/dev/null
+  plugins=$(find "$dir/root/usr/lib" -type d -path '*-linux-gnu*/sasl2')
+  printf 'mech_list: plain\nsasldb_path: %s\n' "$dir/sasldb" >"$dir/memcached.conf"
+  # The login's realm is this host's name.
+  sed 's|bin/memcached|sbin/saslpasswd2|' "$dir/run" >"$dir/saslpasswd2"
+  echo secret | SASL_PATH=$plugins sh "$dir/saslpasswd2" -p -a memcached -f "$dir/sasldb" app
+  printf '#!/bin/sh\nSASL_PATH="%s" SASL_CONF_PATH="%s" exec "%s" "$@"\n' "$plugins" "$dir" "$dir/run" >"$dir/run-with-sasl"
+  chmod +x "$dir/run-with-sasl"
+  echo "$dir/run-with-sasl"
+}
+
 # An ordinary user cannot update apt's lists, without which it names no mirror.
 can_have_debian_builds() {
   grep -qsx ID=debian /etc/os-release && { [[ -x $DOWNLOADS/memcached-forky/run ]] || (debian_mirror) &>/dev/null; }
 }
 
-if can_have_debian_builds; then
+if [[ ${1-} == --old ]]; then
+  ! can_have_debian_builds || provide_old
+elif can_have_debian_builds; then
   provide bookworm unpack_debian bookworm libevent-2.1-7 libssl3
   provide trixie unpack_debian trixie libevent-2.1-7t64 libssl3t64 libzstd1 zlib1g
   provide forky unpack_debian forky libevent-2.1-7t64 libssl3t64 libzstd1 zlib1g liblua5.4-0

@@ -28,6 +28,10 @@ type TLS struct {
 	// +kubebuilder:validation:Maximum=65535
 	// +optional
 	PlaintextPort int32 `json:"plaintextPort,omitempty"`
+
+	// Optional also admits clients without TLS on the cache port, and counts them. It needs a router.
+	// +optional
+	Optional bool `json:"optional,omitempty"`
 }
 
 // Auth makes clients log in. With a router they may use SASL PLAIN. Without, there is only memcached's text-protocol
@@ -38,6 +42,10 @@ type Auth struct {
 	// one works for 90 s more.
 	// +required
 	SecretName SecretName `json:"secretName"`
+
+	// Optional also admits clients that do not log in, and counts them. It needs a router.
+	// +optional
+	Optional bool `json:"optional,omitempty"`
 }
 
 // NetworkPolicy says who may connect to the pods.

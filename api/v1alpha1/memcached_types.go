@@ -46,7 +46,10 @@ type MemcachedList struct {
 // +kubebuilder:validation:XValidation:rule="!has(self.handover) || !has(self.handover.enabled) || !self.handover.enabled || (has(self.stableAddresses) && self.stableAddresses)",fieldPath=".handover.enabled",message="needs members to hand over: set spec.stableAddresses to true"
 // +kubebuilder:validation:XValidation:rule="!has(self.handover) || !has(self.handover.enabled) || !self.handover.enabled || !has(self.rollout) || !has(self.rollout.surge) || self.rollout.surge",fieldPath=".handover.enabled",message="needs the new pod to run beside the old: set spec.rollout.surge to true, or turn handover off"
 // +kubebuilder:validation:XValidation:rule="!has(self.handover) || !has(self.handover.enabled) || !self.handover.enabled || !has(self.extstore)",fieldPath=".handover.enabled",message="cannot carry the items of spec.extstore: remove one of the two"
-// +kubebuilder:validation:XValidation:rule="has(self.router) == has(oldSelf.router)",fieldPath=".router",message="cannot be added or removed, since keys are placed differently with it: create another Memcached"
+// +kubebuilder:validation:XValidation:rule="has(self.router) || !has(oldSelf.router)",fieldPath=".router",message="cannot be removed, since keys are placed differently without it: create another Memcached"
+// +kubebuilder:validation:XValidation:rule="!has(self.router) || has(oldSelf.router) || oldSelf.size < 2 || has(self.__import__) && has(self.__import__.client)",fieldPath=".router",message="must know how the clients spread keys over the running pods: name their client in spec.import.client"
+// +kubebuilder:validation:XValidation:rule="has(self.router) || !has(self.__import__)",fieldPath=".router",message="is required for spec.import: add it, as router: {}"
+// +kubebuilder:validation:XValidation:rule="has(self.router) || !(has(self.auth) && has(self.auth.optional) && self.auth.optional || has(self.tls) && has(self.tls.optional) && self.tls.optional)",fieldPath=".router",message="is required for auth.optional and tls.optional, since memcached itself admits only one kind of client: add it, or remove those"
 // +kubebuilder:validation:XValidation:rule="!has(self.router) || !has(self.stableAddresses) || !self.stableAddresses",fieldPath=".router",message="replaces spec.stableAddresses and spec.handover: remove those"
 type MemcachedSpec struct {
 	// Size is the number of memcached pods. With router.copies it is the number of members, each of which has that many pods.
@@ -161,9 +164,13 @@ type MemcachedSpec struct {
 	// +optional
 	Handover Handover `json:"handover,omitzero"`
 
-	// Router, where present, gives the cache one address for any client. It is set at creation.
+	// Router, where present, gives the cache one address for any client. It can be added to a running cache, and not removed.
 	// +optional
 	Router *Router `json:"router,omitempty"`
+
+	// Import, where present, moves the items of other servers in. It needs a router. Removing it ends it.
+	// +optional
+	Import *Import `json:"import,omitempty"`
 }
 
 // MemcachedStatus is the observed state of a cache.
@@ -173,8 +180,8 @@ type MemcachedStatus struct {
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
 	// Conditions are Available, Progressing, Degraded and their summary, Ready. UpdateAvailable joins them while a
-	// newer default image or pod revision is waiting, CopiesReady where router.copies is above 1, and LocalRouters
-	// with router.perNode.
+	// newer default image or pod revision is waiting, CopiesReady where router.copies is above 1, LocalRouters
+	// with router.perNode, and ImportReady during an import.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
@@ -220,4 +227,8 @@ type MemcachedStatus struct {
 	// Router counts the routers of a cache that has them.
 	// +optional
 	Router *RouterStatus `json:"router,omitempty"`
+
+	// Import is present until one has ended.
+	// +optional
+	Import *ImportStatus `json:"import,omitempty"`
 }

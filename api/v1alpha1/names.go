@@ -92,6 +92,8 @@ const (
 	ConditionCopiesReady = "CopiesReady"
 	// ConditionLocalRouters is present with a router on every node, and true while each node's clients get their own.
 	ConditionLocalRouters = "LocalRouters"
+	// ConditionImportReady is present during an import, and true once the step that the spec asks for is whole.
+	ConditionImportReady = "ImportReady"
 )
 
 // Reasons for the ordinary states of a cache.
@@ -114,6 +116,17 @@ const (
 	ReasonNotSupported    = "NotSupported"
 	ReasonRoutersMissing  = "RoutersMissing"
 	ReasonRetrying        = "Retrying"
+)
+
+// Reasons for ImportReady. A fault of an old server gives it that of Degraded.
+const (
+	ReasonChecking         = "Checking"
+	ReasonForwarding       = "Forwarding"
+	ReasonOthersWriting    = "OthersWriting"
+	ReasonCopying          = "Copying"
+	ReasonFillingFromReads = "FillingFromReads"
+	ReasonCopied           = "Copied"
+	ReasonEnding           = "Ending"
 )
 
 // Reasons for Degraded. docs/troubleshooting.md says how to fix each.

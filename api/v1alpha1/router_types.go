@@ -110,6 +110,14 @@ type RouterStatus struct {
 	// +optional
 	Draining int32 `json:"draining,omitempty"`
 
+	// ConnectionsWithoutLogin counts, with auth.optional, those of the last 10 s that requiring it would refuse.
+	// +optional
+	ConnectionsWithoutLogin *int32 `json:"connectionsWithoutLogin,omitempty"`
+
+	// ConnectionsWithoutTLS is the same for tls.optional.
+	// +optional
+	ConnectionsWithoutTLS *int32 `json:"connectionsWithoutTLS,omitempty"`
+
 	// Move is the move in progress.
 	// +optional
 	Move *MoveStatus `json:"move,omitempty"`

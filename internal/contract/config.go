@@ -46,7 +46,7 @@ func (c RoutedConfig) On() bool {
 // DefaultAgentConfig has the default of every flag.
 func DefaultAgentConfig() AgentConfig {
 	return AgentConfig{
-		Serving: Serving{PasswordOverlap: defaultPasswordOverlap}, Handover: DefaultHandoverConfig(), Routed: RoutedConfig{MoveTimeout: DefaultMoveTimeout},
+		Serving: Serving{PasswordOverlap: DefaultPasswordOverlap}, Handover: DefaultHandoverConfig(), Routed: RoutedConfig{MoveTimeout: DefaultMoveTimeout},
 	}
 }
 

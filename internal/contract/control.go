@@ -86,6 +86,10 @@ type Orders struct {
 	Zone string `json:"zone,omitempty"`
 	// Adopt are the members of 0.2.0 that this pod's agent is to speak for.
 	Adopt []Adoptee `json:"adopt,omitempty"`
+	// OldAccess is for a member in an import.
+	OldAccess *OldAccess `json:"oldAccess,omitempty"`
+	// Logins are for a router, while the cache changes from one Secret of logins to another.
+	Logins []Login `json:"logins,omitempty"`
 
 	FrozenOrders
 }

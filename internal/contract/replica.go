@@ -34,6 +34,10 @@ type ReplicaReport struct {
 	IsCounting bool `json:"isCounting,omitempty"`
 	// Overflowed is set for a while after it was emptied, because a router had lost track of failed writes.
 	Overflowed bool `json:"overflowed,omitempty"`
+
+	// Import is set while it is connected to old servers, and Inspection where it is the table's inspector.
+	Import     *ImportReport `json:"import,omitempty"`
+	Inspection *Inspection   `json:"inspection,omitempty"`
 }
 
 // FollowerStage is how far a follower has come, as its primary sees it.
@@ -68,4 +72,14 @@ type RouterReport struct {
 	Epoch int64 `json:"epoch,omitempty"`
 	// Unreached are the runs of that table which it cannot use.
 	Unreached []Run `json:"unreached,omitempty"`
+	// Hits are counted in Copy.
+	Hits HitCounts `json:"hits,omitzero"`
+	// Unsecured is counted while a login or TLS is optional.
+	Unsecured Unsecured `json:"unsecured,omitzero"`
+}
+
+// Unsecured counts the connections that have made requests with no login, and those with no TLS.
+type Unsecured struct {
+	NoLogin int32 `json:"noLogin,omitempty"`
+	NoTLS   int32 `json:"noTLS,omitempty"`
 }

@@ -66,7 +66,7 @@ func (d PodDirs) complete() bool {
 // DefaultRouterConfig has the default of every flag.
 func DefaultRouterConfig() RouterConfig {
 	return RouterConfig{
-		Serving: Serving{PasswordOverlap: defaultPasswordOverlap}, MaxConnections: 10000, BufferMiB: defaultBufferMiB,
+		Serving: Serving{PasswordOverlap: DefaultPasswordOverlap}, MaxConnections: 10000, BufferMiB: defaultBufferMiB,
 		DrainDelay: 5 * time.Second, Linger: 20 * time.Second,
 	}
 }

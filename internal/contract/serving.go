@@ -5,7 +5,8 @@ import (
 	"time"
 )
 
-const defaultPasswordOverlap = 90 * time.Second
+// DefaultPasswordOverlap is how long a replaced login still works.
+const DefaultPasswordOverlap = 90 * time.Second
 
 // Serving is how a member or a router faces its clients.
 type Serving struct {

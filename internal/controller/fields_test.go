@@ -62,8 +62,8 @@ var _ = Describe("A cache that has been edited equals a fresh install of its spe
 	It("has an edit for every field", func() {
 		for field := range reflect.TypeFor[cachev1alpha1.MemcachedSpec]().Fields() {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-			// The router cannot be added or removed, so it has specs of its own.
-			Expect(name).To(Or(BeKeyOf(edits), Equal("router")))
+			// The router cannot be removed, so it and the import have specs of their own.
+			Expect(name).To(Or(BeKeyOf(edits), BeElementOf("router", "import")))
 		}
 	})
 

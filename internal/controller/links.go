@@ -23,19 +23,24 @@ func (r *membersReconciler) syncLinks(ctx context.Context, informers client.Read
 			return err
 		}
 	}
-	pods, orders := make([]podlinks.Pod, len(linked)), frozen.Orders(state)
-	for i, pod := range linked {
-		pods[i] = podlinks.Pod{
-			UID:     pod.UID,
-			Address: control.Address(pod.Status.PodIP),
-			Orders:  orders[pod.UID],
+	keys, name := &corev1.Secret{}, resources.HandoverKeysName(cache)
+	if state.Routed {
+		name = resources.KeysName(cache)
+	}
+	// A plain cache has no such pod, and reading would start the watch of Secrets for nothing.
+	if len(linked) > 0 {
+		if err := informers.Get(ctx, client.ObjectKey{Namespace: cache.Namespace, Name: name}, keys); client.IgnoreNotFound(err) != nil {
+			return err
 		}
 	}
-	keys := &corev1.Secret{}
-	// A plain cache has no such pod, and reading would start the watch of Secrets for nothing.
-	if len(pods) > 0 {
-		if err := informers.Get(ctx, client.ObjectKey{Namespace: cache.Namespace, Name: resources.KeysName(cache)}, keys); client.IgnoreNotFound(err) != nil {
-			return err
+	pods, orders := make([]podlinks.Pod, len(linked)), frozen.Orders(state)
+	oldAccess, logins := resources.OldAccessIn(keys), resources.LoginsIn(keys)
+	for i, pod := range linked {
+		pods[i] = podlinks.Pod{UID: pod.UID, Address: control.Address(pod.Status.PodIP), Orders: orders[pod.UID]}
+		if members.IsRouter(pod) {
+			pods[i].Orders.Logins = logins
+		} else {
+			pods[i].Orders.OldAccess = oldAccess
 		}
 	}
 	r.links.Sync(client.ObjectKeyFromObject(cache), keys.Data, pods)

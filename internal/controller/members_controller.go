@@ -121,18 +121,25 @@ func (s *shared) memberState(
 	}
 	state.WrittenEpoch = s.writtenEpochs.get(client.ObjectKeyFromObject(cache))
 	state.Reports, state.Unresponsive = s.links.Reports(client.ObjectKeyFromObject(cache))
+	state.Routed = cache.Spec.Router != nil
 	if cache.UID != "" && deployment != nil && s.objects.Owns(cache, deployment) {
 		state.Origin.Deployment, state.Size = deployment.UID, int(resources.RunningSize(deployment))
 		state.Settings, state.Frozen = resources.RunningSettings(deployment), resources.MakesFrozenPods(deployment)
 		state.Gated, state.HandOver = members.HasGate(&deployment.Spec.Template.Spec), members.HandsOver(deployment)
+		// A router that was added to the spec may be held back.
+		state.Routed, state.Import = state.Routed && resources.HasRoutedMembers(cache, deployment), resources.RunningImport(deployment)
 	}
-	if state.Routed = cache.Spec.Router != nil; table != nil && s.objects.Owns(cache, table) {
+	if table != nil && s.objects.Owns(cache, table) {
 		state.Table = table
 	}
 	for i := range pods {
-		// A tutorial operator's pod lacks the label that a member's Service selects on.
-		if pods[i].Labels[cachev1alpha1.CacheLabel] != "" {
-			state.Pods = append(state.Pods, &pods[i])
+		switch pod := &pods[i]; {
+		case pod.Labels[cachev1alpha1.CacheLabel] == "":
+			// A tutorial operator's pod lacks the label that a member's Service selects on.
+		case state.Routed && resources.IsUnrouted(pod):
+			state.Unrouted = append(state.Unrouted, pod)
+		default:
+			state.Pods = append(state.Pods, pod)
 		}
 	}
 	for _, service := range slices.DeleteFunc(services, func(service *corev1.Service) bool { return service == nil }) {

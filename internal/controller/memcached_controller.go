@@ -224,6 +224,11 @@ func (r *MemcachedReconciler) writeStatus(ctx context.Context, objects *owned.Se
 	if fault := pairing.Fault; fault != nil {
 		seen.Faults = append(seen.Faults, status.Fault{Cause: status.Cause(*fault)})
 	}
+	cache.Status.Import, seen.Import, seen.ImportIsReady = importOf(pairing, stored, cache.Generation)
+	if seen.Import != nil && !synced.isApplied() {
+		// What the import has reached may be the step of an earlier spec.
+		seen.ImportIsReady = false
+	}
 	cache.Status.Members = state.Describe(pairing, stored.Members)
 	cache.Status.Selector = labels.Set(resources.ScaleSelector(cache, synced.Deployment)).String()
 	if synced.isApplied() {
@@ -237,6 +242,13 @@ func (r *MemcachedReconciler) writeStatus(ctx context.Context, objects *owned.Se
 		router.Move, router.LastMove = pairing.Move, pairing.LastMove
 		if pairing.TableLags && stored.Router != nil {
 			router.Move, router.LastMove = stored.Router.Move, stored.Router.LastMove
+		}
+		unsecured := state.Unsecured()
+		if resources.HasOptionalLogin(&cache.Spec) {
+			router.ConnectionsWithoutLogin = &unsecured.NoLogin
+		}
+		if resources.HasOptionalTLS(&cache.Spec) {
+			router.ConnectionsWithoutTLS = &unsecured.NoTLS
 		}
 	}
 	if !equality.Semantic.DeepEqual(stored, &cache.Status) {
@@ -260,6 +272,18 @@ func shortageOf(pairing members.Plan, stored *cachev1alpha1.MemcachedStatus) *st
 	default:
 		return &status.Cause{Reason: last.Reason, Message: last.Message}
 	}
+}
+
+// importOf goes by the last status while the table is not known.
+func importOf(pairing members.Plan, stored *cachev1alpha1.MemcachedStatus, generation int64) (_ *cachev1alpha1.ImportStatus, _ *status.Cause, isReady bool) {
+	if state := pairing.Import; state != nil {
+		return &state.ImportStatus, (*status.Cause)(&state.Fault), state.IsReady
+	}
+	last := meta.FindStatusCondition(stored.Conditions, cachev1alpha1.ConditionImportReady)
+	if last == nil || pairing.Members != nil || pairing.Waiting == "" {
+		return nil, nil, false
+	}
+	return stored.Import.DeepCopy(), &status.Cause{Reason: last.Reason, Message: last.Message}, last.Status == metav1.ConditionTrue && last.ObservedGeneration == generation
 }
 
 // soonest picks between two delays, of which zero means never.

@@ -17,8 +17,10 @@ import (
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/members"
 	"github.com/example/memcached-operator/internal/owned"
 	"github.com/example/memcached-operator/internal/resources"
+	"github.com/example/memcached-operator/internal/table"
 )
 
 // observation is all that a reconciliation reads of one cache.
@@ -71,13 +73,24 @@ func (o *observation) findObjects(ctx context.Context, objects *owned.Set, cache
 	if o.Keys, err = owned.Find[corev1.Secret](ctx, objects, resources.KeysName(cache)); err != nil {
 		return err
 	}
-	if cache.Spec.Router == nil {
-		o.Service, err = owned.Find[corev1.Service](ctx, objects, resources.ServiceName(cache))
+	if o.Service, err = owned.Find[corev1.Service](ctx, objects, resources.ServiceName(cache)); err != nil || cache.Spec.Router == nil {
+		return err
+	}
+	return o.findRouted(ctx, objects, cache)
+}
+
+func (o *observation) findRouted(ctx context.Context, objects *owned.Set, cache *cachev1alpha1.Memcached) (err error) {
+	if o.RouterService = o.Service; o.Service != nil && o.Service.Spec.ClusterIP == corev1.ClusterIPNone {
+		if o.RouterService, err = owned.FindKnown[corev1.Service](ctx, objects, resources.ConvertedServiceName(cache)); err != nil {
+			return err
+		}
+	}
+	if o.Binding, err = owned.FindKnown[corev1.Secret](ctx, objects, resources.BindingName(cache)); err != nil {
 		return err
 	}
 	// Asking the API server for a workload that the cache is not known to have would cost a read in every reconciliation.
 	name, findRouters, findNodeRouters := resources.RouterName(cache), owned.Find[appsv1.Deployment], owned.FindKnown[appsv1.DaemonSet]
-	if resources.IsPerNode(deployment) {
+	if resources.IsPerNode(o.Deployment) {
 		findRouters, findNodeRouters = owned.FindKnown[appsv1.Deployment], owned.Find[appsv1.DaemonSet]
 	}
 	if o.Routers, err = findRouters(ctx, objects, name); err != nil {
@@ -90,6 +103,11 @@ func (o *observation) findObjects(ctx context.Context, objects *owned.Set, cache
 		return err
 	}
 	o.table, err = owned.Find[corev1.ConfigMap](ctx, objects, resources.TableName(cache))
+	if o.Table = nil; o.table != nil && resources.IsConverting(o.Deployment) {
+		if stored, err := table.Decode([]byte(o.table.Data[members.TableKey])); err == nil {
+			o.Table = stored
+		}
+	}
 	return err
 }
 

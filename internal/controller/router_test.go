@@ -75,7 +75,7 @@ var _ = Describe("A routed cache", func() {
 	})
 
 	It("cannot lose its router, and a limit that is too small for one is named", func(ctx context.Context) {
-		Expect(TryPatchSpec(ctx, cache, "router: null")).To(MatchError(ContainSubstring("cannot be added or removed")))
+		Expect(TryPatchSpec(ctx, cache, "router: null")).To(MatchError(ContainSubstring("cannot be removed")))
 		PatchSpec(cache, "router: {resources: {limits: {memory: 64Mi}}}")
 		Eventually(Live(cache)).Should(BeDegraded("InvalidSpec", "spec.router.resources.limits.memory", "raise it to"))
 	})

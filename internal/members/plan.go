@@ -30,6 +30,8 @@ type Plan struct {
 	Fault *Fault
 	// Shortage is why members lack copies, or nil.
 	Shortage *Fault
+	// Import is nil where there is none.
+	Import *ImportState
 	// Recheck is how soon the plan changes if nothing else does, or zero for never.
 	Recheck time.Duration
 }
@@ -56,7 +58,9 @@ func Next(state State) Plan {
 	case state.Origin.Deployment == "":
 		return Plan{}
 	case state.Routed:
-		return planRouted(state)
+		plan := planRouted(state)
+		state.pairUnrouted(&plan)
+		return plan
 	case !state.Gated && len(state.Services) == 0:
 		return release(state)
 	}

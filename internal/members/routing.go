@@ -88,6 +88,7 @@ const spreadDelay = 15 * time.Second
 // cluster puts the State in the planner's terms. It has the plan made again when time alone changes them.
 func (r routing) cluster(plan *Plan) routed.Cluster {
 	c := routed.Cluster{Now: r.Now, Size: r.Size, Settings: r.Settings, Table: r.table, StartingSince: r.startingSince(), Nodes: r.Nodes, SpreadDelay: spreadDelay}
+	c.Import = r.Import
 	c.Hold = slices.ContainsFunc(r.oldRouters, func(pod *corev1.Pod) bool { return IsEnlisted(pod) && r.fate(plan, pod) < routed.Lost })
 	// The Deployment has counted on a spare whose gate is open, so that one goes first.
 	servers := slices.Clone(r.servers)

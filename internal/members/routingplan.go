@@ -42,7 +42,8 @@ func planRouted(state State) (plan Plan) {
 	}
 	r.describe(&plan, &cluster)
 	r.describeShortage(&plan, &cluster, decision)
-	if plan.Waiting == "" {
+	r.describeImport(&plan, &cluster)
+	if plan.Waiting == "" && !r.holdsUnrouted() {
 		r.admitSpares(&plan, &cluster)
 	}
 	return plan
@@ -193,7 +194,7 @@ func (r routing) planGate(plan *Plan, pod *corev1.Pod) {
 	switch index, own := r.inTable(pod); {
 	case r.Copies > 1 && IsGateOpen(pod) && (own.Filling || r.table.FindAbsent(string(pod.UID)) >= 0):
 		plan.Propose(&Step{Action: CloseGate, Pod: pod, Why: "it is not in sync"})
-	case index >= 0 && !own.Filling && own.Fence == nil && !IsGateOpen(pod) && !r.hasReplacedOldPod():
+	case index >= 0 && !own.Filling && own.Fence == nil && !IsGateOpen(pod) && !r.hasReplacedOldPod() && !r.holdsUnrouted():
 		plan.Propose(&Step{Action: OpenGate, Pod: pod, Member: index, Why: "it is a member"})
 	}
 }

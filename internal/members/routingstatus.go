@@ -35,7 +35,10 @@ func (r routing) describePrimary(plan *Plan, cluster *routed.Cluster, member *ca
 	if pod == nil {
 		return
 	}
-	member.Pod = pod.Name
+	if member.Pod = pod.Name; r.holdsUnrouted() && podstate.IsLive(pod) {
+		// Its gate is closed for the old pods' sake.
+		member.State = cachev1alpha1.MemberServing
+	}
 	fault := func(reason, format string) {
 		if plan.Fault == nil {
 			plan.Fault = &Fault{reason, fmt.Sprintf(format, member.Index, pod.Name)}
@@ -103,4 +106,14 @@ func (r routing) describeShortage(plan *Plan, cluster *routed.Cluster, decision 
 	case decision.TooFewNodes && len(short) > 0:
 		plan.Shortage = &Fault{cachev1alpha1.ReasonTooFewNodes, lack + ", since a member's copies never share a node: add nodes, or lower spec.router.copies"}
 	}
+}
+
+// Unsecured adds up the routers' counts, also of those that only serve their open connections.
+func (s State) Unsecured() (sum contract.Unsecured) {
+	for _, report := range s.Reports {
+		if report.Router != nil {
+			sum.NoLogin, sum.NoTLS = sum.NoLogin+report.Router.Unsecured.NoLogin, sum.NoTLS+report.Router.Unsecured.NoTLS
+		}
+	}
+	return sum
 }

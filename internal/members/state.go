@@ -33,6 +33,8 @@ type State struct {
 	// Size is the number of members that the Deployment keeps pods for.
 	Size int
 	table.Settings
+	// Import is nil where there should be none.
+	Import *table.ImportGoal
 	// Gated is true where the Deployment's new pods wait for a member.
 	Gated bool
 	// HandOver is true where the Deployment's new pods take over their predecessors' items.
@@ -41,6 +43,8 @@ type State struct {
 	Host func(member int) string
 	// Pods are those of both tiers.
 	Pods []*corev1.Pod
+	// Unrouted are, behind routers, those from before the cache had any. They are not among the Pods.
+	Unrouted []*corev1.Pod
 	// Dismisses tells of a replaced router whether it must close its connections. It may be nil.
 	Dismisses func(router *corev1.Pod) bool
 	// Routed is true of a cache with routers. It has a Table in place of Services, unless that is missing.

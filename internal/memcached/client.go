@@ -88,6 +88,11 @@ func (c *Client) dial(ctx context.Context) (net.Conn, error) {
 	return (&net.Dialer{Timeout: clientTimeout}).DialContext(ctx, "tcp", c.Address)
 }
 
+// Ask is Do for a connection that nothing else reads meanwhile. It leaves deadlines to the caller.
+func Ask(conn net.Conn, command string) (string, error) {
+	return ask(conn, bufio.NewReader(conn), command)
+}
+
 // Open returns a new connection that has logged in, and is the caller's to use and to close.
 func (c *Client) Open(ctx context.Context) (net.Conn, error) {
 	fresh := &Client{Address: c.Address, Login: c.Login, Dial: c.Dial, Timeout: c.Timeout}
@@ -114,20 +119,24 @@ func (c *Client) connect(ctx context.Context) error {
 	return err
 }
 
-func (c *Client) exchange(command string) (string, error) {
-	var reply strings.Builder
-	err := c.conn.SetDeadline(time.Now().Add(cmp.Or(c.Timeout, clientTimeout)))
-	if err == nil {
-		_, err = c.conn.Write([]byte(command + "\r\n"))
-	}
-	for more := true; more && err == nil; {
-		var line string
-		line, err = c.reader.ReadString('\n')
-		reply.WriteString(line)
-		more = strings.HasPrefix(line, "STAT ") || strings.HasPrefix(line, "VA ")
+func (c *Client) exchange(command string) (reply string, err error) {
+	if err = c.conn.SetDeadline(time.Now().Add(cmp.Or(c.Timeout, clientTimeout))); err == nil {
+		reply, err = ask(c.conn, c.reader, command)
 	}
 	if err != nil {
 		c.disconnect()
+	}
+	return reply, err
+}
+
+func ask(conn net.Conn, replies *bufio.Reader, command string) (string, error) {
+	var reply strings.Builder
+	_, err := conn.Write([]byte(command + "\r\n"))
+	for more := true; more && err == nil; {
+		var line string
+		line, err = replies.ReadString('\n')
+		reply.WriteString(line)
+		more = strings.HasPrefix(line, "STAT ") || strings.HasPrefix(line, "VA ")
 	}
 	return reply.String(), err
 }

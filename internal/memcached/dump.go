@@ -44,6 +44,9 @@ func (d *DumpedItem) ValueBytes() int64 {
 // ErrCrawlerBusy is for a dump that may succeed later: memcached makes one at a time, and none while its hash table grows.
 var ErrCrawlerBusy = errors.New("memcached's crawler is busy")
 
+// ErrDumpRefused is for a memcached that makes none.
+var ErrDumpRefused = errors.New("memcached refuses a dump")
+
 // Dump visits every item that is there from its start to its end. Only the walk by hash is complete under
 // traffic. While memcached waits for the reader it holds a lock that clients need, so visit must be quick.
 func (c *Client) Dump(ctx context.Context, visit func(*DumpedItem) error) error {
@@ -77,7 +80,7 @@ func ReadDump(conn net.Conn, visit func(*DumpedItem) error) error {
 		case !bytes.HasPrefix(line, []byte("key=")):
 			// The line is not quoted, since it may have a key.
 			word, _, _ := bytes.Cut(line, []byte(" "))
-			return fmt.Errorf("memcached answered %.12q to a dump", word)
+			return fmt.Errorf("%w, with %.12q", ErrDumpRefused, word)
 		default:
 			if err := errors.Join(item.parse(line), visit(&item)); err != nil {
 				return err

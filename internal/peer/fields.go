@@ -78,7 +78,7 @@ func (m *Request) fields(c *codec) {
 	numbers(c, &m.Epoch)
 	numbers(c, &m.Number, &m.Attempt, &m.Floor)
 	numbers(c, &m.Deadline, &m.Delay)
-	c.flags(&m.Repeat, &m.Overflow)
+	c.flags(&m.Repeat, &m.Overflow, &m.Replaces)
 	c.key(&m.Key)
 	c.bytes(&m.Command)
 	c.bytes(&m.Data)
@@ -120,6 +120,7 @@ func (m *Follow) fields(c *codec) {
 
 func (m *Entry) fields(c *codec) {
 	numbers(c, &m.Kind)
+	numbers(c, &m.Mark)
 	numbers(c, &m.Term, &m.Epoch)
 	numbers(c, &m.Number, &m.Committed, &m.Floor, &m.Item.Flags, &m.Item.TTL, &m.Item.Token)
 	numbers(c, &m.Delay)
@@ -134,7 +135,7 @@ func (m *Entry) fields(c *codec) {
 		c.bytes(&reply.Text)
 	}
 	hasKey := m.Kind == Effect || m.Kind == Fill || m.Kind == Repair
-	c.require(m.Kind <= Synced && hasKey == (len(m.Key) > 0))
+	c.require(m.Kind <= Synced && m.Mark <= Replaced && hasKey == (len(m.Key) > 0))
 }
 
 func (m *Ack) fields(c *codec) {

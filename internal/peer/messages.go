@@ -77,6 +77,8 @@ type Request struct {
 	Number, Attempt, Floor uint64
 	// Repeat is set where an earlier attempt may have been applied.
 	Repeat bool
+	// Replaces is set on a write whose client takes the old value to be gone, whatever the reply.
+	Replaces bool
 	// Deadline, on the agent's clock, is the earliest that the router may give up.
 	Deadline time.Duration
 
@@ -97,6 +99,9 @@ type Result struct {
 	Reply  []byte
 	Tokens uint64
 }
+
+// NoReply is the Reply to a request that an old server has not answered. The agent sees to what is left to do.
+const NoReply = "-"
 
 // Ping asks for a permit. It also says that the router has done what the Recall of Round asked.
 type Ping struct {
@@ -182,6 +187,7 @@ type Entry struct {
 
 	Key  []byte
 	Item Item
+	Mark Mark
 	// Cold marks a Fill whose item is on the primary's disk.
 	Cold bool
 	// Replies are those of the writes that led to this state. Floor is from the last one's Request.
@@ -193,6 +199,20 @@ type Entry struct {
 	// Epoch is, with a Key, that of the primary's table.
 	Epoch int64
 }
+
+// Mark is what a key still needs of its old server, in an import. Each takes in those before it.
+type Mark uint8
+
+const (
+	// Settled needs nothing.
+	Settled Mark = iota
+	// Uncopied must be read there again.
+	Uncopied
+	// Unsure has a write that may still be on its way there.
+	Unsure
+	// Replaced must be deleted there, since that write's client takes the old value to be gone.
+	Replaced
+)
 
 // Item is a key's state.
 type Item struct {
@@ -216,7 +236,8 @@ type Reply struct {
 	// Primary is the run that the router's floors for this write go to.
 	Primary      table.Run
 	Hash, Tokens uint64
-	Text         []byte
+	// Text is empty where an earlier one is to be forgotten.
+	Text []byte
 }
 
 // Ack tells a primary how far its follower has come.

@@ -53,6 +53,29 @@ func say(out io.Writer, text string) {
 	_, _ = io.WriteString(out, p.text.String())
 }
 
+func (p *page) addImport(status *cachev1alpha1.ImportStatus) {
+	if status == nil {
+		return
+	}
+	text := string(status.Step)
+	if status.Step == cachev1alpha1.ImportCopy {
+		text += fmt.Sprintf(", %d items copied, %d to go", status.Items, status.Remaining)
+	}
+	if percent := status.HitsFromOldServersPercent; percent != nil {
+		text += fmt.Sprintf(", %d%% of hits from the old servers", *percent)
+	}
+	p.line("Import:", text)
+	p.line("Still connected there:", cmp.Or(strings.Join(status.Connected, ", "), "none seen"))
+	p.line("Still writing there:", cmp.Or(strings.Join(status.Writers, ", "), "none seen"))
+}
+
+// addUnsecured takes nil for what is not optional.
+func (p *page) addUnsecured(label string, connections *int32) {
+	if connections != nil {
+		p.line(label, fmt.Sprintf("%d connections would be refused", *connections))
+	}
+}
+
 func (r Report) print(out io.Writer, now time.Time) error {
 	var p page
 	p.line("Name:", r.Name)
@@ -77,6 +100,11 @@ func (r Report) print(out io.Writer, now time.Time) error {
 	}
 	if r.Router != nil && r.Router.LastMove != nil {
 		p.line("Last move:", describeMove(r.Router.LastMove))
+	}
+	p.addImport(r.Import)
+	if r.Router != nil {
+		p.addUnsecured("Without a login:", r.Router.ConnectionsWithoutLogin)
+		p.addUnsecured("Without TLS:", r.Router.ConnectionsWithoutTLS)
 	}
 
 	p.line()

@@ -32,7 +32,9 @@ type Report struct {
 	Endpoints  []string           `json:"endpoints,omitempty"`
 	Binding    string             `json:"binding,omitempty"`
 	// Router is the Memcached's status.router.
-	Router   *cachev1alpha1.RouterStatus `json:"router,omitempty"`
+	Router *cachev1alpha1.RouterStatus `json:"router,omitempty"`
+	// Import is its status.import.
+	Import   *cachev1alpha1.ImportStatus `json:"import,omitempty"`
 	Members  []Row                       `json:"members"`
 	Routers  []Row                       `json:"routers,omitempty"`
 	Warnings []string                    `json:"warnings,omitempty"`
@@ -85,6 +87,7 @@ func (s snapshot) outline() Report {
 	report := Report{
 		Name: s.Name, Namespace: s.Namespace, Mode: modeOf(s.Spec), Size: resources.Size(s.Memcached), Copies: resources.Copies(s.Memcached), Members: []Row{},
 		Conditions: append([]metav1.Condition{}, status.Conditions...), Discovery: status.Discovery, Endpoints: status.Endpoints, Router: status.Router,
+		Import: status.Import,
 	}
 	if status.Binding != nil {
 		report.Binding = status.Binding.Name

@@ -34,7 +34,7 @@ func (b *builder) addresses() Addresses {
 // binding tells an application how to connect, as the Service Binding specification has it. It is
 // nil without stable addresses or routers.
 func (b *builder) binding() *corev1.Secret {
-	if !b.hasBinding() {
+	if !b.hasBinding() || b.keepsOldBinding() {
 		return nil
 	}
 	endpoints := b.endpoints()
@@ -76,7 +76,7 @@ func bindCredentials(data map[string][]byte, references secretReferences, facts 
 
 // discovery is the name whose SRV records list the cache's servers.
 func (b *builder) discovery() string {
-	service := ServiceName(b.owner)
+	service := b.addressName()
 	if b.spec.StableAddresses {
 		service = membersServiceName(b.owner)
 	}
@@ -92,7 +92,7 @@ func (b *builder) endpoints() []string {
 			endpoints = append(endpoints, net.JoinHostPort(b.env.MemberHost(b.owner, index), b.port()))
 		}
 	case size == 1 || b.isRouted():
-		endpoints = []string{net.JoinHostPort(b.env.serviceHost(ServiceName(b.owner), b.owner.Namespace), b.port())}
+		endpoints = []string{net.JoinHostPort(b.env.serviceHost(b.addressName(), b.owner.Namespace), b.port())}
 	}
 	return endpoints
 }

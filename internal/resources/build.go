@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/table"
 )
 
 // Object is any object of the API.
@@ -34,12 +35,14 @@ type Live struct {
 	Routers     *appsv1.Deployment
 	NodeRouters *appsv1.DaemonSet
 	RouterPods  []corev1.Pod
-	// Service is the one of ServiceName.
-	Service *corev1.Service
+	// Service is the one of ServiceName, and RouterService the routers', which is mostly the same.
+	Service, RouterService *corev1.Service
+	// Table is needed only while the cache imports from its own pods.
+	Table *table.Table
 	// Members has an entry for each of MemberServiceNames.
 	Members []*corev1.Service
-	// Keys is the Secret of KeysName.
-	Keys *corev1.Secret
+	// Keys is the Secret of KeysName, and Binding a routed cache's of BindingName.
+	Keys, Binding *corev1.Secret
 	// Namespace is needed only where the cluster assigns UIDs.
 	Namespace *corev1.Namespace
 }
@@ -83,18 +86,24 @@ func Build(owner *cachev1alpha1.Memcached, env Environment, live Live) (*Desired
 		return nil, &InvalidError{cachev1alpha1.ReasonInvalidSpec, errs.ToAggregate()}
 	}
 	var err error
-	if b.secrets, err = referencesOf(b.spec).read(live.Secrets, live.Now); err != nil {
+	if b.secrets, err = referencesOf(b.spec).read(live.Secrets, live.Now); err == nil {
+		b.oldAccess, err = b.readOldAccess()
+	}
+	if err != nil {
 		return nil, &InvalidError{cachev1alpha1.ReasonInvalidSecret, err}
 	}
 
 	deployment := b.deployment()
-	keys, rotateIn := b.keysSecret()
+	keys, holdsFor := b.keysSecret()
+	if port, until := b.previousPort(); port != 0 {
+		holdsFor = min(holdsFor, until.Sub(live.Now))
+	}
 	firstMembers, laterMembers := b.memberServices()
 	memberIPs, complete := b.memberIPs()
-	desired := &Desired{Incomplete: !complete, HoldsFor: rotateIn, Addresses: b.addresses()}
+	desired := &Desired{Incomplete: !complete, HoldsFor: holdsFor, Addresses: b.addresses()}
 	desired.Objects = slices.Concat(
 		// What the pods need comes before them.
-		Present(firstMembers...), Present(keys), Present(b.table()), Present(b.networkPolicies()...),
+		Present(firstMembers...), Present(keys), Present(b.table()), Present(b.networkPolicies()...), Present(b.convertedService()),
 		Present(deployment), Present(b.routerDeployment()), Present(b.nodeRouters()), Present(b.disruptionBudgets()...), Present(b.service()), Present(b.metricsService()),
 		Present(laterMembers...), Present(b.membersService()), Present(b.membersSlice(memberIPs)), Present(b.membersEndpoints(memberIPs)),
 		Present(b.binding()), Present(b.serviceMonitor()), Present(b.prometheusRule()),
@@ -102,7 +111,7 @@ func Build(owner *cachev1alpha1.Memcached, env Environment, live Live) (*Desired
 	if revisionOf(deployment.Annotations) == 1 {
 		desired.MemoryNeed = b.memoryNeed
 	}
-	desired.Keep = append(Present(b.keysInUse()), b.outgoingRouters()...)
+	desired.Keep = slices.Concat(Present(b.keysInUse()), b.outgoingRouters(), b.oldAddresses())
 	if !complete {
 		desired.Keep = append(desired.Keep, b.memberRecords()...)
 	}

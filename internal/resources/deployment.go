@@ -16,8 +16,8 @@ const progressDeadlineSeconds = 600
 // deployment is the cache's workload. It keeps the live one's selector, which cannot change.
 func (b *builder) deployment() *appsv1.Deployment {
 	deployment := b.keepingPods(tier{b.live.Deployment, b.deploymentAt})
-	if b.isUpdating() {
-		// Until the old routers have exited no item can move, and each new pod carries the writes of an old member.
+	if b.isUpdating() || b.conversion != nil {
+		// The new pods serve from the old ones, so none of those can end before all of these run.
 		deployment.Spec.Strategy = oneAtATime(true)
 		deployment.Spec.Strategy.RollingUpdate.MaxSurge = new(intstr.FromString("100%"))
 	}

@@ -30,11 +30,16 @@ func KeysName(owner *cachev1alpha1.Memcached) string {
 	if owner.Spec.Router != nil {
 		return objectName(owner.Name, "-keys")
 	}
+	return HandoverKeysName(owner)
+}
+
+// HandoverKeysName is KeysName for the pods with handover, also once their cache has a router.
+func HandoverKeysName(owner *cachev1alpha1.Memcached) string {
 	return objectName(owner.Name, "-handover")
 }
 
 // keysSecret holds the pods' keys, and is nil where they need none. It keeps the live ones, and rotates
-// them by one place when they are due. It also returns how soon they next are.
+// them by one place when they are due. It also returns how soon it next changes.
 func (b *builder) keysSecret() (*corev1.Secret, time.Duration) {
 	if !HasKeys(b.owner) {
 		return nil, 0
@@ -55,12 +60,20 @@ func (b *builder) keysSecret() (*corev1.Secret, time.Duration) {
 	if err != nil || now.Sub(renewed) >= keyLifetime {
 		previous, current, next, renewed = current, next, b.live.NewKey(), now
 	}
-	return &corev1.Secret{
+	secret := &corev1.Secret{
 		ObjectMeta: b.objectMeta(KeysName(b.owner), cachev1alpha1.Metadata{
 			Annotations: map[string]string{renewedAnnotation: renewed.UTC().Format(time.RFC3339), issuedForAnnotation: b.owner.Namespace},
 		}),
 		Data: map[string][]byte{contract.PreviousKey: previous, contract.CurrentKey: current, contract.NextKey: next},
-	}, renewed.Add(keyLifetime).Sub(now)
+	}
+	if b.oldAccess != nil {
+		secret.Data[oldAccessKey] = mustMarshal(b.oldAccess)
+	}
+	logins, holdsFor := b.overlappingLogins()
+	if len(logins) > 0 {
+		secret.Data[loginsKey] = mustMarshal(logins)
+	}
+	return secret, cmp.Or(holdsFor, renewed.Add(keyLifetime).Sub(now))
 }
 
 // keysInUse names the keys' Secret until the last pod with handover is gone, since one of those may
@@ -69,5 +82,5 @@ func (b *builder) keysInUse() *corev1.Secret {
 	if !slices.ContainsFunc(b.live.Pods, func(pod corev1.Pod) bool { return pod.Annotations[cachev1alpha1.HandoverAnnotation] != "" }) {
 		return nil
 	}
-	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: KeysName(b.owner)}}
+	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: HandoverKeysName(b.owner)}}
 }

@@ -33,9 +33,13 @@ func MemberServiceNames(owner *cachev1alpha1.Memcached) (names []string) {
 		return nil
 	}
 	for index := range int(Size(owner)) {
-		names = append(names, serviceName(owner.Name, "-"+memberHostname(index)))
+		names = append(names, memberServiceName(owner, index))
 	}
 	return names
+}
+
+func memberServiceName(owner *cachev1alpha1.Memcached, index int) string {
+	return serviceName(owner.Name, "-"+memberHostname(index))
 }
 
 // memberServices hold the members' lasting IPs. They have no selector here: pairing sets it.

@@ -132,10 +132,10 @@ func CouldBeOf(owner *cachev1alpha1.Memcached, object Object) bool {
 	names := []string{owner.Name, RouterName(owner), TableName(owner)}
 	switch object.(type) {
 	case *corev1.Secret:
-		names = []string{BindingName(owner), KeysName(owner)}
+		names = []string{BindingName(owner), KeysName(owner), HandoverKeysName(owner)}
 	case *corev1.Service:
 		names = []string{
-			ServiceName(owner), membersServiceName(owner), metricsServiceName(owner),
+			ServiceName(owner), ConvertedServiceName(owner), membersServiceName(owner), metricsServiceName(owner),
 			serviceName(owner.Name, "-member-"+object.GetLabels()[cachev1alpha1.MemberLabel]),
 		}
 	case *discoveryv1.EndpointSlice, *LegacyEndpoints:

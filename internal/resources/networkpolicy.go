@@ -47,6 +47,13 @@ func (b *builder) networkPolicies() []*networkingv1.NetworkPolicy {
 			// New members speak for the old ones.
 			readers = fromBoth
 		}
+		if b.conversion != nil {
+			// The old pods have their clients still, and may lack the component's label. The members ask for a login of their own.
+			readers, servers = slices.Concat(fromBoth, allowed.AllowFrom), b.labelSelector()
+			servers.MatchExpressions = []metav1.LabelSelectorRequirement{
+				{Key: cachev1alpha1.ComponentLabel, Operator: metav1.LabelSelectorOpNotIn, Values: []string{cachev1alpha1.RouterComponent}},
+			}
+		}
 		return []*networkingv1.NetworkPolicy{
 			policy(b.owner.Name, servers, readers, slices.Concat(fromBoth, b.operatorPeers())),
 			policy(RouterName(b.owner), routers, allowed.AllowFrom, b.operatorPeers()),

@@ -44,14 +44,12 @@ func (b *builder) isPerNode() bool {
 	case b.live.Routers != nil:
 		return false
 	}
-	return b.live.NodeRouters != nil || !b.hasRoutedMembers()
+	return b.live.NodeRouters != nil || !HasRoutedMembers(b.owner, b.live.Deployment)
 }
 
-// hasRoutedMembers tells an existing cache from a new one, even where its routers' workload has been deleted.
-func (b *builder) hasRoutedMembers() bool {
-	return b.live.Deployment != nil && slices.ContainsFunc(b.live.Deployment.Spec.Template.Spec.Volumes, func(volume corev1.Volume) bool {
-		return volume.Secret != nil && volume.Secret.SecretName == KeysName(b.owner)
-	})
+// HasRoutedMembers is false of the Deployment, which may be nil, of a cache that is yet to get the router in its spec.
+func HasRoutedMembers(owner *cachev1alpha1.Memcached, live *appsv1.Deployment) bool {
+	return live != nil && secretVolumes(&live.Spec.Template.Spec)[keysVolume] == KeysName(owner)
 }
 
 // AsDeployment lets a DaemonSet, or nil, keep its pods and take updates by a Deployment's rules.
@@ -133,9 +131,15 @@ func MustCloseConnections(owner *cachev1alpha1.Memcached, router *corev1.Pod) bo
 		return true
 	}
 	restarted := owner.Spec.Router.PodTemplate.Annotations[cachev1alpha1.RestartedAnnotation]
-	had := strings.Split(router.Annotations[demandsAnnotation], ",")
+	had, required := strings.Split(router.Annotations[demandsAnnotation], ","), owner.Spec
+	if HasOptionalLogin(&required) {
+		required.Auth = nil
+	}
+	if HasOptionalTLS(&required) {
+		required.TLS = nil
+	}
 	return restarted != "" && restarted != router.Annotations[cachev1alpha1.RestartedAnnotation] ||
-		slices.ContainsFunc((&builder{spec: &owner.Spec}).demands(), func(demand string) bool { return !slices.Contains(had, demand) })
+		slices.ContainsFunc((&builder{spec: &required}).demands(), func(demand string) bool { return !slices.Contains(had, demand) })
 }
 
 // outgoingRouters names the workload that the cache is leaving, until the one that follows it serves.

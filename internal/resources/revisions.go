@@ -113,7 +113,7 @@ func (b *builder) keepingPods(t tier) *appsv1.Deployment {
 // frozenRecords is nil unless a routed cache is to stay as 0.2.0 made it. Its routers and members work only
 // with each other, so a change to either tier updates both, and one that is missing gets the other's image.
 func (b *builder) frozenRecords() (images map[string]string) {
-	if !b.isRouted() || Copies(b.owner) > 1 || b.spec.Router.Timeout != nil || b.isPerNode() {
+	if !b.isRouted() || b.needsNewPods() {
 		return nil
 	}
 	for _, t := range []tier{{b.live.Deployment, b.deploymentAt}, {b.live.Routers, b.routerDeploymentAt}} {
@@ -131,10 +131,15 @@ func (b *builder) frozenRecords() (images map[string]string) {
 	return images
 }
 
+// needsNewPods is true of a routed cache's spec that has anything which the pods of 0.2.0 cannot do.
+func (b *builder) needsNewPods() bool {
+	return Copies(b.owner) > 1 || b.spec.Router.Timeout != nil || b.isPerNode() || b.spec.Import != nil || HasOptionalLogin(b.spec) || HasOptionalTLS(b.spec)
+}
+
 // isUpdating is true while a routed cache has members of 0.2.0 that are to be replaced.
 func (b *builder) isUpdating() bool {
 	return b.isRouted() && b.frozenRecords() == nil && slices.ContainsFunc(b.live.Pods, func(pod corev1.Pod) bool {
-		return IsFrozen(&pod) && pod.Annotations[cachev1alpha1.ControlAnnotation] != "" && !podstate.HasEnded(&pod)
+		return IsFrozen(&pod) && !IsUnrouted(&pod) && !podstate.HasEnded(&pod)
 	})
 }
 

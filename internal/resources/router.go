@@ -31,6 +31,19 @@ func TableName(owner *cachev1alpha1.Memcached) string {
 	return objectName(owner.Name, "-table")
 }
 
+// ConvertedServiceName names the routers' Service of a cache that ran before it had any.
+func ConvertedServiceName(owner *cachev1alpha1.Memcached) string {
+	return serviceName(owner.Name, "-router")
+}
+
+// addressName names the Service that clients should use.
+func (b *builder) addressName() string {
+	if b.isConverted() {
+		return ConvertedServiceName(b.owner)
+	}
+	return ServiceName(b.owner)
+}
+
 func metricsServiceName(owner *cachev1alpha1.Memcached) string {
 	return serviceName(owner.Name, "-metrics")
 }
@@ -201,7 +214,7 @@ func (b *builder) followTable(pod *corev1.PodSpec, stateDir string) contract.Pod
 func (b *builder) routerService() *corev1.Service {
 	given := b.spec.Router.Service.DeepCopy()
 	service := &corev1.Service{
-		ObjectMeta: b.objectMeta(ServiceName(b.owner), cachev1alpha1.Metadata{
+		ObjectMeta: b.objectMeta(b.addressName(), cachev1alpha1.Metadata{
 			Labels: merged(b.spec.Service.Labels, given.Labels), Annotations: merged(b.spec.Service.Annotations, given.Annotations),
 		}),
 		Spec: corev1.ServiceSpec{
@@ -215,6 +228,7 @@ func (b *builder) routerService() *corev1.Service {
 	}
 	service.Spec.Ports[0].NodePort = given.NodePort
 	service.Spec.TrafficDistribution = b.trafficDistribution()
+	b.overlapPorts(service)
 	return service
 }
 

@@ -51,6 +51,8 @@ func SecretNames(owner *cachev1alpha1.Memcached, live Live) []string {
 	for _, references := range []secretReferences{referencesOf(&owner.Spec), mountedBy(cmp.Or(live.RouterWorkload(), live.Deployment))} {
 		names.Insert(string(references.certificate), string(references.clientCA), string(references.login))
 	}
+	old := importReferencesOf(owner.Spec.Import, conversionOf(owner, live))
+	names.Insert(string(old.login), string(old.authorities), string(old.certificate), string(old.pinned))
 	return sets.List(names.Delete(""))
 }
 
@@ -66,25 +68,26 @@ type secretFacts struct {
 
 // read takes the facts from every good Secret, and returns the fault of the first that is not.
 func (r secretReferences) read(found map[string]*corev1.Secret, now time.Time) (facts secretFacts, fault error) {
-	for _, reference := range []struct {
-		name        cachev1alpha1.SecretName
-		field, keys string
-		read        func(credentials.Data, time.Time) error
-	}{
-		{r.certificate, "spec.tls.secretName", "tls.crt and tls.key", facts.readCertificate},
-		{r.clientCA, "spec.tls.clientCASecretName", "ca.crt", facts.readAuthorities},
-		{r.login, "spec.auth.secretName", "username and password", facts.readLogin},
-	} {
-		if reference.name == "" {
-			continue
-		}
-		if secret, exists := found[string(reference.name)]; !exists {
-			fault = cmp.Or(fault, fmt.Errorf("%s: Secret %s does not exist: create it, with %s", reference.field, reference.name, reference.keys))
-		} else if err := reference.read(secret.Data, now); err != nil {
-			fault = cmp.Or(fault, fmt.Errorf("%s: in Secret %s, %w", reference.field, reference.name, err))
+	fault = cmp.Or(
+		readSecret(found, r.certificate, "spec.tls.secretName", "tls.crt and tls.key", func(data credentials.Data) error { return facts.readCertificate(data, now) }),
+		readSecret(found, r.clientCA, "spec.tls.clientCASecretName", "ca.crt", facts.readAuthorities),
+		readSecret(found, r.login, "spec.auth.secretName", "username and password", facts.readLogin),
+	)
+	return facts, fault
+}
+
+// readSecret does nothing where there is no name. Its error names the field and the fix.
+func readSecret(found map[string]*corev1.Secret, name cachev1alpha1.SecretName, field, keys string, read func(credentials.Data) error) error {
+	switch secret, exists := found[string(name)]; {
+	case name == "":
+	case !exists:
+		return fmt.Errorf("%s: Secret %s does not exist: create it, with %s", field, name, keys)
+	default:
+		if err := read(secret.Data); err != nil {
+			return fmt.Errorf("%s: in Secret %s, %w", field, name, err)
 		}
 	}
-	return facts, fault
+	return nil
 }
 
 func (f *secretFacts) readCertificate(data credentials.Data, now time.Time) error {
@@ -98,7 +101,7 @@ func (f *secretFacts) readCertificate(data credentials.Data, now time.Time) erro
 	return err
 }
 
-func (f *secretFacts) readAuthorities(data credentials.Data, _ time.Time) error {
+func (f *secretFacts) readAuthorities(data credentials.Data) error {
 	authorities, err := data.Authorities()
 	for _, authority := range authorities {
 		// A CA that is renewed with the same name and key is the same CA.
@@ -107,7 +110,7 @@ func (f *secretFacts) readAuthorities(data credentials.Data, _ time.Time) error 
 	return err
 }
 
-func (f *secretFacts) readLogin(data credentials.Data, _ time.Time) (err error) {
+func (f *secretFacts) readLogin(data credentials.Data) (err error) {
 	f.login, err = data.Login()
 	return err
 }

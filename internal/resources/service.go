@@ -19,7 +19,18 @@ func (b *builder) service() *corev1.Service {
 	if b.isRouted() {
 		return b.routerService()
 	}
-	service := &corev1.Service{
+	service := b.headlessService()
+	if b.spec.Handover.Enabled && b.canSelectServing() {
+		service.Spec.Selector[cachev1alpha1.ServingLabel] = "true"
+	}
+	if b.spec.Metrics.Enabled {
+		service.Spec.Ports = append(service.Spec.Ports, servicePort(metricsPortName, metricsPort, "http"))
+	}
+	return service
+}
+
+func (b *builder) headlessService() *corev1.Service {
+	return &corev1.Service{
 		ObjectMeta: b.objectMeta(ServiceName(b.owner), b.spec.Service),
 		Spec: corev1.ServiceSpec{
 			Type:      corev1.ServiceTypeClusterIP,
@@ -28,13 +39,6 @@ func (b *builder) service() *corev1.Service {
 			Ports:     b.cachePorts(),
 		},
 	}
-	if b.spec.Handover.Enabled && b.canSelectServing() {
-		service.Spec.Selector[cachev1alpha1.ServingLabel] = "true"
-	}
-	if b.spec.Metrics.Enabled {
-		service.Spec.Ports = append(service.Spec.Ports, servicePort(metricsPortName, metricsPort, "http"))
-	}
-	return service
 }
 
 // canSelectServing is true once leaving out the spare, which is ready with no memcached in it, would

@@ -84,6 +84,8 @@ func (b *builder) validateRouter() field.ErrorList {
 		metavalidation.ValidateLabels(router.PodTemplate.NodeSelector, path.Child("podTemplate", "nodeSelector")),
 		b.validateSidecars(router.PodTemplate, path.Child("podTemplate")),
 		b.validateCopies(),
+		b.validateConversion(),
+		b.validateImport(),
 		errs,
 	)
 }

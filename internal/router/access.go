@@ -2,11 +2,9 @@ package router
 
 import (
 	"context"
-	"crypto/sha256"
 	"crypto/subtle"
 	"crypto/tls"
 	"crypto/x509"
-	"fmt"
 	"log/slog"
 	"slices"
 	"sync/atomic"
@@ -21,32 +19,19 @@ import (
 
 // access is what the user's Secrets ask of clients. A change to it closes no connection.
 type access struct {
-	tls     atomic.Pointer[tls.Config]
-	logins  atomic.Pointer[[]login]
-	overlap time.Duration
-	metrics *pod.SecretMetrics
-}
-
-type login struct {
-	digest [sha256.Size]byte
-	// until is zero for the current login.
-	until time.Time
-}
-
-func (l login) expired() bool {
-	return !l.until.IsZero() && time.Now().After(l.until)
-}
-
-// digestOf makes logins of any length take the same time to compare.
-func digestOf(username, password []byte) [sha256.Size]byte {
-	return sha256.Sum256(fmt.Appendf(nil, "%d:%s%s", len(username), username, password))
+	tls atomic.Pointer[tls.Config]
+	// logins are from the mounted Secret, and ordered from the operator.
+	logins, ordered atomic.Pointer[[]contract.Login]
+	overlap         time.Duration
+	metrics         *pod.SecretMetrics
 }
 
 // followSecrets reads the Secrets, and keeps up with them until ctx ends.
 func followSecrets(ctx context.Context, config contract.RouterConfig, registry *prometheus.Registry, log *slog.Logger) (*access, error) {
 	a := &access{overlap: config.PasswordOverlap, metrics: pod.NewSecretMetrics(registry, "memcached_router")}
 	a.tls.Store(&tls.Config{MinVersion: tls.VersionTLS12, DynamicRecordSizingDisabled: true, SessionTicketsDisabled: true})
-	a.logins.Store(new([]login))
+	a.logins.Store(new([]contract.Login))
+	a.ordered.Store(new([]contract.Login))
 	secrets := slices.DeleteFunc([]*pod.Secret{
 		{Name: "tls", Dir: config.TLSDir, Keys: []string{credentials.CertificateKey, credentials.PrivateKeyKey}, Install: a.installCertificate},
 		{Name: "client-ca", Dir: config.ClientCADir, Keys: []string{credentials.CAKey}, Install: a.installAuthorities},
@@ -110,18 +95,19 @@ func (a *access) installLogin(_ context.Context, data credentials.Data, _ bool) 
 	if err != nil {
 		return err
 	}
-	logins := slices.DeleteFunc(slices.Clone(*a.logins.Load()), login.expired)
+	now := time.Now()
+	logins := slices.DeleteFunc(slices.Clone(*a.logins.Load()), func(known contract.Login) bool { return known.HasExpired(now) })
 	if len(logins) > 0 {
-		logins[len(logins)-1].until = time.Now().Add(a.overlap)
+		logins[len(logins)-1].Until = now.Add(a.overlap).UnixMilli()
 	}
-	logins = append(logins, login{digest: digestOf([]byte(current.Username), []byte(current.Password))})
+	logins = append(logins, contract.Login{Digest: contract.DigestOfLogin([]byte(current.Username), []byte(current.Password))})
 	a.logins.Store(&logins)
 	return nil
 }
 
 func (a *access) accepts(username, password []byte) bool {
-	given := digestOf(username, password)
-	return slices.ContainsFunc(*a.logins.Load(), func(known login) bool {
-		return subtle.ConstantTimeCompare(given[:], known.digest[:]) == 1 && !known.expired()
+	given := []byte(contract.DigestOfLogin(username, password))
+	return slices.ContainsFunc(slices.Concat(*a.logins.Load(), *a.ordered.Load()), func(known contract.Login) bool {
+		return subtle.ConstantTimeCompare(given, []byte(known.Digest)) == 1 && !known.HasExpired(time.Now())
 	})
 }

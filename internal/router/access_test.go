@@ -143,3 +143,38 @@ var _ = Describe("A router", func() {
 		Expect(string(router.Log.Contents())).To(And(ContainSubstring("does not have that run"), ContainSubstring("not a pod of this cache")))
 	})
 })
+
+var _ = Describe("A router whose login and TLS are optional", func() {
+	It("admits every kind of client on one port, counts them, and closes only those that fall short once required", func() {
+		authority := pki.NewAuthority()
+		router.Router.AuthDir, router.Router.TLSDir = router.Mount("auth", pki.Login("app", "first")), router.Mount("tls", authority.Issue("cache").Secret())
+		cache.OptionalLogin, cache.OptionalTLS = true, true
+		serve(1)
+		cache.Operate()
+		secure := authority.ClientConfig("cache", nil)
+		var clients []conversation
+		for _, access := range []realmemcached.Access{{}, {TLS: secure}, {Login: "app first"}, {TLS: secure, Login: "app first"}} {
+			c := connectWith(access, router.Address())
+			Expect(c.say(set("a", "two words"), "get a")).To(Equal(append([]string{"STORED"}, hit("a", "two words")...)))
+			clients = append(clients, c)
+		}
+		bySASL := connectWith(realmemcached.Access{TLS: secure}, router.Address())
+		Expect(bySASL.call(saslLogin("app", "first")).Status).To(BeZero())
+		Expect(bySASL.call(packet{Key: "a"}).Value).To(Equal("two words"))
+		Expect(router.Metric(`memcached_router_unsecured_connections{lacks="login"}`)).To(BeEquivalentTo(2))
+		Expect(router.Metric(`memcached_router_unsecured_connections{lacks="tls"}`)).To(BeEquivalentTo(2))
+		Expect(router.Metric(`memcached_router_unsecured_connections_total{lacks="login"}`)).To(BeEquivalentTo(2))
+		Expect(connectTo(cache.Member(0)).say("stats")).To(ContainElement("STAT curr_items 1"), "no login is stored as an item")
+
+		cache.Change(func(settings *table.Settings) { settings.OptionalLogin = false })
+		clients[0].expectClosed()
+		clients[1].expectClosed()
+		Expect(clients[2].say("get absent")).To(Equal(miss))
+		cache.Change(func(settings *table.Settings) { settings.OptionalTLS = false })
+		clients[2].expectClosed()
+		Expect(clients[3].say("get absent")).To(Equal(miss))
+		Expect(bySASL.call(packet{Key: "a"}).Value).To(Equal("two words"))
+		Expect(realmemcached.Access{Login: "app first"}.Ping(router.Address())).NotTo(Succeed())
+		Expect(realmemcached.Access{TLS: secure}.Ping(router.Address())).NotTo(Succeed())
+	})
+})

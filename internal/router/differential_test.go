@@ -27,6 +27,8 @@ type script struct {
 	prefix string
 	// malformed adds bad commands.
 	malformed bool
+	// plainKeys leaves out those that only the binary protocol can have.
+	plainKeys bool
 }
 
 func (s script) pick(choices ...string) string { return property.Pick(s.Rand, choices...) }
@@ -217,14 +219,26 @@ func (s script) packet(key string, token uint64) packet {
 	return p
 }
 
+func (s script) binaryKey() string {
+	if s.plainKeys {
+		return s.key()
+	}
+	return s.key() + s.pick("", " \r\n")
+}
+
+func playPlainPackets(c conversation, s script) []turn {
+	s.plainKeys = true
+	return playPackets(c, s)
+}
+
 func playPackets(c conversation, s script) (transcript []turn) {
 	GinkgoHelper()
 	const noop = 0x0a
 	for range 40 {
-		key := s.key() + s.pick("", " \r\n")
+		key := s.binaryKey()
 		batch := []packet{s.packet(key, c.call(packet{Key: key}).Token)}
 		for range s.IntN(12) {
-			batch = append(batch, s.packet(s.key()+s.pick("", " \r\n"), 0))
+			batch = append(batch, s.packet(s.binaryKey(), 0))
 		}
 		var requests string
 		var entry turn
@@ -273,6 +287,34 @@ func playMisshapen(address string, s script) (transcript []turn) {
 	return transcript
 }
 
+type play func(conversation, script) []turn
+
+func playText(c conversation, s script) []turn { return playLines(c, s, script.text) }
+func playMeta(c conversation, s script) []turn { return playLines(c, s, script.meta) }
+
+// compareWith plays the same scripts at a bare memcached and at the router. Later calls meet the items of earlier ones.
+func compareWith(bare, when string, malformed bool, plays ...play) {
+	GinkgoHelper()
+	seed := 0
+	property.Check(3, func(random *rand.Rand) {
+		seed++
+		for protocol, play := range plays {
+			source := random.Uint64()
+			on := func(address string) []turn {
+				c := connect(address)
+				defer c.Close()
+				return play(c, script{rand.New(rand.NewPCG(source, uint64(len(when)))), fmt.Sprint("key:", seed%4, ":", protocol, ":"), malformed, false})
+			}
+			wanted := on(bare)
+			for i, got := range on(router.Address()) {
+				if got.heard != wanted[i].heard {
+					Fail(fmt.Sprintf("%s, to %s\nmemcached: %s\nrouter:    %s", when, got.said, wanted[i].heard, got.heard))
+				}
+			}
+		}
+	})
+}
+
 var _ = realmemcached.DescribeEach("Beside a bare memcached, the router", func(program string) {
 	var bare string
 
@@ -285,32 +327,9 @@ var _ = realmemcached.DescribeEach("Beside a bare memcached, the router", func(p
 
 	It("gives the same replies in all three protocols, at rest, in a move and after it", func() {
 		// The router has the errors of 1.6.45, whatever its members run.
-		malformed := program == newest
-		// The later rounds meet the items of the earlier ones.
 		compare := func(when string) {
-			seed := 0
-			property.Check(3, func(random *rand.Rand) {
-				seed++
-				for protocol, play := range []func(conversation, script) []turn{
-					func(c conversation, s script) []turn { return playLines(c, s, script.text) },
-					func(c conversation, s script) []turn { return playLines(c, s, script.meta) },
-					playPackets,
-					func(c conversation, s script) []turn { return playMisshapen(c.RemoteAddr().String(), s) },
-				} {
-					source := random.Uint64()
-					on := func(address string) []turn {
-						c := connect(address)
-						defer c.Close()
-						return play(c, script{rand.New(rand.NewPCG(source, uint64(len(when)))), fmt.Sprint("key:", seed%4, ":", protocol, ":"), malformed})
-					}
-					wanted := on(bare)
-					for i, got := range on(router.Address()) {
-						if got.heard != wanted[i].heard {
-							Fail(fmt.Sprintf("%s, to %s\nmemcached: %s\nrouter:    %s", when, got.said, wanted[i].heard, got.heard))
-						}
-					}
-				}
-			})
+			compareWith(bare, when, program == newest, playText, playMeta, playPackets,
+				func(c conversation, s script) []turn { return playMisshapen(c.RemoteAddr().String(), s) })
 		}
 		compare("at rest")
 		cache.BeginMove(append(cache.StartMembers(program, 1), cache.Member(1))...)

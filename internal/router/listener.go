@@ -18,12 +18,17 @@ import (
 	"github.com/example/memcached-operator/internal/socket/secure"
 )
 
-const handshakeTimeout = 10 * time.Second
+const (
+	handshakeTimeout = 10 * time.Second
+	// handshakeRecord is the first byte of TLS, and of no command.
+	handshakeRecord = 0x16
+)
 
 // listener lets clients in, up to a limit. Handshakes run beside the proxy's loop, and so delay no request.
 type listener struct {
 	access *access
-	adopt  func(*socket.Socket)
+	adopt  func(conn *socket.Socket, lacksTLS bool)
+	tables *savedTable
 
 	limit     int64
 	connected atomic.Int64
@@ -40,7 +45,11 @@ func newListener(limit int, registry *prometheus.Registry) *listener {
 
 // open listens until ctx ends.
 func (l *listener) open(ctx context.Context, config contract.RouterConfig) error {
-	for number, isSecure := range map[int]bool{config.Port: config.TLSDir != "", config.PlaintextPort: false} {
+	onCachePort := func(conn net.Conn) { l.admit(conn, true) }
+	if config.TLSDir != "" {
+		onCachePort = func(conn net.Conn) { go l.shakeHands(conn) }
+	}
+	for number, welcome := range map[int]func(net.Conn){config.Port: onCachePort, config.PlaintextPort: func(conn net.Conn) { l.admit(conn, false) }} {
 		if number == 0 {
 			continue
 		}
@@ -48,37 +57,39 @@ func (l *listener) open(ctx context.Context, config contract.RouterConfig) error
 		if err != nil {
 			return err
 		}
-		go control.Accept(port, func(conn net.Conn) { l.enter(conn, isSecure) })
+		go control.Accept(port, func(conn net.Conn) { l.enter(conn, welcome) })
 	}
 	return nil
 }
 
-func (l *listener) enter(conn net.Conn, isSecure bool) {
-	switch {
-	case l.connected.Add(1) > l.limit:
-		l.rejected.Inc()
-		_, _ = io.WriteString(conn, wire.TooManyConnections)
-		l.turnAway(conn)
-	case isSecure:
-		go l.shakeHands(conn)
-	default:
-		l.admit(conn)
+func (l *listener) enter(conn net.Conn, welcome func(net.Conn)) {
+	if l.connected.Add(1) <= l.limit {
+		welcome(conn)
+		return
 	}
+	l.rejected.Inc()
+	_, _ = io.WriteString(conn, wire.TooManyConnections)
+	l.turnAway(conn)
 }
 
 func (l *listener) shakeHands(conn net.Conn) {
+	// A client without TLS may connect long before its first request.
+	if l.tables.latest.Load().OptionalTLS && socket.FirstByte(conn) != handshakeRecord {
+		l.admit(conn, true)
+		return
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), handshakeTimeout)
 	defer cancel()
 	if secured, err := secure.Handshake(ctx, conn, tls.Server, l.access.tls.Load()); err == nil {
-		l.admit(secured)
+		l.admit(secured, false)
 	} else {
 		l.turnAway(conn)
 	}
 }
 
-func (l *listener) admit(conn net.Conn) {
+func (l *listener) admit(conn net.Conn, lacksTLS bool) {
 	if detached, err := socket.Detach(conn); err == nil {
-		l.adopt(detached)
+		l.adopt(detached, lacksTLS)
 	} else {
 		l.leave()
 	}

@@ -35,6 +35,9 @@ var (
 // list has every member list its share under one placement before it passes on any key. So a move can neither
 // hide a key nor show it twice.
 func (r *router) list(listing wire.Listing, out io.Writer) error {
+	if current := r.tables.latest.Load().Import; current != nil && (!current.Copied || len(current.Unlisted) > 0) {
+		return proxy.ErrNotImported
+	}
 	ctx, closeAll := context.WithCancel(context.Background())
 	defer closeAll()
 	shares, err := r.prepareShares(ctx, listing)

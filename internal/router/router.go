@@ -72,7 +72,7 @@ func (r *router) assemble(ctx context.Context) (err error) {
 	r.listener = newListener(r.config.MaxConnections, registry)
 	r.tables.file, r.tables.log = filepath.Join(r.config.StateDir, "table"), r.log
 	options := proxy.Options{
-		BufferBytes: int(r.config.BufferMiB << 20), MaxValueBytes: r.config.MaxValueBytes(), Log: r.log,
+		BufferBytes: int(r.config.BufferMiB << 20), MaxValueBytes: r.config.MaxValueBytes(), HasTLS: r.config.TLSDir != "", Log: r.log,
 		Dialer: newDialer(r.config.KeysDir), List: r.list, Closed: r.listener.leave, TookUp: r.tables.save, Ready: func() { close(r.ready) },
 		Report: func(now contract.RouterReport) {
 			r.reports.Update(func(report *contract.Report) { report.Router = &now })
@@ -84,7 +84,7 @@ func (r *router) assemble(ctx context.Context) (err error) {
 	if r.proxy, err = proxy.New(options); err != nil {
 		return err
 	}
-	r.listener.adopt, r.listener.access = r.proxy.Adopt, access
+	r.listener.adopt, r.listener.access, r.listener.tables = r.proxy.Adopt, access, &r.tables
 
 	if r.config.MetricsPort != 0 {
 		registry.MustRegister(r.proxy, collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), collectors.NewGoCollector())
@@ -104,6 +104,7 @@ func (r *router) obey(orders contract.Orders) error {
 	if orders.Dismissed {
 		r.isDismissed.Store(true)
 	}
+	r.listener.access.ordered.Store(&orders.Logins)
 	r.proxy.SetPlace(orders.Node, orders.Zone)
 	if orders.Table != nil {
 		next, err := table.Decode(orders.Table)
@@ -158,11 +159,10 @@ func (r *router) hold() {
 	}
 	reached := time.Now()
 	for end := time.Now().Add(r.config.Hold); time.Now().Before(end) && !r.isDismissed.Load(); time.Sleep(holdPollPeriod) {
-		clients, reachesMember := r.proxy.Usage()
-		if reachesMember {
+		if r.proxy.ReachesMember() {
 			reached = time.Now()
 		}
-		if clients == 0 || time.Since(reached) > abandonedAfter {
+		if r.listener.connected.Load() == 0 || time.Since(reached) > abandonedAfter {
 			return
 		}
 	}

@@ -3,6 +3,8 @@ package socket
 import (
 	"encoding/binary"
 	"errors"
+	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -72,6 +74,17 @@ func (q *queue) wake() {
 func (q *queue) clearWake() {
 	var count [8]byte
 	_, _ = unix.Read(q.waker, count[:])
+}
+
+// LimitSending is a net.Dialer's Control. It ends a connection whose peer has not taken its bytes in time, so that
+// they cannot arrive long after.
+func LimitSending(limit time.Duration) func(_, _ string, conn syscall.RawConn) error {
+	return func(_, _ string, conn syscall.RawConn) (failure error) {
+		err := conn.Control(func(fd uintptr) {
+			failure = unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_USER_TIMEOUT, int(limit.Milliseconds())) //nolint:gosec // A descriptor is a C int.
+		})
+		return errors.Join(err, failure)
+	}
 }
 
 // receive and send never block, so the scheduler need not hear of them.

@@ -4,6 +4,8 @@ package socket
 
 import (
 	"errors"
+	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -31,6 +33,11 @@ func (*queue) clearWake()               {}
 
 // Wait fails.
 func (*queue) Wait(bool) error { return errNeedsLinux }
+
+// LimitSending fails every dial.
+func LimitSending(time.Duration) func(_, _ string, _ syscall.RawConn) error {
+	return func(string, string, syscall.RawConn) error { return errNeedsLinux }
+}
 
 func receive(int, []byte) (int, unix.Errno) { return 0, unix.ENOSYS }
 func send(int, []byte) (int, unix.Errno)    { return 0, unix.ENOSYS }

@@ -45,6 +45,18 @@ func Detach(conn net.Conn) (*Socket, error) {
 	return socket, errors.Join(err, dupErr)
 }
 
+// FirstByte waits for one, and leaves it to be read. It is 0 for a connection that has ended.
+func FirstByte(conn net.Conn) byte {
+	var first [1]byte
+	if file, err := conn.(*net.TCPConn).SyscallConn(); err == nil {
+		_ = file.Read(func(fd uintptr) (isDone bool) {
+			_, _, err := unix.Recvfrom(int(fd), first[:], unix.MSG_PEEK) //nolint:gosec // A descriptor is a C int.
+			return !errors.Is(err, unix.EAGAIN) && !errors.Is(err, unix.EINTR)
+		})
+	}
+	return first[0]
+}
+
 // Socket is a connection whose calls never block.
 type Socket struct {
 	Peer netip.Addr

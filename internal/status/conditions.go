@@ -50,6 +50,9 @@ type Observation struct {
 	MemberWait string
 	// Shortage is why members lack copies, or nil.
 	Shortage *Cause
+	// Import is how one stands, or nil.
+	Import        *Cause
+	ImportIsReady bool
 	// Update and RouterUpdate are what each tier will take when they are next replaced.
 	Update, RouterUpdate resources.Update
 }
@@ -67,7 +70,8 @@ func Update(cache *cachev1alpha1.Memcached, seen Observation) time.Duration {
 	hasCopies := resources.RunningSettings(seen.Deployment).Copies > 1
 	podCounts := countPods(pods, hasCopies)
 	serving := podCounts
-	if hasCopies {
+	isConverting := resources.IsConverting(seen.Deployment)
+	if hasCopies || isConverting {
 		serving = countMembers(status.Members)
 	}
 	status.Replicas, status.ReadyReplicas = serving.all, serving.ready
@@ -89,12 +93,17 @@ func Update(cache *cachev1alpha1.Memcached, seen Observation) time.Duration {
 		available, availability = false, *routers.unavailable
 	}
 	pause := pauseOf(seen)
-	motion := cmp.Or(motionOf(seen.Deployment, podCounts.all, podCounts.ready), routers.motion)
+	motion, slow, rollout := motionOf(seen.Deployment, podCounts.all, podCounts.ready), slowPodFaults(pods, seen), deploymentFaults(seen.Deployment)
+	if isConverting {
+		// The rollout stands still, with the members unready, for as long as the import takes.
+		motion, slow = nil, nil
+		rollout = slices.DeleteFunc(rollout, func(fault Fault) bool { return fault.Reason == cachev1alpha1.ReasonRolloutStalled })
+	}
+	motion = cmp.Or(motion, routers.motion)
 	if seen.MemberWait != "" {
 		motion = &Cause{cmp.Or(motion, &Cause{Reason: cachev1alpha1.ReasonMovingMembers}).Reason, seen.MemberWait}
 	}
-	fault, meanwhile, holdsFor := weigh(slices.Concat(
-		seen.Faults, podFaults(cache, pods, seen), deploymentFaults(seen.Deployment), slowPodFaults(pods, seen), routers.faults), seen.Now)
+	fault, meanwhile, holdsFor := weigh(slices.Concat(seen.Faults, podFaults(cache, pods, seen), rollout, slow, routers.faults), seen.Now)
 	motion = cmp.Or(meanwhile, motion)
 	if rejected := rejectedPodFault(seen); fault == nil && motion != nil && rejected != nil {
 		fault, holdsFor = rejected, rejectionMemory
@@ -122,6 +131,7 @@ func Update(cache *cachev1alpha1.Memcached, seen Observation) time.Duration {
 	}
 	setOrRemove(cachev1alpha1.ConditionCopiesReady, seen.Shortage == nil, copies)
 	setOrRemove(cachev1alpha1.ConditionLocalRouters, routers.isLocal, routers.locality)
+	setOrRemove(cachev1alpha1.ConditionImportReady, seen.ImportIsReady && routers.unavailable == nil, seen.Import)
 	setOrRemove(cachev1alpha1.ConditionUpdateAvailable, true, cmp.Or(updateOf(seen.Update, "spec.podTemplate"), updateOf(seen.RouterUpdate, "spec.router.podTemplate")))
 	return holdsFor
 }

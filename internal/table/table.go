@@ -41,6 +41,12 @@ type Table struct {
 	Respread *Respread `json:"respread,omitempty"`
 	// Updating is set while the cache has members or routers of 0.2.0.
 	Updating bool `json:"updating,omitempty"`
+	// Import is the one in effect. Proposed are old servers that the Inspector has yet to pass.
+	Import    *Import     `json:"import,omitempty"`
+	Proposed  *OldServers `json:"proposed,omitempty"`
+	Inspector Run         `json:"inspector,omitempty"`
+	// Emptied is the epoch in which Forward last began. No item from before it stands.
+	Emptied int64 `json:"emptied,omitempty"`
 	Settings
 
 	// encoded is passed on as it came, so that a pod drops no field of a later release.
@@ -53,6 +59,9 @@ type Settings struct {
 	Copies int `json:"copies,omitempty"`
 	// Timeout is how long a request waits for a member that has no other copy. Zero is the default.
 	Timeout time.Duration `json:"timeout,omitempty"`
+	// These have routers that know a login, or have a certificate, also admit clients that do without.
+	OptionalLogin bool `json:"optionalLogin,omitempty"`
+	OptionalTLS   bool `json:"optionalTLS,omitempty"`
 }
 
 // Respread is a pod that was chosen to be replaced, in the hope that its successor gets a better node.
@@ -153,6 +162,8 @@ func (t *Table) check() error {
 		return errors.New("the table's epoch must be 1 or more")
 	case !t.Placement.Valid() || !next.Valid() || max(t.Placement.Size, next.Size) != len(t.Members):
 		return errors.New("the table's placement does not fit its members")
+	case t.Import != nil && len(t.Import.Addresses) == 0:
+		return errors.New("the table's import needs an old server")
 	}
 	seen := map[Run]bool{0: true}
 	for index, member := range t.Members {
@@ -181,6 +192,9 @@ func (t *Table) Clone() *Table {
 	}
 	if t.Move != nil {
 		clone.Move = new(*t.Move)
+	}
+	if t.Import != nil {
+		clone.Import = new(*t.Import)
 	}
 	return &clone
 }

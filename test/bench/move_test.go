@@ -69,11 +69,15 @@ func alone(run func()) { run() }
 
 // latencies are those of a steady load while something runs, in order.
 func (c movingCache) latencies(run func()) []time.Duration {
+	return c.latenciesAt(c.Routers[0].Address(), run)
+}
+
+func (c movingCache) latenciesAt(address string, run func()) []time.Duration {
 	ctx, stop := context.WithCancel(context.Background())
 	each := make([][]time.Duration, steadyClients)
 	var clients sync.WaitGroup
 	for id := range each {
-		client := plain.Client(c.Routers[0].Address())
+		client := plain.Client(address)
 		clients.Go(func() {
 			defer GinkgoRecover()
 			time.Sleep(rand.N(steadyPause))
@@ -160,6 +164,15 @@ var _ = Describe("A move", Ordered, func() {
 		atRest, underLoad := refill(alone), refill(func(run func()) { latencies = cache.latencies(run) })
 		fmt.Printf("\nA copy of 900,000 items of 1 kB: %.2f s, against %.2f s for the plain pipeline. Under load %.2f s: %s\n",
 			atRest.Seconds(), dumpGetSet(ctx, gibibyte).Seconds(), underLoad.Seconds(), describeLatencies(latencies))
+	})
+
+	It("copies from an old server in this time, and delays a forwarded request this much", func(ctx context.Context) {
+		var copies, pipelines []time.Duration
+		for round := range setting("ROUNDS", 3) {
+			copies, pipelines = append(copies, importFromOld(gibibyte, round == 0)), append(pipelines, dumpGetSet(ctx, gibibyte))
+		}
+		fmt.Printf("\nCopy of 900,000 items of 1 kB: %.2f s, against %.2f s for the plain pipeline (%.2f)\n",
+			median(copies).Seconds(), median(pipelines).Seconds(), median(copies).Seconds()/median(pipelines).Seconds())
 	})
 
 	It("moves this share of the items to one more member", func() {

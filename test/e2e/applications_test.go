@@ -37,22 +37,18 @@ func newApplications() applications {
 	return applications{namespace.Name, journals}
 }
 
-func (a applications) command(client string, servers ...string) []string {
+// deployment is so many pods of a client, with a comma between each two servers.
+func (a applications) deployment(client string, pods int32, servers string) *appsv1.Deployment {
 	dir := adapters.ThisHost().Dir
-	return append([]string{filepath.Join("/host", dir, "app"), "run", dir, a.journals, client}, servers...)
-}
-
-// deploy starts so many pods of a client.
-func (a applications) deploy(client string, pods int32, servers ...string) *appsv1.Deployment {
-	GinkgoHelper()
+	command := []string{filepath.Join("/host", dir, "app"), "run", dir, a.journals, client, servers}
 	selector := &metav1.LabelSelector{MatchLabels: map[string]string{"client": client}}
-	deployment := &appsv1.Deployment{ObjectMeta: Named(a.namespace, client), Spec: appsv1.DeploymentSpec{
+	return &appsv1.Deployment{ObjectMeta: Named(a.namespace, client), Spec: appsv1.DeploymentSpec{
 		Replicas: &pods, Selector: selector,
 		Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: selector.MatchLabels}, Spec: corev1.PodSpec{
 			Volumes: []corev1.Volume{{Name: "host", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/"}}}},
 			Containers: []corev1.Container{{
 				// Any image will do.
-				Name: "app", Image: newImage, Command: a.command(client, servers...), SecurityContext: &corev1.SecurityContext{RunAsUser: new(int64(0))},
+				Name: "app", Image: newImage, Command: command, SecurityContext: &corev1.SecurityContext{RunAsUser: new(int64(0))},
 				Env:          []corev1.EnvVar{{Name: "NODE", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "spec.nodeName"}}}},
 				VolumeMounts: []corev1.VolumeMount{{Name: "host", MountPath: "/host"}},
 			}},
@@ -61,8 +57,6 @@ func (a applications) deploy(client string, pods int32, servers ...string) *apps
 			},
 		}},
 	}}
-	Create(deployment)
-	return deployment
 }
 
 func (a applications) notes() (notes []adapters.Note) {

@@ -43,7 +43,7 @@ var _ = It("Ten clients on their defaults see nothing of a bad week", Serial, La
 		pods, drained = 2, workers()
 	}
 	for _, client := range adapters.Names {
-		apps.deploy(client, pods, Get(ServiceOf(cache)).Spec.ClusterIP+":11211")
+		Create(apps.deployment(client, pods, Get(ServiceOf(cache)).Spec.ClusterIP+":11211"))
 	}
 	apps.awaitTurns(adapters.Names...)
 	survive := func(event string, happen func()) {

@@ -78,6 +78,10 @@ func (a *agent) tick() {
 
 func (a *agent) report() {
 	report := a.replica.Report()
+	if current := a.replica.Table(); current.Inspector == report.Run {
+		// The script has the old clients stop before it asks for Copy.
+		report.Inspection = &contract.Inspection{Since: current.Inspected().Since, Passed: true, Quiet: true}
+	}
 	if a.control.isBeatDue() || !reflect.DeepEqual(&report, &a.reported) {
 		a.reported = report
 		a.control.send(func() { a.pod.report, a.pod.heard = &report, a.world.now })
@@ -284,7 +288,7 @@ func describe(message peer.Message) string {
 	case *peer.Result:
 		return fmt.Sprintf("result %d.%d %s", m.Number, m.Attempt, m.Reply)
 	case *peer.Entry:
-		return fmt.Sprintf("entry %d kind %d term %d %s=%s committed %d", m.Number, m.Kind, m.Term, m.Key, m.Item.Value, m.Committed)
+		return fmt.Sprintf("entry %d kind %d term %d %s=%s mark %d committed %d", m.Number, m.Kind, m.Term, m.Key, m.Item.Value, m.Mark, m.Committed)
 	}
 	return fmt.Sprintf("%T%+v", message, message)
 }

@@ -22,6 +22,8 @@ func (w *world) do(step Step) {
 		}
 	case "operator":
 		w.freeze(step.For, w.operator.process)
+	case "old":
+		w.old.do(step)
 	case "router":
 		w.harmRouter(step)
 	default:

@@ -92,6 +92,9 @@ func (o *operator) plan() {
 			facts.Routers = append(facts.Routers, *r.report)
 		}
 	}
+	if w.old != nil {
+		w.old.describe(&facts)
+	}
 	decision := routed.Decide(facts)
 	if at := slices.IndexFunc(w.cluster.pods, func(p *pod) bool { return decision.Evict != nil && p.name == decision.Evict.Pod }); at >= 0 {
 		w.cluster.evict(w.cluster.pods[at])
@@ -138,7 +141,9 @@ func (o *operator) store(decision routed.Decision) {
 	w.log("TABLE %s %s", next.Encode(), decision.Why)
 	if len(o.tables) > 0 {
 		last := o.tables[len(o.tables)-1]
-		o.noteLosses(last, next)
+		if o.noteLosses(last, next); last.Import != nil && next.Import == nil {
+			w.old.noteEnd()
+		}
 		if next.Failovers > last.Failovers && slices.ContainsFunc(last.Members, func(m table.Member) bool { return len(m.Absent) > 0 }) {
 			w.hasLostAbsentee = true
 		}
@@ -171,7 +176,9 @@ func (o *operator) noteLosses(before, after *table.Table) {
 		if last := w.cluster.agents[member.Copies[0].Run]; !last.wasHarmed || w.Promise >= NothingLost {
 			w.fail("the planner gave up the items of member %d, in %s", index, last.name)
 		}
-		w.history.allowLoss(w.now, table.Share{Placement: before.Placement, Member: index}.Contains)
+		if after.Import == nil {
+			w.history.allowLoss(w.now, table.Share{Placement: before.Placement, Member: index}.Contains)
+		}
 	}
 }
 
@@ -179,6 +186,9 @@ func (o *operator) noteLosses(before, after *table.Table) {
 func (o *operator) isSettled() bool {
 	t, cluster := o.stored, &o.world.cluster
 	if t == nil || t != o.tables[len(o.tables)-1] || t.Move != nil || t.Placement.Count() != cluster.size || t.Placement.Size != cluster.size {
+		return false
+	}
+	if old := o.world.old; old != nil && ((old.goal == nil) != (t.Import == nil) || old.goal != nil && old.goal.Copies != t.Import.Copied) {
 		return false
 	}
 	return !slices.ContainsFunc(t.Members, func(member table.Member) bool {

@@ -39,7 +39,8 @@ func (w *world) startRouter(on *node) *router {
 	r := &router{run: table.Run(w.cluster.runs)}
 	r.process = w.newProcess(fmt.Sprint("router", r.run), on)
 	options := route.Options{Connect: r.connect, MaxPendingBytes: 1 << 20}
-	if w.Full {
+	// An overflow cannot flush an old server.
+	if w.Full && w.old == nil {
 		options.MaxPendingBytes = maxPendingBytes
 	}
 	options.TookUp = func(next *table.Table) { w.log("%s takes up table %d", r.name, next.Epoch) }
@@ -266,6 +267,12 @@ func (r *router) flush(delay time.Duration) {
 	w.flushes = append(w.flushes, f)
 	for _, key := range keys {
 		f.parts = append(f.parts, w.history.begin(f.client, flushAll, key, w.now+peer.Trimmed(delay)))
+	}
+	if w.old != nil {
+		// Each member flushes the old servers, under each table.
+		for range maxLosses {
+			w.history.allowLoss(w.now, func(uint64) bool { return true })
+		}
 	}
 	r.route.At(r.clock())
 	r.route.Flush(f, delay)

@@ -66,7 +66,7 @@ var _ = DescribeTable("The simulation finds a breach without", func(ctx context.
 	Expect(os.WriteFile(file, output, 0o600)).To(Succeed())
 	Expect(exec.CommandContext(ctx, build(ctx, edits[:len(edits)-1]...), file).CombinedOutput()).To(BeEmpty())
 },
-	Entry("rule 1: waiting for followers in sync", 28, edit{replica + "requests.go", "f.isCounted() && f.owes(result.entry)", "false && f.owes(result.entry)"}),
+	Entry("rule 1: waiting for followers in sync", 28, edit{replica + "requests.go", "if r.isOwed(result.entry, homes, result.isFlush) {", "if false {"}),
 	Entry("rule 1: deleting what a follower cannot be sent", 0, edit{replica + "sources.go", "r.host.Delete(entry.Key)", "r.host.Noop()"}),
 	Entry("rule 2: taking effects only from the table's primary", 7, withoutGossip, withoutHangUp,
 		edit{replica + "sources.go", " || s.ended && (!s.draining || s.granted <= r.now)", ""}),
@@ -83,7 +83,7 @@ var _ = DescribeTable("The simulation finds a breach without", func(ctx context.
 	Entry("rule 9: remembering replies", 1, edit{replica + "requests.go", "if request.Repeat {", "if false {"}),
 	Entry("rule 9: streaming them", 63, edit{replica + "sources.go", "range entry.Replies {", "range entry.Replies[:0] {"}),
 	Entry("a permit that still holds when the reply comes", 612, edit{route + "reads.go", "request.permit != t.permit || t.permitEnd <= r.now", "false"}),
-	Entry("asking the primary after a follower's miss", 211, edit{route + "reads.go", "outcome == Miss &&", "false &&"}),
+	Entry("asking the primary after a follower's miss", 211, edit{route + "reads.go", "outcome == Miss && t.hasStandIn", "false && t.hasStandIn"}),
 	Entry("pending deletes", 26, edit{route + "request.go", "if request.Replaces {", "if false {"}),
 	Entry("deleting only for a set or a delete", 45, edit{route + "request.go", "if request.Replaces {", "if request.Op == peer.Write {"}),
 	Entry("waiting for pending deletes after a stall", 1938, edit{replica + "permits.go", "return r.stalled || r.recoverBy != 0", "return false"}),

@@ -63,6 +63,9 @@ func newWorld(script Script, trace io.Writer) *world {
 		w.nodes = append(w.nodes, &node{name: fmt.Sprint("node", i), zone: fmt.Sprint("zone", i%zones)})
 	}
 	w.cluster = cluster{world: w, size: script.Size, copies: script.Copies, agents: map[table.Run]*agent{}}
+	if script.imports() {
+		w.startOldWorld()
+	}
 	controlPlane := &node{name: "control-plane"}
 	w.operator.process, w.operator.spreadDelay = w.newProcess("operator", controlPlane), w.between(0, 2*time.Second)
 	w.standby = standby{process: w.newProcess("standby", controlPlane), heard: map[string]heardReport{}}
@@ -142,7 +145,9 @@ func (w *world) comeToRest() error {
 			}
 		}
 	}
-	w.readEveryCopy()
+	if w.readEveryCopy(); w.operator.stored.Import != nil {
+		w.old.readEveryKey(&client{router: w.routers[0]})
+	}
 	return nil
 }
 

@@ -169,8 +169,11 @@ func (g *generator) plannedChange() {
 	}
 }
 
-func (g *generator) harmlessFault() {
-	switch g.IntN(5) {
+func (g *generator) harmlessFault() { g.harmlessFaultOfKind(g.IntN(5)) }
+
+// harmlessFaultOfKind resets connections from kind 3.
+func (g *generator) harmlessFaultOfKind(kind int) {
+	switch kind {
 	case 0:
 		g.add("freeze", "operator", 0, g.upTo(12*time.Second))
 	case 1:
@@ -316,7 +319,7 @@ func shrink(s Script) Script {
 	for i, step := range slices.Backward(s.Steps) {
 		shorter := s
 		shorter.Steps = slices.Delete(slices.Clone(s.Steps), i, i+1)
-		if !slices.Contains([]string{"wait", "await-rest", "count-fills"}, step.Action) && Run(shorter, nil) != nil {
+		if !slices.Contains([]string{"wait", "await-rest", "count-fills"}, step.Action) && (i > 0 || !s.imports()) && Run(shorter, nil) != nil {
 			s = shorter
 		}
 	}

@@ -28,10 +28,10 @@ type breach string
 func (b breach) Error() string { return "\n" + string(b) }
 
 var _ = Describe("The simulation", func() {
-	It("finds no breach of a promise", func() {
-		seeds, first := uint64(2000), uint64(0)
+	DescribeTable("finds no breach of a promise", func(generate func(uint64) simulation.Script, seeds, soakSeeds int) {
+		first := uint64(0)
 		if property.Soaking() {
-			seeds = 100_000
+			seeds = soakSeeds
 		}
 		if only := os.Getenv("SEED"); only != "" {
 			first, _ = strconv.ParseUint(only, 10, 64)
@@ -41,9 +41,9 @@ var _ = Describe("The simulation", func() {
 		var group errgroup.Group
 		for range runtime.NumCPU() {
 			group.Go(func() error {
-				for count := taken.Add(1); count <= seeds; count = taken.Add(1) {
-					if script := simulation.Generate(first + count - 1); simulation.Run(script, nil) != nil {
-						taken.Store(seeds)
+				for count := taken.Add(1); count <= uint64(seeds); count = taken.Add(1) {
+					if script := generate(first + count - 1); simulation.Run(script, nil) != nil {
+						taken.Store(uint64(seeds))
 						return breach(simulation.Explain(script))
 					}
 				}
@@ -51,11 +51,14 @@ var _ = Describe("The simulation", func() {
 			})
 		}
 		Expect(group.Wait()).To(Succeed())
-	})
+	}, Entry("in a cache", simulation.Generate, 2000, 100_000), Entry("in an import", simulation.GenerateImport, 600, 20_000))
 
 	It("plays a script the same way each time, also from its text", func() {
 		for seed := range uint64(16) {
 			script := simulation.Generate(seed)
+			if seed%4 == 0 {
+				script = simulation.GenerateImport(seed)
+			}
 			parsed, err := simulation.Parse("# A comment.\n" + script.String())
 			Expect(parsed, err).To(Equal(script))
 			var first, second bytes.Buffer

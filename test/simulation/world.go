@@ -30,6 +30,8 @@ type world struct {
 	operator operator
 	standby  standby
 	history  history
+	// old is nil unless the script imports.
+	old *oldWorld
 	// busyUntil has clients hurry, so that requests are in flight when it matters.
 	busyUntil time.Duration
 	// heals are the times at which a node that was cut off is back.

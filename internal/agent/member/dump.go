@@ -74,7 +74,7 @@ func (r *run) dumpInto(file *os.File, request peer.List) error {
 		}
 		before, rest, _ := bytes.Cut(item.Line, []byte(" cas="))
 		_, after, _ := bytes.Cut(rest, []byte(" "))
-		line := strconv.AppendUint(append(append(lines.AvailableBuffer(), before...), " cas="...), r.tokens().ToClient(item.CAS), 10)
+		line := strconv.AppendUint(append(append(lines.AvailableBuffer(), before...), " cas="...), r.tokens.ToClient(item.CAS), 10)
 		_, err := lines.Write(append(append(append(line, ' '), after...), '\n'))
 		return err
 	})

@@ -18,7 +18,7 @@ const (
 )
 
 func (p *pipeline) Execute(command, data []byte) {
-	if !p.run.greeting.Extstore || !p.guard(command) {
+	if !p.isExtstore || !p.guard(command) {
 		p.ask(append(append(p.room(len(command)+len(data)), command...), data...), plain, nil)
 	}
 }
@@ -37,7 +37,7 @@ func (p *pipeline) Fetch(key []byte) {
 	if len(key) <= wire.MaxEncodedKeyBytes && wire.IsPlain(key) {
 		out = append(out, " k"...)
 	}
-	if p.run.greeting.Extstore {
+	if p.isExtstore {
 		out = append(out, p.nonce...)
 	}
 	p.ask(append(out, crlf...), fetch, key)
@@ -65,7 +65,7 @@ func (p *pipeline) readItem(key []byte) {
 				item.TTL = wire.Number(token) + 1
 			}
 		case 'c':
-			item.Token = p.run.tokens().ToClient(wire.Number(token))
+			item.Token = p.tokens.ToClient(wire.Number(token))
 		case 'b':
 			item.InBase64 = true
 		case 'X':
@@ -95,14 +95,14 @@ func (p *pipeline) giveBackClaim(key []byte) {
 
 // appendCAS adds the flag that sets an item's CAS value, where memcached has it.
 func (p *pipeline) appendCAS(out []byte, cas uint64) []byte {
-	if cas == 0 || p.run.tooOld != "" {
+	if cas == 0 || p.lacksCAS {
 		return out
 	}
 	return strconv.AppendUint(append(out, " E"...), cas, 10)
 }
 
 func (p *pipeline) Store(key []byte, item *peer.Item) {
-	cas := p.run.tokens().ToMember(item.Token)
+	cas := p.tokens.ToMember(item.Token)
 	meta := func(verb, flags string, cas uint64, kind questionKind) {
 		p.ask(append(p.appendCAS(append(wire.AppendMeta(p.room(0), verb, key, -1), flags...), cas), crlf...), kind, nil)
 	}

@@ -63,15 +63,31 @@ func (r *run) list(ctx context.Context, asked replica.Listing) (*keys, error) {
 	if err != nil {
 		return nil, err
 	}
-	into, err := newSpool(r.member.config.StateDir)
+	listed, wanted, total, err := r.spoolKeys(ctx, r.client, now, func(key []byte) bool { return asked.Wanted(table.Hash(key)) })
 	if err != nil {
 		return nil, err
 	}
-	var wanted, total int64
-	err = r.client.Dump(ctx, func(item *memcached.DumpedItem) error {
+	if asked.Fits == nil {
+		listed.schedule = newSchedule(listed.spool.newestFirst(), 1, time.Time{})
+		return listed, nil
+	}
+	listed.schedule = newSchedule(listed.spool.newestFirst(), asked.Fits(wanted, total), deadline)
+	if r.disk != nil {
+		listed.closed = r.disk.borrow(r.ctx)
+	}
+	return listed, nil
+}
+
+// spoolKeys returns keys that have no schedule yet, with the memory of their items and of all.
+func (r *run) spoolKeys(ctx context.Context, from *memcached.Client, now memory, isWanted func(key []byte) bool) (_ *keys, wanted, total int64, _ error) {
+	into, err := newSpool(r.member.config.StateDir)
+	if err != nil {
+		return nil, 0, 0, err
+	}
+	err = from.Dump(ctx, func(item *memcached.DumpedItem) error {
 		chunk := now.classes[item.Class].ChunkBytes
 		footprint := max(item.Size, chunk)
-		if total += footprint; !asked.Wanted(table.Hash(item.Key)) {
+		if total += footprint; !isWanted(item.Key) {
 			return nil
 		}
 		wanted += footprint
@@ -79,18 +95,9 @@ func (r *run) list(ctx context.Context, asked replica.Listing) (*keys, error) {
 	})
 	if err != nil {
 		into.close()
-		return nil, err
+		return nil, 0, 0, err
 	}
-	listed := &keys{spool: into, fail: func(err error) { r.member.end(fmt.Errorf("reading a list of keys: %w", err)) }}
-	if asked.Fits == nil {
-		listed.schedule = newSchedule(into.newestFirst(), 1, time.Time{})
-		return listed, nil
-	}
-	listed.schedule = newSchedule(into.newestFirst(), asked.Fits(wanted, total), deadline)
-	if r.disk != nil {
-		listed.closed = r.disk.borrow(r.ctx)
-	}
-	return listed, nil
+	return &keys{spool: into, fail: func(err error) { r.member.end(fmt.Errorf("reading a list of keys: %w", err)) }}, wanted, total, nil
 }
 
 // keys is a replica.Keys.

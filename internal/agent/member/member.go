@@ -49,6 +49,8 @@ type member struct {
 
 	// dumps counts the listings that are being made for clients.
 	dumps atomic.Int32
+	// access outlasts the spec's import, which may have to finish its copy.
+	access atomic.Pointer[contract.OldAccess]
 
 	reporting
 	ordered   *table.Table
@@ -163,7 +165,7 @@ func (m *member) finishTurn() (isIdle bool) {
 	}
 	m.flushLinks()
 	m.reportIfDue()
-	return !slices.ContainsFunc(m.paused, (*link).mayRead) && !slices.ContainsFunc(m.runs, func(r *run) bool { return r.mayResume() })
+	return !slices.ContainsFunc(m.paused, (*link).mayRead) && !slices.ContainsFunc(m.runs, (*run).hasUnread)
 }
 
 func (m *member) tick() {
@@ -186,6 +188,9 @@ func (m *member) tick() {
 func (m *member) obey(orders contract.Orders) (err error) {
 	if orders.UID != m.uid {
 		return nil
+	}
+	if orders.OldAccess != nil {
+		m.access.Store(orders.OldAccess)
 	}
 	var next *table.Table
 	if orders.Table != nil {

@@ -12,11 +12,23 @@ import (
 	"github.com/example/memcached-operator/internal/socket"
 )
 
-// pipeline is the one connection on which a run's writes reach its memcached.
+// pipeline is the one connection on which a run's writes reach a memcached: its own, or an old server.
 type pipeline struct {
 	socket.Stream
-	run       *run
-	pool      *socket.Pool
+	member *member
+	pool   *socket.Pool
+	// tokens are the memcached's. lacksCAS is set where it cannot be told an item's CAS value.
+	tokens               wire.Tokens
+	isExtstore, lacksCAS bool
+
+	// parse returns how much of the input it has used, and passes each answer to complete.
+	parse    func(input []byte) (used int, _ error)
+	complete func(*replica.Answer)
+	// hasRoom tells whether more may be read, progressed is told of bytes that come or go, and fail of the end.
+	hasRoom    func() bool
+	progressed func()
+	fail       func(error)
+
 	questions fifo.Queue[question]
 	// notes has the bytes that questions need again, in their order.
 	notes socket.Buffer
@@ -57,8 +69,10 @@ const (
 	guardedMetaGet
 )
 
-func newPipeline(of *run, conn *socket.Socket) *pipeline {
-	return &pipeline{Stream: socket.Stream{Socket: conn}, run: of, pool: &of.member.pool, nonce: []byte(" O" + rand.Text())}
+func newPipeline(in *member, conn *socket.Socket) *pipeline {
+	p := &pipeline{Stream: socket.Stream{Socket: conn}, member: in, pool: &in.pool, nonce: []byte(" O" + rand.Text())}
+	p.parse, p.hasRoom, p.progressed = p.parseText, in.hasRoomForReplies, func() {}
+	return p
 }
 
 // room returns the slice to append a command to, and then to pass to ask.
@@ -83,33 +97,41 @@ func (p *pipeline) flush() {
 		return
 	}
 	if err := p.Flush(p.pool, interest); err != nil {
-		p.run.end(fmt.Errorf("writing to memcached: %w", err))
+		p.fail(fmt.Errorf("writing to memcached: %w", err))
 	}
 }
 
 func (p *pipeline) mayResume() bool {
-	return p.isPaused && p.IsOpen() && p.run.member.hasRoomForReplies()
+	return p.isPaused && p.IsOpen() && p.hasRoom()
+}
+
+func (p *pipeline) resume() {
+	if p.mayResume() {
+		p.Ready(socket.Readable)
+	}
 }
 
 // Ready passes replies to the replica.
 func (p *pipeline) Ready(events socket.Events) {
-	m := p.run.member
+	m := p.member
 	if events == socket.Writable {
+		p.progressed()
 		return
 	}
-	if p.isPaused = !m.hasRoomForReplies() && events&socket.Broken == 0; p.isPaused {
+	if p.isPaused = !p.hasRoom() && events&socket.Broken == 0; p.isPaused {
 		return
 	}
 	input, more, err := p.Read(p.pool, m.scratch[:])
 	m.readClock()
+	p.progressed()
 	used, failure := p.parse(input)
 	p.Keep(p.pool, input, used)
 	if p.isPaused = more; err != nil || failure != nil {
-		p.run.end(fmt.Errorf("reading from memcached: %w", cmp.Or(failure, err)))
+		p.fail(fmt.Errorf("reading from memcached: %w", cmp.Or(failure, err)))
 	}
 }
 
-func (p *pipeline) parse(input []byte) (used int, _ error) {
+func (p *pipeline) parseText(input []byte) (used int, _ error) {
 	for used < len(input) && len(input)-used >= p.Need {
 		if p.questions.Len() == 0 {
 			return used, wire.ErrBadReply
@@ -123,7 +145,7 @@ func (p *pipeline) parse(input []byte) (used int, _ error) {
 		p.interpret(input[used:used+count], oldest.kind, p.notes.Bytes()[:oldest.noted])
 		p.pool.Consume(&p.notes, oldest.noted)
 		if used += count; oldest.kind > claimReturn {
-			p.run.replica.Complete(&p.answer)
+			p.complete(&p.answer)
 		}
 	}
 	return used, nil
@@ -132,7 +154,7 @@ func (p *pipeline) parse(input []byte) (used int, _ error) {
 // parseReply reads all that one command was answered.
 func (p *pipeline) parseReply(input []byte, kind questionKind) (used int, err error) {
 	const end = "END\r\n"
-	p.reply.MayRepeat = p.run.greeting.Extstore && kind > plain
+	p.reply.MayRepeat = p.isExtstore && kind > plain
 	if used, p.Need, err = p.reply.Parse(input); err != nil || p.Need > 0 || p.reply.Key() == nil {
 		return used, err
 	}

@@ -44,7 +44,11 @@ func (m *member) report() {
 	uncounted := report
 	uncounted.Replicas = slices.Clone(report.Replicas)
 	for i := range uncounted.Replicas {
-		uncounted.Replicas[i].Move = contract.Progress{}
+		replica := &uncounted.Replicas[i]
+		if replica.Move = (contract.Progress{}); replica.Import != nil {
+			replica.Import = new(*replica.Import)
+			replica.Import.Counts = contract.ImportCounts{}
+		}
 	}
 	if m.now-m.counted >= progressPeriod || !reflect.DeepEqual(uncounted, m.reported) {
 		m.reported, m.counted = uncounted, m.now

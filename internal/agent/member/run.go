@@ -19,7 +19,6 @@ import (
 // run is one run of a memcached, and the replica.Host of its replica.
 type run struct {
 	*pipeline
-	member   *member
 	replica  *replica.Replica
 	greeting contract.Greeting
 	// tooOld is memcached's version, where that cannot be told an item's CAS value.
@@ -43,6 +42,7 @@ type run struct {
 	// blocked is why its keys cannot be listed, or "".
 	blocked string
 	intake
+	importing
 }
 
 // openRun connects to a memcached. It may be called from any goroutine.
@@ -61,7 +61,7 @@ func (m *member) openRun(ctx context.Context, id table.Run, greeting contract.Gr
 		return nil, err
 	}
 	r := &run{
-		member: m, greeting: greeting, log: m.log.With("run", id), client: client, stopListing: func() {},
+		pipeline: newPipeline(m, conn), greeting: greeting, log: m.log.With("run", id), client: client, stopListing: func() {},
 		links: map[replica.Link]*link{}, dialers: map[table.Run]context.CancelFunc{},
 	}
 	if limit, _ := strconv.ParseInt(settings["maxbytes"], 10, 64); greeting.Extstore {
@@ -71,9 +71,10 @@ func (m *member) openRun(ctx context.Context, id table.Run, greeting contract.Gr
 		r.tooOld = greeting.Version
 	}
 	r.ctx, r.stop = context.WithCancel(ctx)
-	r.pipeline = newPipeline(r, conn)
-	options := replica.Options{Run: id, Tokens: greeting.Instance, MoveTimeout: m.config.MoveTimeout, HasItems: greeting.Host != ""}
+	r.tokens, r.isExtstore, r.lacksCAS = wire.Tokens(greeting.Instance), greeting.Extstore, r.tooOld != ""
+	options := replica.Options{Run: id, Tokens: greeting.Instance, MoveTimeout: m.config.MoveTimeout, HasItems: greeting.Host != "", LacksCAS: r.lacksCAS}
 	r.replica = replica.New(options, r, m.clock())
+	r.complete, r.fail = r.replica.Complete, r.end
 	return r, nil
 }
 
@@ -99,6 +100,9 @@ func (r *run) end(cause error) {
 	for _, l := range r.links {
 		l.close((*socket.Stream).Linger)
 	}
+	for _, l := range r.oldLinks {
+		l.Stop()
+	}
 	if m := r.member; r != m.runs[0] {
 		m.runs = slices.DeleteFunc(slices.Clone(m.runs), func(other *run) bool { return other == r })
 	}
@@ -106,34 +110,40 @@ func (r *run) end(cause error) {
 }
 
 func (r *run) advance() {
-	if r.mayResume() {
-		r.Ready(socket.Readable)
-	}
-	if !r.IsOpen() {
+	if r.resume(); !r.IsOpen() {
 		return
 	}
+	r.resumeOldLinks()
 	r.replica.Advance()
 	if now := r.replica.Table(); now.Epoch != r.epoch {
 		r.epoch = now.Epoch
 		index, _ := now.Find(r.replica.Run)
 		r.log.Info("Taking up a table", "epoch", now.Epoch, "member", index, "members", now.Placement.Count(), "moving", now.Move != nil)
 		r.syncDialers()
+		r.followInspection()
 	}
 	r.watchIntake()
+	for _, l := range r.oldLinks {
+		l.conn.flush()
+	}
 	r.flush()
+}
+
+// hasUnread reports whether replies that were left for want of room can be read now.
+func (r *run) hasUnread() bool {
+	return r.mayResume() || slices.ContainsFunc(r.oldLinks, func(l *oldLink) bool { return l.conn.mayResume() })
 }
 
 func (r *run) report() contract.ReplicaReport {
 	report := r.replica.Report()
 	report.Pod, report.TooOld = r.greeting.UID, r.tooOld
+	r.reportImport(&report)
 	if report.Move.Began != 0 {
 		report.Move.Blocked, report.Move.Evicted = r.blocked, r.evicted
 		report.IsCounting = r.replica.IsFilling() && r.countedEpoch != report.Epoch
 	}
 	return report
 }
-
-func (r *run) tokens() wire.Tokens { return wire.Tokens(r.greeting.Instance) }
 
 func (r *run) Send(to replica.Link, message peer.Message) {
 	if l := r.links[to]; l != nil {

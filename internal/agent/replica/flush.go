@@ -13,24 +13,36 @@ func (r *Replica) tryFlush(request *heldRequest) bool {
 	if len(r.heldKeys) > 0 || r.heldFlushes > 0 || !r.mayWrite(0, true) {
 		return false
 	}
+	// An overflow is on no client's behalf.
+	if r.table.Import != nil && !request.Overflow {
+		return r.forwardFlush(*request)
+	}
 	id := request.id()
 	if _, applied := r.replies.byWrite[id.writeID]; !applied || !request.Repeat {
 		r.replies.add(id.writeID, remembered{primary: r.Run}, r.now)
-		switch {
-		case request.Overflow:
-			r.overflowedAt = r.now
-			r.flush(request.Share)
-		case request.Delay > 0:
-			r.setFlushAt(r.now + request.Delay)
-			r.recall()
-		default:
-			// As in memcached, a flush takes the place of a delayed one.
-			r.setFlushAt(0)
-			r.flush(request.Share)
-		}
+		r.applyFlush(request)
 	}
-	r.after(func() { r.finish(waitingResult{request: id, isFlush: true, entry: r.lastEntry}) })
+	r.answerFlush(id, nil)
 	return true
+}
+
+func (r *Replica) applyFlush(request *heldRequest) {
+	switch {
+	case request.Overflow:
+		r.overflowedAt = r.now
+		r.flush(request.Share)
+	case request.Delay > 0:
+		r.setFlushAt(r.now + request.Delay)
+		r.recall()
+	default:
+		// As in memcached, a flush takes the place of a delayed one.
+		r.setFlushAt(0)
+		r.flush(request.Share)
+	}
+}
+
+func (r *Replica) answerFlush(to requestID, reply []byte) {
+	r.after(func() { r.finish(waitingResult{request: to, isFlush: true, entry: r.lastEntry, reply: reply}) })
 }
 
 // nextFlush is when a delayed flush is due, or 0. It may be that of a primary which is handing over.

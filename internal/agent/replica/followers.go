@@ -132,8 +132,8 @@ func (r *Replica) receiveAck(from Link, ack *peer.Ack) {
 
 // streamEffect is rule 1.
 func (r *Replica) streamEffect(done *op, answer *Answer) {
-	entry := r.itemEntry(peer.Effect, done.key, answer)
-	if reply, kept := r.replies.byWrite[done.request.writeID]; kept {
+	entry := r.itemEntry(peer.Effect, done, answer)
+	if reply, kept := r.replies.byWrite[done.request.writeID]; kept || done.isTakenBack {
 		entry.Replies, entry.Floor = append(entry.Replies, reply.message(done.request.writeID)), done.request.floor
 	}
 	homes := r.table.Homes(done.hash)
@@ -148,14 +148,22 @@ func (r *Replica) streamEffect(done *op, answer *Answer) {
 			}
 		}
 	}
-	r.finish(waitingResult{request: done.request, hash: done.hash, entry: entry.Number, reply: r.lastReply, tokens: r.lastTokens})
+	if !done.isImported {
+		r.finish(waitingResult{request: done.request, hash: done.hash, entry: entry.Number, reply: r.lastReply, tokens: r.lastTokens})
+	} else if done.streamed != nil {
+		done.streamed(entry.Number)
+	}
 }
 
 // itemEntry has no item for a key that could not be read, which is always safe.
-func (r *Replica) itemEntry(kind peer.EntryKind, key string, answer *Answer) *peer.Entry {
+func (r *Replica) itemEntry(kind peer.EntryKind, done *op, answer *Answer) *peer.Entry {
 	r.lastEntry++
 	r.entry = peer.Entry{
-		Kind: kind, Number: r.lastEntry, Epoch: r.table.Epoch, Key: append(r.entry.Key[:0], key...), Item: answer.Item, Replies: r.entry.Replies[:0],
+		Kind: kind, Number: r.lastEntry, Epoch: r.table.Epoch, Key: append(r.entry.Key[:0], done.key...), Item: answer.Item, Mark: done.mark,
+		Replies: r.entry.Replies[:0],
+	}
+	if r.emptying > 0 {
+		r.entry.Item = peer.Item{}
 	}
 	return &r.entry
 }
@@ -167,7 +175,7 @@ func (r *Replica) streamCopy(done *op, answer *Answer) {
 	} else if why.follower != nil {
 		why.follower.copies--
 	}
-	entry := r.itemEntry(why.kind, done.key, answer)
+	entry := r.itemEntry(why.kind, done, answer)
 	if entry.Cold = why.isCold; why.kind == peer.Repair {
 		entry.Replies = r.replies.ofKeys(func(hash uint64) bool { return hash == done.hash })
 	}

@@ -88,7 +88,7 @@ func (r *Replica) endStream(e *streamEnd) {
 	e.ended = true
 	r.ending++
 	r.undrained++
-	r.after(func() { e.drained, r.undrained = true, r.undrained-1 })
+	r.afterForwarded(func() { e.drained, r.undrained = true, r.undrained-1 })
 }
 
 func (r *Replica) findStreamEnd(name Link, term int64) *streamEnd {
@@ -108,6 +108,9 @@ func (r *Replica) excuseSilence(gap time.Duration) {
 	}
 	for _, s := range r.sources {
 		s.heard += gap
+	}
+	for _, s := range r.connected {
+		s.heard, s.changed = s.heard+gap, s.changed+gap
 	}
 }
 
@@ -228,7 +231,9 @@ func (r *Replica) endStreams() {
 	backsLeases := slices.ContainsFunc(r.followers, func(f *follower) bool { return f.ended && f.granted > r.now })
 	settle := func(e *streamEnd, mayRelease bool) (isOver bool) {
 		if e.ended && e.drained && !e.released && mayRelease && r.permitsAreBack() {
-			e.released = true
+			if e.released = true; r.table.Import != nil {
+				r.lingersUntil = r.now + deliveryTime
+			}
 			r.send(e.link, &peer.Release{Term: e.Term})
 		}
 		if isOver = e.released && e.granted <= r.now; isOver {

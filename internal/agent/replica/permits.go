@@ -116,7 +116,7 @@ func (r *Replica) receivePing(from table.Run, ping *peer.Ping) {
 
 func (r *Replica) grantPermit(to *reader) time.Duration {
 	// In each of these cases memcached has items that must not be read, and only this agent knows which.
-	if r.purge != nil || r.isRecovering() || r.isTakingOver() {
+	if r.purge != nil || r.isRecovering() || r.isTakingOver() || r.hidesItems() {
 		return 0
 	}
 	permit := min(permitLength, peer.Trimmed(r.readableUntil()-r.now))

@@ -34,6 +34,9 @@ const (
 	opCopy
 	// opApply is an entry of a stream that this run follows.
 	opApply
+	// opImport stores an old server's item, and opFetch passes an item to a function.
+	opImport
+	opFetch
 )
 
 // op is a command that memcached has yet to answer.
@@ -48,6 +51,15 @@ type op struct {
 	// hasEffect is set on a write that an opEffect follows.
 	hasEffect bool
 
+	// mark is the key's, as of this command.
+	mark peer.Mark
+	// isImported is set on an opEffect that follows no opWrite. streamed, if set, is then told its entry.
+	isImported bool
+	streamed   func(entry uint64)
+	// isTakenBack tells followers to forget a write that was never sent to its old server.
+	isTakenBack bool
+	fetched     func(*peer.Item)
+
 	copy  copying
 	entry applying
 }
@@ -61,11 +73,18 @@ type Answer struct {
 	// NoMemory fails a Fetch or a Store that may succeed later, and TooLarge a Store that never will.
 	// A Store that fails leaves no item.
 	NoMemory, TooLarge bool
+
+	// These are an old server's. IsMiss and IsRefusal tell what its Reply says. SetsTTL is set, where it cannot
+	// be asked for TTLs, on the answer to a write that has given its item that of Item.
+	IsMiss, IsRefusal, SetsTTL bool
 }
 
 func (r *Replica) push(next op) {
 	if r.ops.Len() == 0 {
 		r.answered = r.now
+	}
+	if len(r.unsettled) > 0 {
+		next.mark = r.markOf(next.key)
 	}
 	r.ops.Push(next)
 }
@@ -107,5 +126,11 @@ func (r *Replica) Complete(answer *Answer) {
 		r.streamCopy(&done, answer)
 	case opApply:
 		r.finishApply(&done, answer)
+	case opImport:
+		if answer.NoMemory || answer.TooLarge {
+			r.imported.NoRoom++
+		}
+	case opFetch:
+		done.fetched(&answer.Item)
 	}
 }

@@ -37,7 +37,7 @@ func inAny(scopes []func(uint64) bool, hash uint64) bool {
 
 // void begins a purge of some keys. isAll says that memcached has no other item worth keeping.
 func (r *Replica) void(scope func(hash uint64) bool, isAll bool) {
-	if !r.HasItems {
+	if r.generation++; !r.HasItems {
 		return
 	}
 	if r.purge == nil {
@@ -56,6 +56,12 @@ func (r *Replica) void(scope func(hash uint64) bool, isAll bool) {
 	maps.DeleteFunc(r.purge.written, func(hash uint64, _ struct{}) bool { return scope(hash) })
 	r.stopWalk()
 	r.recall()
+}
+
+// discard is void for keys that this run no longer answers for.
+func (r *Replica) discard(scope func(hash uint64) bool, isAll bool) {
+	r.forgetUnsettled(scope)
+	r.void(scope, isAll)
 }
 
 func (r *Replica) dropIfVoid(key []byte, hash uint64) {

@@ -61,6 +61,9 @@ type Host interface {
 
 	// List gives up any earlier listing, and is answered by Listed.
 	List(Listing)
+
+	// Import is called for each old server that a table brings.
+	Import(*OldServer) OldLink
 }
 
 // Options are a replica's settings.
@@ -72,6 +75,8 @@ type Options struct {
 	MoveTimeout time.Duration
 	// HasItems is true of a memcached that others have filled.
 	HasItems bool
+	// LacksCAS is true of one that cannot be told an item's CAS value.
+	LacksCAS bool
 }
 
 // Replica is the state of one run.
@@ -99,6 +104,7 @@ type Replica struct {
 	permits
 	leases
 	witnessing
+	importing
 	replies replyMemory
 	// forgetting counts the times that those are about to be dropped.
 	forgetting int
@@ -144,6 +150,7 @@ func New(options Options, host Host, now time.Duration) *Replica {
 	return &Replica{
 		Options: options, host: host, now: now, table: &table.Table{}, member: -1,
 		pipeline: pipeline{answered: now}, replies: newReplyMemory(), requests: requests{heldKeys: map[uint64]int{}},
+		importing: importing{unsettled: map[string]*unsettledKey{}},
 	}
 }
 
@@ -321,8 +328,10 @@ func (r *Replica) Advance() {
 	r.endStreams()
 	r.repair()
 	r.flushIfDue()
+	r.sendForwarded()
 	r.startHeld()
 	r.advanceWalk()
+	r.advanceCopy()
 	for _, f := range r.followers {
 		r.advanceFollower(f)
 	}
@@ -342,6 +351,8 @@ func (r *Replica) beat() {
 			r.hangUp(l.Link)
 		}
 	}
+	r.checkOldServers()
+	r.settleKeys()
 	r.requestLeases()
 	r.requestWitnessLeases()
 	r.replies.forgetBefore(r.now - replyLifetime)

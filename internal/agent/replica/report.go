@@ -20,7 +20,7 @@ func (r *Replica) Report() contract.ReplicaReport {
 		Run: r.Run, Epoch: r.table.Epoch, Stalled: r.silence() > stalledAfter, Hung: r.silence() > hungAfter,
 		Witnessed: r.witnessed, LeaseAtRisk: len(r.witnesses) > 0 && r.quorumUntil < r.now+atRiskBelow, Lapsed: r.lapses(),
 		Slow:       r.hasCopies() && min(r.silence(), r.now-r.woke) > silentAfter || r.member < 0 && r.silence() > silentAfter,
-		Overflowed: r.overflowedAt != 0 && r.now-r.overflowedAt < overflowMemory,
+		Overflowed: r.overflowedAt != 0 && r.now-r.overflowedAt < overflowMemory, Import: r.reportImport(),
 	}
 	for _, f := range r.followers {
 		if f.ended {
@@ -50,5 +50,5 @@ func (r *Replica) Report() contract.ReplicaReport {
 
 // IsNeeded is false once the table lacks this run, and it has handed over all that it had.
 func (r *Replica) IsNeeded() bool {
-	return r.member >= 0 || r.ending > 0
+	return r.member >= 0 || r.ending > 0 || r.forwarding > 0 || r.now < r.lingersUntil
 }

@@ -54,7 +54,7 @@ type waitingResult struct {
 
 // Backlog is about the memory that routers' requests hold. The host bounds it, by not reading more of them.
 func (r *Replica) Backlog() int {
-	return r.heldBytes + r.waitingBytes + r.ops.Len()*requestBytes
+	return r.heldBytes + r.waitingBytes + r.forwardingBytes + r.ops.Len()*requestBytes
 }
 
 func (r *Replica) receiveRequest(from Link, request *peer.Request) {
@@ -124,21 +124,25 @@ func (r *Replica) tryStart(request *heldRequest) bool {
 	homes := r.table.Homes(request.hash)
 	switch {
 	case homes.Now != r.member:
-	case r.isBehindHeld(request) || r.isFlushDue():
+	case r.isBehindHeld(request) || r.isFlushDue() || r.awaitsOldServer(request) || !r.mayStart(request, homes):
 		return false
+	case r.isForOldServer(request):
+		return r.tryForward(request)
 	case request.Op == peer.Read:
-		if r.isRecovering() || r.isTakingOver() || !r.mayRead(request.hash, homes) {
-			return false
-		}
 		r.dropIfVoid(request.Key, request.hash)
 		r.host.Execute(request.Command, request.Data)
 		r.push(op{kind: opRead, request: request.id(), hash: request.hash})
-	case request.Op == peer.Write && r.isRecovering() || !r.mayWrite(request.hash, false):
-		return false
 	default:
 		r.startWrite(request, homes)
 	}
 	return true
+}
+
+func (r *Replica) mayStart(request *heldRequest, homes table.Homes) bool {
+	if request.Op == peer.Read {
+		return !r.isRecovering() && !r.isTakingOver() && r.mayRead(request.hash, homes)
+	}
+	return (request.Op == peer.Delete || !r.isRecovering()) && r.mayWrite(request.hash, false)
 }
 
 func (h *heldRequest) id() requestID {
@@ -209,6 +213,9 @@ func (r *Replica) useKeys(keys [][]byte) {
 	for _, key := range keys {
 		r.host.Use(key)
 		r.push(op{})
+		if r.table.IsCopying() && r.isPrimary {
+			r.useAtOld(key)
+		}
 	}
 }
 
@@ -254,16 +261,19 @@ func (r *Replica) tryAnswer(result *waitingResult) bool {
 		return true
 	}
 	// Rule 1.
-	for _, f := range r.followers {
-		if f.isCounted() && f.owes(result.entry) && (result.isFlush || f.Carries(homes)) {
-			return false
-		}
+	if r.isOwed(result.entry, homes, result.isFlush) {
+		return false
 	}
 	if r.witnessedUntil() <= r.now || r.isFenced(result.hash, result.isFlush) || result.isFlush && !r.permitsAreBack() {
 		return false
 	}
 	r.sendResult(result.request, result.reply, result.tokens)
 	return true
+}
+
+// isOwed reports whether a follower in sync that has a key, or any key, has yet to apply an entry.
+func (r *Replica) isOwed(entry uint64, homes table.Homes, everyKey bool) bool {
+	return slices.ContainsFunc(r.followers, func(f *follower) bool { return f.isCounted() && f.owes(entry) && (everyKey || f.Carries(homes)) })
 }
 
 func (r *Replica) sendResult(to requestID, reply []byte, tokens uint64) {

@@ -19,6 +19,7 @@ func (r *Replica) SetTable(next *table.Table) {
 			r.host.Send(l.Link, peer.NewTable(next))
 		}
 	}
+	before, wasPrimary := r.table, r.isPrimary
 	// The table that ended the move may have been missed, and what came after it has a meaning of its own.
 	if move := r.table.Move; move != nil && next.Completed == move.ID {
 		completed := r.table.Completion()
@@ -26,6 +27,7 @@ func (r *Replica) SetTable(next *table.Table) {
 		r.changeRoles(completed, true)
 	}
 	r.changeRoles(next, false)
+	r.changeImport(before, wasPrimary)
 
 	if next.Move != nil && next.Move.Began != r.progress.Began {
 		r.progress, r.knowsRoom = contract.Progress{Began: next.Move.Began}, false
@@ -63,7 +65,7 @@ func (r *Replica) changeRoles(next *table.Table, completesMove bool) {
 	switch {
 	case r.holds != 0 && !keepsItems:
 		r.unsure, r.needsRepair, r.flushAt = nil, false, 0
-		r.void(func(uint64) bool { return true }, true)
+		r.discard(func(uint64) bool { return true }, true)
 	case stays && gaveKeys:
 		r.giveAway(func(hash uint64) bool {
 			return before.Placement.Home(hash) == member && next.Placement.Home(hash) != member
@@ -75,7 +77,7 @@ func (r *Replica) changeRoles(next *table.Table, completesMove bool) {
 }
 
 func (r *Replica) giveAway(keys func(hash uint64) bool) {
-	r.void(keys, false)
+	r.discard(keys, false)
 	for _, s := range r.sources {
 		if s.From == s.To {
 			s.given = append(s.given, givenKeys{r.table.Epoch, keys})
@@ -87,7 +89,7 @@ func (r *Replica) giveAway(keys func(hash uint64) bool) {
 // count. The effects that are still in the pipeline need theirs, so it follows nobody until those have gone out.
 func (r *Replica) forgetReplies() {
 	r.forgetting++
-	r.after(func() {
+	r.afterForwarded(func() {
 		r.replies = newReplyMemory()
 		r.forgetting--
 		r.followAll()

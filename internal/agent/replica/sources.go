@@ -20,7 +20,7 @@ type source struct {
 
 	// received, applied and acknowledged are numbers of entries.
 	received, applied, acknowledged uint64
-	// hasItems is set once it has brought one.
+	// hasItems is set once it has brought one, or a mark.
 	hasItems bool
 	// awaitsPermits holds acknowledgements back after a flush, while a router may still read memcached.
 	awaitsPermits bool
@@ -118,7 +118,7 @@ func (r *Replica) endSource(s *source, keepsItems bool) {
 	case keepsItems:
 		r.closeSource(s)
 	case s.hasItems:
-		r.void(s.keys(), false)
+		r.discard(s.keys(), false)
 	}
 }
 
@@ -156,7 +156,7 @@ func (r *Replica) receiveEntry(from Link, entry *peer.Entry) {
 	next := op{kind: opApply, entry: applying{source: s, number: entry.Number}}
 	switch {
 	case len(entry.Key) == 0:
-		r.applyMark(s, entry)
+		r.applyKeyless(s, entry)
 		r.host.Noop()
 	case s.isOfGivenKey(entry):
 		r.host.Noop()
@@ -165,6 +165,10 @@ func (r *Replica) receiveEntry(from Link, entry *peer.Entry) {
 	}
 	r.push(next)
 	for _, reply := range entry.Replies {
+		if len(reply.Text) == 0 {
+			delete(r.replies.byWrite, writeID{reply.Router, reply.Number})
+			continue
+		}
 		if reply.Primary == r.Run {
 			// The write has gone on to this stream's primary, so the router's floor here says nothing of it.
 			reply.Primary = s.Primary.Run
@@ -182,8 +186,10 @@ func (r *Replica) applyItem(s *source, entry *peer.Entry, next *op) {
 	if entry.Kind == peer.Repair {
 		r.replies.forgetKey(hash)
 	}
+	r.applyMark(entry, hash)
+	s.hasItems = s.hasItems || entry.Mark != peer.Settled
 	// A purge that can note no more keys would remove this one, which a follower may always do.
-	if !entry.Item.Present || r.purge.isFull() && r.purge.isVoid(hash) {
+	if !entry.Item.Present || entry.Epoch < r.table.Emptied || r.purge.isFull() && r.purge.isVoid(hash) {
 		r.host.Delete(entry.Key)
 		return
 	}
@@ -194,12 +200,12 @@ func (r *Replica) applyItem(s *source, entry *peer.Entry, next *op) {
 	r.host.Store(entry.Key, &entry.Item)
 }
 
-func (r *Replica) applyMark(s *source, entry *peer.Entry) {
+func (r *Replica) applyKeyless(s *source, entry *peer.Entry) {
 	switch carries := s.keys(); entry.Kind {
 	case peer.Start:
 		if s.hasItems {
 			s.hasItems = false
-			r.void(carries, false)
+			r.discard(carries, false)
 		}
 	case peer.Flushed:
 		share := entry.Share

@@ -148,6 +148,10 @@ func (r *Replica) startFill() {
 	deadline := earlier(ready[0].added+r.MoveTimeout, r.fillBy)
 	for _, f := range ready {
 		f.stage, targets[f.To] = filling, true
+		// These have no item, and so are in no listing.
+		for _, u := range r.sortedUnsettled(func(u *unsettledKey) bool { return f.Carries(by.Homes(u.hash)) }) {
+			r.noteChanged(f, u.key, false)
+		}
 	}
 	r.startWalk(&walk{deadline: deadline}, Listing{
 		Wanted: func(hash uint64) bool {

@@ -19,6 +19,8 @@ type Cluster struct {
 	// Size is how many members there should be.
 	Size int
 	table.Settings
+	// Import is nil where there should be none.
+	Import *table.ImportGoal
 	// Table is the stored one, or nil if that is lost or older than a pod's. The pods are then asked for theirs,
 	// and only one that has answered counts as heard. Reported is the latest of those, or nil.
 	Table, Reported *table.Table
@@ -117,8 +119,13 @@ func Decide(cluster Cluster) Decision {
 	case p.changed || p.Waiting != "":
 	case p.next.Move != nil:
 		p.advanceMove()
+	case p.awaitsImport():
+		p.wait("The old servers are being checked")
 	default:
 		p.beginMove()
+	}
+	if !p.changed {
+		p.planImport()
 	}
 	if !p.changed && p.Waiting == "" && p.next.Move == nil {
 		p.spread()

@@ -109,6 +109,9 @@ func (p *planner) replace(index int, only table.Copy) {
 	server := p.server(only.Pod)
 	p.turnBack(fmt.Sprintf("pod %s failed", server.Name))
 	p.next.LastLoss, p.next.Members[index].Absent = p.next.Epoch, nil
+	if copied := p.next.Import; copied != nil {
+		copied.Copied, copied.Deserted = false, false
+	}
 	spares := p.spares()
 	if server.isUsable() && server.Report.Run != only.Run {
 		spares = []*Server{server}

@@ -79,6 +79,10 @@ func (r *Request) appendBinaryReply(out []byte, reply *Reply) []byte {
 		return out
 	}
 	var flags, token uint64
+	if r.Verb == MetaSet {
+		// An old server of 1.6.9 tells none. A write with this one fails, where one with 0 would compare nothing.
+		token = tokenLimit - 1
+	}
 	for word, rest := cutWord(rest); len(word) > 0; word, rest = cutWord(rest) {
 		switch number, _ := parseUint(word[1:]); word[0] {
 		case 'f':

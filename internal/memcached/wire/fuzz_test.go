@@ -130,3 +130,25 @@ func FuzzReply(f *testing.F) {
 		}
 	})
 }
+
+func FuzzBinaryReply(f *testing.F) {
+	f.Add([]byte("\x81\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x06\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x07\x00\x00\x00\x01hi"))
+	f.Add([]byte("\x81\x05\x00\x00\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"))
+	f.Fuzz(func(t *testing.T, input []byte) {
+		var binary BinaryReply
+		if used, need, err := binary.Parse(input); err != nil || need > len(input) {
+			return
+		} else if need > 0 || used != headerBytes+len(binary.Extras)+len(binary.Key)+len(binary.Value) {
+			t.Fatalf("used %d bytes and needs %d for %+v", used, need, binary)
+		}
+		for _, command := range []string{"get a", "gats 1 a", "set a 0 0 1\r\n1", "incr a 1", "delete a", "touch a 1", "mg a v f c", "ms a 1 c\r\n1", "ma a v", "md a"} {
+			var request Request
+			(&Parser{MaxValueBytes: 1}).Next([]byte(command+crlf), &request)
+			var reply Reply
+			worded := request.AppendAsMember(nil, &binary)
+			if used, _, err := reply.Parse(worded); err != nil || used != len(worded) && string(worded[used:]) != "END"+crlf {
+				t.Fatalf("%q is not one reply to %q", worded, command)
+			}
+		}
+	})
+}

@@ -19,8 +19,9 @@ const slabClasses = 64
 
 // The replies that end a listing early.
 const (
-	ListingBusy   = "BUSY currently processing crawler request\r\n"
-	ListingCutOff = "SERVER_ERROR a member does not answer, so the listing is not whole\r\n"
+	ListingBusy        = "BUSY currently processing crawler request\r\n"
+	ListingNotImported = "SERVER_ERROR an import has yet to copy some keys: list them at the old servers\r\n"
+	ListingCutOff      = "SERVER_ERROR a member does not answer, so the listing is not whole\r\n"
 )
 
 // Listing is a request for keys.

@@ -120,6 +120,19 @@ func (r *Request) IsRetrieval() bool {
 	return r.Verb.ListsItems() || r.Verb == MetaGet || r.Verb == MetaDebug
 }
 
+// AsLogin reads a set as memcached's login in text. The password is empty where it cannot be one.
+func (r *Request) AsLogin() (username, password []byte) {
+	if r.Verb != Set || len(r.Value) > maxLoginBytes {
+		return nil, nil
+	}
+	username, rest := cutWord(r.Value)
+	password, _ = cutWord(rest)
+	return username, password
+}
+
+// AsksForGeneralStats reports whether the request is "stats" alone.
+func (r *Request) AsksForGeneralStats() bool { return r.Verb == Stats && len(r.args) == 0 }
+
 // AsksForSettings reports whether the request is "stats settings".
 func (r *Request) AsksForSettings() bool {
 	return r.Verb == Stats && string(r.args) == " settings"
@@ -127,7 +140,7 @@ func (r *Request) AsksForSettings() bool {
 
 // Delay is that of a flush. As in a TTL, more than 30 days is a date.
 func (r *Request) Delay(now time.Time) time.Duration {
-	if r.number > 30*24*60*60 {
+	if r.number > maxRelativeTTL {
 		return max(0, time.Unix(r.number, 0).Sub(now))
 	}
 	return max(0, time.Duration(r.number)*time.Second)

@@ -16,7 +16,12 @@ func (m *member) Send(message peer.Message) {
 // Forward writes the command anew each time, since its CAS token depends on the member.
 func (m *member) Forward(forwarded route.Call, request *peer.Request) {
 	c := forwarded.(*call)
-	request.Command, request.Data = c.AppendLine(m.proxy.lineRoom[:0], wire.Tokens(m.greeting.Instance)), c.value.Bytes()
+	tokens := wire.Tokens(m.greeting.Instance)
+	if m.proxy.route.Table().Import != nil {
+		// An old server's CAS values are the tokens.
+		tokens = 0
+	}
+	request.Command, request.Data = c.AppendLine(m.proxy.lineRoom[:0], tokens), c.value.Bytes()
 	m.write(request, requestBytes+len(request.Key)+len(request.Command)+len(request.Data))
 }
 

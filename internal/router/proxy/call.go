@@ -67,6 +67,9 @@ func (c *call) prepare() {
 func (c *call) begin() {
 	client, p := c.client, c.client.proxy
 	client.enqueue(c)
+	if !client.hasUsedCache && (c.Verb.HasKey() || c.Verb == wire.FlushAll) {
+		client.noteUse()
+	}
 	switch {
 	case c.Verb.HasKey() && c.Effect == wire.Reads && !client.listens():
 		c.end()
@@ -86,7 +89,7 @@ func (c *call) begin() {
 		c.respond(func(out []byte) []byte { return c.AppendVersion(out, p.version()) })
 	case c.Verb == wire.Login:
 		accepted := p.Accepts(c.Key, c.Value)
-		if client.parser.Locked = !accepted; !accepted {
+		if client.parser.Locked, client.isLoggedIn = !accepted, accepted; !accepted {
 			p.counts.failedLogins++
 		}
 		c.respond(func(out []byte) []byte { return c.AppendLogin(out, accepted) })
@@ -105,6 +108,9 @@ func (c *call) Finish(result *peer.Result) {
 	reply.Tokens = wire.Tokens(result.Tokens)
 	if used, need, _ := reply.Parse(result.Reply); used == 0 && need <= largeBytes/2 {
 		reply = &noReply
+	}
+	if p := c.client.proxy; p.route.Table().Import != nil && c.IsRetrieval() && reply.Outcome == wire.Found {
+		p.importHits.OldServers++
 	}
 	c.finish(c.client.proxy.route.Primary(c.routed.Home()), reply)
 }

@@ -58,6 +58,7 @@ type client struct {
 	socket.Stream
 	proxy  *Proxy
 	parser wire.Parser
+	security
 
 	stage    stage
 	reading  reading
@@ -81,14 +82,15 @@ type client struct {
 }
 
 // Adopt serves a client.
-func (p *Proxy) Adopt(conn *socket.Socket) {
+func (p *Proxy) Adopt(conn *socket.Socket, lacksTLS bool) {
 	p.poller.Post(func() {
 		c := &client{proxy: p, Stream: socket.Stream{Socket: conn}, window: firstWindow, reading: readNow, takesReplies: true}
-		c.parser = wire.Parser{MaxValueBytes: p.MaxValueBytes, HasLogins: p.Accepts != nil, Locked: p.Accepts != nil}
+		c.parser, c.lacksTLS = wire.Parser{MaxValueBytes: p.MaxValueBytes, HasLogins: p.Accepts != nil}, lacksTLS
 		p.clients[c] = struct{}{}
 		if p.poller.Add(conn, c, socket.Readable|socket.HungUp) != nil {
 			c.close()
 		}
+		c.followSettings()
 		c.schedule()
 	})
 }
@@ -229,6 +231,7 @@ func (c *client) serve(input []byte) (used int) {
 			c.Need = need
 			return used + count
 		}
+		c.findLogin(next)
 		next.prepare()
 		if !c.keepOrder(next) {
 			p.recycle(next)
@@ -306,6 +309,7 @@ func (c *client) close() {
 	c.dropPostponed()
 	c.tellOfRoom()
 	p.forgetDeparted(c)
+	c.addTo(&p.counts.closed)
 	delete(p.clients, c)
 	p.Closed()
 }

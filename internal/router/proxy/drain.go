@@ -13,12 +13,10 @@ func (p *Proxy) SinceLastNewcomer() (since time.Duration) {
 	return since
 }
 
-// Usage tells how many clients are connected, and whether any member is of use to them.
-func (p *Proxy) Usage() (clients int, reachesMember bool) {
-	p.poller.Await(func() {
-		clients, reachesMember = len(p.clients), slices.ContainsFunc(p.route.Targets(), (*route.Target).IsUp)
-	})
-	return clients, reachesMember
+// ReachesMember reports whether any is of use to the clients.
+func (p *Proxy) ReachesMember() (reaches bool) {
+	p.poller.Await(func() { reaches = slices.ContainsFunc(p.route.Targets(), (*route.Target).IsUp) })
+	return reaches
 }
 
 // Drain closes each connection for writing, as soon as it is between requests. A write that still arrives

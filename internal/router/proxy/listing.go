@@ -17,6 +17,9 @@ const (
 // ErrBusy is for a listing that a member has no room for.
 var ErrBusy = errors.New("too many listings are in progress")
 
+// ErrNotImported is for a listing that would lack the keys which only old servers have.
+var ErrNotImported = errors.New("the import has not copied every key")
+
 var errNotRead = errors.New("the client does not read the listing")
 
 // list is for a client's only call. Its reply is passed on as it comes.
@@ -42,6 +45,8 @@ func (c *call) endListing(err error) {
 		c.respond(c.Listing.AppendEnd)
 	case errors.Is(err, ErrBusy):
 		c.respond(func(out []byte) []byte { return append(out, wire.ListingBusy...) })
+	case errors.Is(err, ErrNotImported):
+		c.respond(func(out []byte) []byte { return append(out, wire.ListingNotImported...) })
 	case errors.Is(err, errNotRead):
 		client.close()
 		c.end()

@@ -145,6 +145,6 @@ func (m *member) awaitRequest(command string) (answer func(reply string)) {
 func (m *member) connect() end {
 	ours, theirs := connectedPair()
 	DeferCleanup(func() { _ = ours.Close() })
-	m.proxy.Adopt(theirs)
+	m.proxy.Adopt(theirs, true)
 	return ours
 }

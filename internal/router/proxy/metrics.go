@@ -22,6 +22,7 @@ type counts struct {
 	members                                   []memberCounts
 	failedLogins, shedClients, postponedReads uint64
 	copyCounts
+	securityCounts
 	// moves is nil until the first table. lastMove is when the last that they count began.
 	moves    map[contract.Result]uint64
 	lastMove int64
@@ -109,7 +110,7 @@ func (p *Proxy) collect() (metrics []prometheus.Metric) {
 	if gauge(epochDesc, int(current.Epoch)); current.Epoch == 0 {
 		return metrics
 	}
-	metrics = slices.Concat(metrics, p.collectMoves(), p.collectCopies())
+	metrics = slices.Concat(metrics, p.collectMoves(), p.collectCopies(), p.collectSecurity(), p.collectImport())
 	for index := range current.Placement.Size {
 		up := 0
 		if p.counts.member(index); p.route.Primary(index) != nil && p.route.Primary(index).IsUp() {

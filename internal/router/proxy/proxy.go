@@ -7,8 +7,6 @@ import (
 	"context"
 	"io"
 	"log/slog"
-	"reflect"
-	"slices"
 	"time"
 
 	"github.com/example/memcached-operator/internal/contract"
@@ -37,6 +35,8 @@ type Dialer interface {
 // Options are a proxy's settings, and its ties to the rest of the router. The loop calls the functions.
 type Options struct {
 	BufferBytes, MaxValueBytes int
+	// HasTLS is set where the cache port has a certificate.
+	HasTLS bool
 
 	Dialer Dialer
 	// List writes a whole listing but for its last line, or fails. It runs beside the loop.
@@ -83,8 +83,8 @@ type Proxy struct {
 	isDraining   bool
 	lastNewcomer time.Duration
 
-	reported contract.RouterReport
-	isReady  bool
+	reporting
+	settings table.Settings
 	counts   counts
 
 	encoder    peer.Encoder
@@ -185,19 +185,14 @@ func (p *Proxy) tookUp(next *table.Table) {
 	p.Log.Info("Taking up a table", "epoch", next.Epoch, "members", next.Placement.Count(), "moving", next.Move != nil)
 	p.counts.noteMove(next.LastMove)
 	p.counts.noteFailovers(next.Failovers)
+	if next.Settings != p.settings {
+		p.settings, p.counted = next.Settings, 0
+		for c := range p.clients {
+			c.followSettings()
+		}
+	}
 	p.TookUp(next)
 	p.report()
-}
-
-func (p *Proxy) report() {
-	if report := p.route.Report(); !reflect.DeepEqual(report, p.reported) {
-		p.reported = report
-		p.Report(report)
-	}
-	if !p.isReady && p.reported.Epoch > 0 && !slices.ContainsFunc(p.route.Targets(), func(t *route.Target) bool { return !t.IsUp() && !t.IsDown() }) {
-		p.isReady = true
-		p.Ready()
-	}
 }
 
 func emptied[T *client | *connection](list []T) []T {

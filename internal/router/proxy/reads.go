@@ -159,6 +159,9 @@ func (m *member) answerOldest(reply *wire.Reply) {
 		c.client.writes++
 	}
 	if m.proxy.route.ReadAnswered(m.target, outcome) {
+		if m.proxy.route.Table().Import != nil && reply.Outcome == wire.Found {
+			m.proxy.importHits.Members++
+		}
 		c.finish(m.target, reply)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/memcached/wire"
 )
 
@@ -65,6 +66,9 @@ func (c *call) takeStat(reply *wire.Reply) {
 		p.pool.Held -= statsBytes
 		sums.replace("curr_connections", len(p.clients))
 		sums.replace("uptime", int(p.now/time.Second))
+		if servers := p.route.Table().Inspected(); servers != nil && c.AsksForGeneralStats() {
+			sums.add(contract.ImportingStat, servers.Cache)
+		}
 		c.respond(func(out []byte) []byte { return c.AppendStats(out, sums.stats) })
 	}
 }

@@ -47,7 +47,7 @@ type usedKeys struct {
 	bytes []byte
 }
 
-// shareHit is for a hit at one of several copies.
+// shareHit is for a hit at one of several copies, or in an import, where the primary tells the old server.
 func (r *Router) shareHit(at *Target, request *Request) {
 	if request.atPrimary {
 		// A follower has evicted the item.
@@ -57,7 +57,7 @@ func (r *Router) shareHit(at *Target, request *Request) {
 		return
 	}
 	for _, t := range r.members[at.share.Member].copies {
-		if t == at {
+		if t == at && (r.table.Import == nil || t != r.Primary(at.share.Member)) {
 			continue
 		}
 		used, start := &t.used, len(t.used.bytes)

@@ -82,7 +82,7 @@ func (r *Router) floor(t *Target) uint64 {
 func (r *Router) send(t *Target, request *Request, bytesAhead int) {
 	r.message = peer.Request{
 		Op: request.Op, Epoch: r.table.Epoch, Number: request.number, Attempt: request.attempts, Floor: r.floor(t), Repeat: request.attempts > 0,
-		Key: request.Key, Deadline: math.MaxInt64,
+		Replaces: request.Replaces, Key: request.Key, Deadline: math.MaxInt64,
 	}
 	request.attempts++
 	if !request.isPending {
@@ -141,8 +141,11 @@ func (r *Router) receiveResult(t *Target, result *peer.Result) {
 	if r.remove(t, found); index == 0 {
 		t.progressed = r.now
 	}
-	r.trim(t)
-	request.Call.Finish(result)
+	if r.trim(t); string(result.Reply) == peer.NoReply {
+		request.Call.Fail()
+	} else {
+		request.Call.Finish(result)
+	}
 }
 
 // giveUpOverdue goes in order, or a write could be sent again after a later one of its key had failed.

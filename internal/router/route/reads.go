@@ -57,10 +57,13 @@ func (r *Router) ReadAnswered(t *Target, outcome ReadOutcome) bool {
 		request.Op = peer.Write
 	case request.permit != t.permit || t.permitEnd <= r.now:
 		// Memcached may have run it at a time when a write had been acknowledged without this copy.
+	case r.table.Import != nil && outcome == Miss:
+		// Only the old server can tell that there is no item.
+		request.atAgent = true
 	case outcome == Miss && t.hasStandIn && t != r.Primary(r.Home(request.Hash)):
 		request.atPrimary = true
 	default:
-		if outcome == Hit && t.hasStandIn {
+		if outcome == Hit && (t.hasStandIn || r.table.Import != nil) {
 			r.shareHit(t, request)
 		}
 		return true

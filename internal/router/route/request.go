@@ -27,9 +27,10 @@ type Request struct {
 
 	began time.Duration
 	home  int
-	// permit is the one that a read was sent under. atPrimary is set once a follower has missed.
-	permit    uint64
-	atPrimary bool
+	// permit is the one that a read was sent under. atPrimary is set once a follower has missed, and atAgent
+	// once any copy has in an import.
+	permit             uint64
+	atPrimary, atAgent bool
 
 	// number is given when it joins a queue, and attempts counts how often it has been sent since.
 	number, attempts uint64
@@ -46,7 +47,7 @@ func (r *Request) Home() int { return r.home }
 
 // Start begins a request, which may fail before Start returns.
 func (r *Router) Start(request *Request) {
-	request.began, request.atPrimary, request.attempts, request.deadline = r.now, false, 0, 0
+	request.began, request.atPrimary, request.atAgent, request.attempts, request.deadline = r.now, false, false, 0, 0
 	r.dispatch(request)
 }
 
@@ -63,7 +64,7 @@ func (r *Router) dispatch(request *Request) {
 	}
 	m := &r.members[request.home]
 	// Pending deletes go first, which only the primary's agent can see to.
-	if request.Op == peer.Read && !m.primary.hasPending() {
+	if request.Op == peer.Read && !request.atAgent && !m.primary.hasPending() {
 		for _, t := range m.copies {
 			if t.readable && t.permitEnd > r.now && (t == m.primary || !request.atPrimary) {
 				r.read(t, request)

@@ -15,7 +15,12 @@ func main() {
 	count := flag.Uint64("seeds", 1, "How many seeds to run, where no script's file is named.")
 	limit := flag.Int("failures", 1, "How many failures to stop at.")
 	traces := flag.Bool("trace", false, "Tell all that happens.")
+	imports := flag.Bool("import", false, "Make the seeds' scripts those of an import.")
 	flag.Parse()
+	generate := simulation.Generate
+	if *imports {
+		generate = simulation.GenerateImport
+	}
 	var trace io.Writer
 	if *traces {
 		trace = os.Stdout
@@ -34,7 +39,7 @@ func main() {
 		}
 	}
 	for seed := *first; flag.NArg() == 0 && seed < *first+*count && failures < *limit; seed++ {
-		if script := simulation.Generate(seed); simulation.Run(script, trace) != nil {
+		if script := generate(seed); simulation.Run(script, trace) != nil {
 			fmt.Println(simulation.Explain(script))
 			failures++
 		}

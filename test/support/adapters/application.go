@@ -1,13 +1,17 @@
 package adapters
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -47,14 +51,23 @@ func (n Note) GomegaString() string {
 	return fmt.Sprintf("%s %s on %s, %s: %s (%s)", n.Time.Format("15:04:05.000"), n.Client, n.Node, n.Kind, n.Detail, n.Waited.Round(time.Millisecond))
 }
 
+// state is what an application knows that its cache should have.
+type state struct {
+	In, Out []string
+	Counter string
+	Count   int
+	// With a StateFile, Staying are sessions that never end, and Gone all that have.
+	Staying, Gone []string
+}
+
 // Application logs users in and out, counts, and takes locks.
 type Application struct {
-	client       *Client
-	name, node   string
-	journal      *json.Encoder
-	in, out      []string
-	counter      string
-	count        int
+	client     *Client
+	name, node string
+	journal    *json.Encoder
+	state
+	// StateFile, if set, makes this one pod of an application whose pods take turns with the same users and counter.
+	StateFile    string
 	longestWait  time.Duration
 	hasBeenAlive bool
 }
@@ -67,9 +80,11 @@ func NewApplication(client *Client, name, node string, journal io.Writer) *Appli
 // Run returns after the turn in which ctx ends.
 func (a *Application) Run(ctx context.Context) {
 	for turn := 0; ctx.Err() == nil; turn++ {
-		a.logInAndOut()
-		a.checkSessions(turn)
-		a.increment()
+		if a.StateFile == "" {
+			a.serveUsers(turn)
+		} else if err := a.serveSharedUsers(turn); err != nil {
+			a.note(Failed, err.Error(), 0)
+		}
 		lock := fmt.Sprint("lock:", time.Now().UnixNano()/int64(lockWindow))
 		if reply, _ := a.do("add", lock, "held"); reply == "ok" {
 			a.note(WonLock, lock, 0)
@@ -77,6 +92,65 @@ func (a *Application) Run(ctx context.Context) {
 		a.note(Turn, "", a.longestWait)
 		a.longestWait = 0
 		time.Sleep(turnPause)
+	}
+}
+
+func (a *Application) serveUsers(turn int) {
+	a.logInAndOut()
+	a.checkSessions(turn)
+	a.increment()
+}
+
+func (a *Application) serveSharedUsers(turn int) error {
+	file, err := os.OpenFile(a.StateFile, os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX); err != nil {
+		return err
+	}
+	if err := json.NewDecoder(file).Decode(&a.state); err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	a.serveUsers(turn)
+	if staying := "session:" + rand.Text(); a.store(staying, staying) {
+		a.Staying = append(a.Staying, staying)
+		a.expect(a.Staying[turn%len(a.Staying)], true)
+	}
+	if len(a.Out) > 0 {
+		a.Gone = append(a.Gone, a.Out[len(a.Out)-1])
+		a.expect(a.Gone[turn%len(a.Gone)], false)
+	}
+	if _, err := file.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	return json.NewEncoder(file).Encode(a.state)
+}
+
+// ReadSessions returns those of a StateFile that should be in the cache, and those that should not.
+func ReadSessions(stateFile string) (staying, gone []string, _ error) {
+	file, err := os.Open(stateFile)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer file.Close()
+	var read state
+	err = cmp.Or(syscall.Flock(int(file.Fd()), syscall.LOCK_SH), json.NewDecoder(file).Decode(&read))
+	return read.Staying, read.Gone, err
+}
+
+func (a *Application) store(key, value string) bool {
+	_, isStored := a.do("set", key, value)
+	return isStored
+}
+
+func (a *Application) expect(session string, isLoggedIn bool) {
+	switch reply, isAnswered := a.do("get", session); {
+	case isAnswered && isLoggedIn && reply != "value "+session:
+		a.note(LostSession, reply, 0)
+	case isAnswered && !isLoggedIn && reply != "no":
+		a.note(UndoneLogout, reply, 0)
 	}
 }
 
@@ -101,45 +175,40 @@ func (a *Application) do(words ...string) (reply string, isAnswered bool) {
 
 func (a *Application) logInAndOut() {
 	session := "session:" + rand.Text()
-	if _, isStored := a.do("set", session, session); isStored {
-		a.in = append(a.in, session)
+	if a.store(session, session) {
+		a.In = append(a.In, session)
 	}
-	if len(a.in) <= keptSessions {
+	if len(a.In) <= keptSessions {
 		return
 	}
 	// An application takes a logout for done, whatever its cache says.
-	leaving := a.in[0]
+	leaving := a.In[0]
 	a.do("delete", leaving)
-	a.in, a.out = a.in[1:], append(a.out[max(0, len(a.out)-keptSessions):], leaving)
+	a.In, a.Out = a.In[1:], append(a.Out[max(0, len(a.Out)-keptSessions):], leaving)
 }
 
 func (a *Application) checkSessions(turn int) {
-	if len(a.out) == 0 {
+	if len(a.Out) == 0 {
 		return
 	}
-	for _, session := range []string{a.in[0], a.in[turn%len(a.in)]} {
-		if reply, isAnswered := a.do("get", session); isAnswered && reply != "value "+session {
-			a.note(LostSession, reply, 0)
-		}
-	}
-	if reply, isAnswered := a.do("get", a.out[turn%len(a.out)]); isAnswered && reply != "no" {
-		a.note(UndoneLogout, reply, 0)
-	}
+	a.expect(a.In[0], true)
+	a.expect(a.In[turn%len(a.In)], true)
+	a.expect(a.Out[turn%len(a.Out)], false)
 }
 
 // increment starts a new counter after an error, which leaves the count unknown.
 func (a *Application) increment() {
-	if a.counter == "" {
-		a.counter, a.count = "counter:"+rand.Text(), 1000
-		if _, isStored := a.do("set", a.counter, strconv.Itoa(a.count)); !isStored {
-			a.counter = ""
+	if a.Counter == "" {
+		a.Counter, a.Count = "counter:"+rand.Text(), 1000
+		if !a.store(a.Counter, strconv.Itoa(a.Count)) {
+			a.Counter = ""
 		}
 		return
 	}
-	a.count++
-	if reply, isAnswered := a.do("incr", a.counter); reply != fmt.Sprint("value ", a.count) {
-		if a.counter = ""; isAnswered {
-			a.note(WrongCount, fmt.Sprintf("%s in place of %d", reply, a.count), 0)
+	a.Count++
+	if reply, isAnswered := a.do("incr", a.Counter); reply != fmt.Sprint("value ", a.Count) {
+		if a.Counter = ""; isAnswered {
+			a.note(WrongCount, fmt.Sprintf("%s in place of %d", reply, a.Count), 0)
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -62,6 +63,13 @@ type Program struct {
 	command []string
 }
 
+// BuildMimir has Mimir use a list of servers, in place of the one in the docs.
+func BuildMimir(addresses []string) Program {
+	GinkgoHelper()
+	listed := regexp.MustCompile(`addresses: .*`).ReplaceAllString(snippet(Mimir.Settings), "addresses: "+strings.Join(addresses, ","))
+	return Mimir.buildWith(listed)
+}
+
 // Build puts the client's snippets into its driver.
 func (c Client) Build(options Options) Program {
 	GinkgoHelper()
@@ -72,6 +80,11 @@ func (c Client) Build(options Options) Program {
 	if options.Retry && c.Retry != "" {
 		code += snippet(c.Retry)
 	}
+	return c.buildWith(code)
+}
+
+func (c Client) buildWith(code string) Program {
+	GinkgoHelper()
 	source, dir := path.Join("drivers", c.driver), GinkgoT().TempDir()
 	files, err := drivers.ReadDir(source)
 	Expect(err).NotTo(HaveOccurred())

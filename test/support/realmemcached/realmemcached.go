@@ -76,6 +76,14 @@ func Newest() string {
 	return programs[len(programs)-1]
 }
 
+// OldestImported is memcached 1.6.9. With --enable-sasl it takes the login app, with the password secret.
+func OldestImported() string {
+	GinkgoHelper()
+	program := os.Getenv("OLD_MEMCACHED")
+	Expect(program).NotTo(BeEmpty(), "OLD_MEMCACHED is not set: run the tests with make test")
+	return program
+}
+
 // DescribeEach describes the same specs for each build.
 func DescribeEach(text string, body func(program string)) bool {
 	return Describe(text, func() {

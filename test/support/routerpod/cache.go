@@ -29,6 +29,9 @@ type Cache struct {
 
 	mutex sync.Mutex
 	table *table.Table
+	goal  *table.ImportGoal
+	// facts are those of the last step.
+	facts routed.Cluster
 	// wanted are the pods that should be members, in order. servers has those that have been, too.
 	wanted, servers []*Pod
 }
@@ -82,11 +85,32 @@ func (c *Cache) Want(members ...*Pod) {
 	c.servers = append(slices.Clone(members), slices.DeleteFunc(c.servers, func(pod *Pod) bool { return slices.Contains(members, pod) })...)
 }
 
+// Change alters the settings while the cache is being operated.
+func (c *Cache) Change(settings func(*table.Settings)) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	settings(&c.Settings)
+}
+
+// Import says which import there should be, or with nil that there should be none.
+func (c *Cache) Import(goal *table.ImportGoal) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.goal = goal
+}
+
+// Facts are what the planner last decided from.
+func (c *Cache) Facts() *routed.Cluster {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return new(c.facts)
+}
+
 // Step has the planner decide once, and sends any new table to every pod.
 func (c *Cache) Step() routed.Decision {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	facts := routed.Cluster{Now: time.Now(), Size: len(c.wanted) / c.Copies, Settings: c.Settings, Table: c.table}
+	facts := routed.Cluster{Now: time.Now(), Size: len(c.wanted) / c.Copies, Settings: c.Settings, Table: c.table, Import: c.goal}
 	for _, pod := range c.servers {
 		server := routed.Server{Pod: pod.UID(), Name: pod.UID(), IP: pod.Config.Host, Enlisted: true, LeavingSince: facts.Now}
 		server.Node, server.Zone = pod.Config.Host, pod.Zone
@@ -105,6 +129,7 @@ func (c *Cache) Step() routed.Decision {
 			facts.Routers = append(facts.Routers, *report)
 		}
 	}
+	c.facts = facts
 	decision := routed.Decide(facts)
 	if decision.Table != nil {
 		c.table = decision.Table

@@ -1,6 +1,6 @@
 // App is the application of the tests that run real clients as pods.
 //
-//	app run DIR JOURNALS CLIENT SERVER...   keeps sessions, counters and locks through a client, and writes down what it sees
+//	app run DIR JOURNALS CLIENT SERVER,...  keeps sessions, counters and locks through a client, and writes down what it sees
 //	app gomemcache SERVER...                is that client's adapter
 //
 // It takes the host's files to be mounted at /host.
@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/example/memcached-operator/test/support/adapters"
@@ -21,12 +22,12 @@ func main() {
 	switch args := os.Args[1:]; {
 	case len(args) > 1 && args[0] == "gomemcache":
 		adaptGomemcache(args[1:])
-	case len(args) > 4 && args[0] == "run":
-		if err := run(args[1], args[2], args[3], args[4:]); err != nil {
+	case len(args) == 5 && args[0] == "run":
+		if err := run(args[1], args[2], args[3], strings.Split(args[4], ",")); err != nil {
 			log.Fatal(err)
 		}
 	default:
-		log.Fatal("usage: app run DIR JOURNALS CLIENT SERVER... | app gomemcache SERVER...")
+		log.Fatal("usage: app run DIR JOURNALS CLIENT SERVER,... | app gomemcache SERVER...")
 	}
 }
 
@@ -47,6 +48,8 @@ func run(dir, journals, name string, servers []string) error {
 		return err
 	}
 	defer client.Close()
-	adapters.NewApplication(client, name, os.Getenv("NODE"), journal).Run(ctx)
+	application := adapters.NewApplication(client, name, os.Getenv("NODE"), journal)
+	application.StateFile = os.Getenv("STATE_FILE")
+	application.Run(ctx)
 	return nil
 }

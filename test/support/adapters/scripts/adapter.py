@@ -12,7 +12,8 @@ elif name == "pymemcache":
     options = {"noreply": False}
 else:
     import pylibmc
-    client = pylibmc.Client(servers, behaviors={"ketama": True} if name == "libmemcached-ketama" else None)
+    behaviors = {"libmemcached-ketama": {"ketama": True}, "libmemcached-ketama-weighted": {"ketama_weighted": True}}
+    client = pylibmc.Client(servers, behaviors=behaviors.get(name))
 
 
 def run(verb, key, value=None):
