@@ -71,6 +71,7 @@ linters:
           list-mode: lax
           files: ["**/internal/resources/**", "**/internal/members/**", "**/internal/status/**", "**/internal/podstate/**", "!$test"]
           allow:
+          - github.com/example/memcached-operator/internal/hashing
           - github.com/example/memcached-operator/api
           - github.com/example/memcached-operator/internal/contract
           - github.com/example/memcached-operator/internal/members
@@ -97,6 +98,8 @@ linters:
           list-mode: lax
           files: ["**/internal/agent/**", "**/cmd/agent/**", "!$test"]
           allow:
+          - github.com/example/memcached-operator/internal/hashing
+          - github.com/example/memcached-operator/internal/sizing
           - github.com/example/memcached-operator/internal/pod
           - github.com/example/memcached-operator/internal/agent
           - github.com/example/memcached-operator/internal/contract
@@ -114,6 +117,8 @@ linters:
           list-mode: lax
           files: ["**/internal/router/**", "**/cmd/router/**", "!$test"]
           allow:
+          - github.com/example/memcached-operator/internal/sizing
+          - github.com/example/memcached-operator/internal/traffic
           - github.com/example/memcached-operator/internal/contract
           - github.com/example/memcached-operator/internal/control
           - github.com/example/memcached-operator/internal/fifo
@@ -133,11 +138,14 @@ linters:
           # With no socket and no goroutine, they run the same in the simulation.
           allow: [bytes$, cmp$, fmt$, maps$, math$, slices$, sort$, time$, github.com/example/memcached-operator/internal/contract$,
             github.com/example/memcached-operator/internal/fifo$, github.com/example/memcached-operator/internal/peer$,
-            github.com/example/memcached-operator/internal/table$]
+            github.com/example/memcached-operator/internal/hashing$, github.com/example/memcached-operator/internal/table$]
         plugin:
           list-mode: lax
           files: ["**/internal/plugin/**", "**/cmd/kubectl-memcached/**", "!$test"]
           allow:
+          - github.com/example/memcached-operator/internal/sizing
+          - github.com/example/memcached-operator/internal/table
+          - github.com/example/memcached-operator/internal/traffic
           - github.com/example/memcached-operator/api
           - github.com/example/memcached-operator/internal/contract
           - github.com/example/memcached-operator/internal/control
@@ -151,7 +159,8 @@ linters:
         shared:
           list-mode: lax
           files: ["**/internal/contract/**", "**/internal/memcached/**", "**/internal/pod/**", "**/internal/control/**", "**/internal/fifo/**",
-            "**/internal/peer/**", "**/internal/socket/**", "**/internal/table/**", "!$test"]
+            "**/internal/peer/**", "**/internal/socket/**", "**/internal/table/**", "**/internal/hashing/**", "**/internal/sizing/**",
+            "**/internal/traffic/**", "!$test"]
           allow:
           - github.com/example/memcached-operator/internal/contract
           - github.com/example/memcached-operator/internal/memcached

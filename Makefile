@@ -72,7 +72,7 @@ vulncheck: $(TOOLS)/govulncheck ## Check the shipped programs against Go's vulne
 
 ##@ Test
 
-.PHONY: test test-chart test-clients test-e2e test-olm test-scaffold soak fuzz bench bench-handover bench-router bench-move
+.PHONY: test test-chart test-clients test-e2e test-olm test-scaffold soak fuzz bench bench-handover bench-router bench-move bench-sizing
 test: $(KUSTOMIZE) ## Run the unit and envtest suites. PACKAGES and FOCUS narrow them.
 	@hack/test.sh
 test-chart: $(KUSTOMIZE) ## Compare the chart with the kustomize manifests and the bundle.
@@ -85,8 +85,8 @@ test-olm: $(OPERATOR_SDK) ## Run the OLM suite on the current kube context, whic
 	@VERSION='$(VERSION)' PREVIOUS_VERSION='$(PREVIOUS_VERSION)' IMG='$(IMG)' IMAGE_TAG_BASE='$(IMAGE_TAG_BASE)' OPM_IMG='$(OPM_IMG)' hack/test-olm.sh
 test-scaffold: ## Check that operator-sdk create api works in this project.
 	@hack/test-scaffold.sh
-soak: ## Run both suites with every seed and every fault.
-	SOAK=1 TIMEOUT=3h $(MAKE) test test-e2e
+soak: ## Run both suites with every seed and every fault, and check the sizing curve.
+	SOAK=1 TIMEOUT=3h $(MAKE) test test-e2e bench-sizing
 fuzz: ## Fuzz the agent's decoders and the router's parsers, for FUZZTIME each.
 	for target in FuzzReadMessage FuzzReadItems; do go test ./internal/agent/handover -run '^$$' -fuzz $$target -fuzztime $(or $(FUZZTIME),1m); done
 	for target in FuzzDecoder FuzzOpening; do go test ./internal/peer -run '^$$' -fuzz $$target -fuzztime $(or $(FUZZTIME),1m); done
@@ -100,6 +100,8 @@ bench-router: ## Measure the router, beside twemproxy and memcached's own proxy.
 	@hack/bench.sh router
 bench-move: ## Measure a move, beside a plain dump, get and set pipeline. It needs 22 GiB, or TIMES=1.
 	@hack/bench.sh 'A move'
+bench-sizing: ## Check the sizing curve against real memcached, and draw docs/sizing.svg.
+	@hack/bench.sh 'The sizing curve'
 
 ##@ Build
 

@@ -47,7 +47,7 @@ func Run(ctx context.Context, config contract.AgentConfig, signals <-chan os.Sig
 		return err
 	}
 	if config.Routed.On() {
-		return member.Run(ctx, config, server.greeting, process, signals, log)
+		return member.Run(ctx, config, server.greeting, process, signals, registry, log)
 	}
 	for {
 		select {

@@ -75,7 +75,7 @@ var _ = Describe("A routed cache that runs", func() {
 			HaveField("Digest", contract.DigestOfLogin([]byte("other"), []byte("second")))))
 		running.expectRest()
 		change(cache, "containerPort: 11211")
-		Expect(Get(ServiceOf(cache)).Spec.Ports).To(ConsistOf(HaveField("Port", int32(11211)), HaveField("Port", int32(11300))))
+		Eventually(Live(ServiceOf(cache))).Should(HaveField("Spec.Ports", ConsistOf(before, HaveField("Port", int32(11300)))))
 
 		By("dropping the previous port when its day is over")
 		Edit(ServiceOf(cache), func(service *corev1.Service) {

@@ -77,6 +77,8 @@ func ReadDump(conn net.Conn, visit func(*DumpedItem) error) error {
 		case string(line) == "OK":
 		case bytes.HasPrefix(line, []byte("BUSY")) || bytes.HasPrefix(line, []byte("ERROR locked")):
 			return ErrCrawlerBusy
+		case bytes.HasPrefix(line, []byte("SERVER_ERROR")):
+			return fmt.Errorf("%w, with %.200q", ErrDumpRefused, line)
 		case !bytes.HasPrefix(line, []byte("key=")):
 			// The line is not quoted, since it may have a key.
 			word, _, _ := bytes.Cut(line, []byte(" "))

@@ -23,7 +23,7 @@ func NewCommand(version string, streams genericiooptions.IOStreams) *cobra.Comma
 	o := &options{IOStreams: streams, kubeconfig: genericclioptions.NewConfigFlags(true)}
 	root := &cobra.Command{
 		Use:           "kubectl-memcached",
-		Short:         "Show, empty and restart the caches of the memcached operator",
+		Short:         "Look into, empty and restart the caches of the memcached operator",
 		Version:       version,
 		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl memcached"},
 		SilenceErrors: true,
@@ -39,8 +39,12 @@ func NewCommand(version string, streams genericiooptions.IOStreams) *cobra.Comma
 		root.RegisterFlagCompletionFunc("namespace", completion(o.namespaces)),
 		root.RegisterFlagCompletionFunc("context", completion(o.contexts)),
 	))
-	for _, command := range []*cobra.Command{newStatusCommand(o), newFlushCommand(o), newRestartCommand(o)} {
-		command.Args, command.ValidArgsFunction = oneName, completion(o.cacheNames)
+	for _, command := range []*cobra.Command{
+		newStatusCommand(o), newTopCommand(o), newKeysCommand(o), newGetCommand(o), newDeleteCommand(o), newSizingCommand(o), newFlushCommand(o), newRestartCommand(o),
+	} {
+		if command.ValidArgsFunction = completion(o.cacheNames); command.Args == nil {
+			command.Args = oneName
+		}
 		root.AddCommand(command)
 	}
 	return root

@@ -1,12 +1,10 @@
 package plugin
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -74,21 +72,6 @@ func (o *flushOptions) run(ctx context.Context, name string) error {
 		return o.flushThroughRouter(ctx, v, cache)
 	}
 	return o.flushEachPod(ctx, v, cache, pods)
-}
-
-func (o *flushOptions) confirm(ctx context.Context, question string) bool {
-	fmt.Fprintf(o.ErrOut, "%s [y/N] ", question)
-	answers := make(chan string, 1)
-	go func() {
-		answer, _ := bufio.NewReader(o.In).ReadString('\n')
-		answers <- strings.ToLower(strings.TrimSpace(answer))
-	}()
-	select {
-	case answer := <-answers:
-		return answer == "y" || answer == "yes"
-	case <-ctx.Done():
-		return false
-	}
 }
 
 // flush takes two steps, since one flush_all can keep the items that are being read. The first drops those too, with

@@ -55,6 +55,20 @@ type visitor struct {
 func (v *visitor) visit(ctx context.Context, pod *corev1.Pod, talk func(context.Context, *memcached.Client) error) error {
 	ctx, stop := context.WithTimeoutCause(ctx, visitTimeout, errNoAnswer)
 	defer stop()
+	return v.connectTo(ctx, pod, talk)
+}
+
+// stay is visit for long work, which must set its own deadlines. A pod that hangs from the start is given up as soon.
+func (v *visitor) stay(ctx context.Context, pod *corev1.Pod, talk func(context.Context, *memcached.Client) error) error {
+	return v.connectTo(ctx, pod, func(ctx context.Context, admin *memcached.Client) error {
+		if _, err := admin.Do(ctx, "mn"); err != nil {
+			return err
+		}
+		return talk(ctx, admin)
+	})
+}
+
+func (v *visitor) connectTo(ctx context.Context, pod *corev1.Pod, talk func(context.Context, *memcached.Client) error) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	dial := func(port int32) net.Conn { return v.dial(ctx, pod, port, fail) }

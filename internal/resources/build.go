@@ -96,7 +96,7 @@ func Build(owner *cachev1alpha1.Memcached, env Environment, live Live) (*Desired
 	deployment := b.deployment()
 	keys, holdsFor := b.keysSecret()
 	if port, until := b.previousPort(); port != 0 {
-		holdsFor = min(holdsFor, until.Sub(live.Now))
+		holdsFor = min(holdsFor, b.portsHoldUntil(until).Sub(live.Now))
 	}
 	firstMembers, laterMembers := b.memberServices()
 	memberIPs, complete := b.memberIPs()

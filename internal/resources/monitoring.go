@@ -77,6 +77,13 @@ var routerAlerts = []alert{
 		"Member {{ $labels.member }} leaves {{ $value | humanizePercentage }} of its requests unanswered.",
 	},
 	{
+		// Each router's share counts by its part of the member's requests.
+		"MemcachedHotKey", "warning", "10m",
+		`sum by (member) (memcached_router_hottest_key_share{$cache} * on (pod, member) sum by (pod, member) (rate(memcached_router_requests_total{$cache}[5m]))) / ` +
+			`(sum by (member) (rate(memcached_router_requests_total{$cache}[5m])) > 1000) > 0.25`,
+		"One key has {{ $value | humanizePercentage }} of the requests of member {{ $labels.member }}.",
+	},
+	{
 		"MemcachedRouterConnectionsNearLimit", "warning", "5m",
 		`max by (pod) (memcached_router_connections{$cache} / memcached_router_max_connections{$cache}) > 0.8`,
 		"{{ $labels.pod }} has {{ $value | humanizePercentage }} of its connections in use.",

@@ -1,6 +1,7 @@
 package resources
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,6 +25,8 @@ const (
 	previousPortAnnotation = "cache.example.com/previous-port"
 	previousPortName       = "previous"
 	previousPortLifetime   = 24 * time.Hour
+	// renameDelay is how long nodes are given to learn the endpoints of a port's new name.
+	renameDelay = 5 * time.Second
 )
 
 // LoginsIn are those that routers admit beside the one that they mount, by the Secret of their cache's keys.
@@ -96,7 +99,7 @@ func (b *builder) previousPort() (port int32, until time.Time) {
 	port = int32(parsed)
 	until, _ = time.Parse(time.RFC3339, end)
 	for _, listed := range live.Spec.Ports {
-		if listed.Name == PortName && listed.Port != b.settings.Port {
+		if listed.Name == PortName && listed.Port != b.settings.Port && listed.Port != port {
 			port, until = listed.Port, b.live.Now.Add(previousPortLifetime).Truncate(time.Second)
 		}
 	}
@@ -106,14 +109,31 @@ func (b *builder) previousPort() (port int32, until time.Time) {
 	return port, until
 }
 
+// portsHoldUntil is when the routers' Service next changes its ports by itself, if it has a previous one.
+func (b *builder) portsHoldUntil(until time.Time) time.Time {
+	if renamed := until.Add(renameDelay - previousPortLifetime); b.live.Now.Before(renamed) {
+		return renamed
+	}
+	return until
+}
+
 // overlapPorts keeps each port of the routers' Service leading somewhere, whichever routers are ready.
 func (b *builder) overlapPorts(service *corev1.Service) {
 	if port, until := b.previousPort(); port != 0 {
-		previous := servicePort(previousPortName, port, "tcp")
+		current, previous := &service.Spec.Ports[0], servicePort(previousPortName, port, "tcp")
 		previous.TargetPort = intstr.FromString(PortName)
+		// Endpoints go by a port's name, and a new name has none for a moment. So it is first given to the new number.
+		if b.portsHoldUntil(until).Before(until) {
+			current.Port, previous.Port = previous.Port, current.Port
+		}
+		// One that Kubernetes chose would stay with the old number, and end with it.
+		for _, listed := range b.live.RouterService.Spec.Ports {
+			if listed.Name == PortName && service.Spec.Type != corev1.ServiceTypeClusterIP {
+				current.NodePort = cmp.Or(current.NodePort, listed.NodePort)
+			}
+		}
 		service.Spec.Ports = append(service.Spec.Ports, previous)
 		metav1.SetMetaDataAnnotation(&service.ObjectMeta, previousPortAnnotation, strconv.Itoa(int(port))+" until "+until.UTC().Format(time.RFC3339))
-		b.keepNodePort(service)
 	}
 	// Where the cache port becomes the one for plaintext, the old routers have it under another name.
 	if slices.ContainsFunc(b.live.RouterPods, func(pod corev1.Pod) bool { return podstate.IsLive(&pod) && AccessTo(&pod).Port == b.plaintextPort() }) {
@@ -122,18 +142,5 @@ func (b *builder) overlapPorts(service *corev1.Service) {
 				port.TargetPort = intstr.FromInt32(port.Port)
 			}
 		}
-	}
-}
-
-// keepNodePort has one that Kubernetes chose follow the cache's port, and not end with the previous one. An apply can
-// remove only what it has set, so a first one claims the node port where it is.
-func (b *builder) keepNodePort(service *corev1.Service) {
-	live, wanted := b.live.RouterService, &service.Spec.Ports[0]
-	at := slices.IndexFunc(live.Spec.Ports, func(port corev1.ServicePort) bool { return port.Name == PortName })
-	if at < 0 || live.Spec.Ports[at].NodePort == 0 || wanted.NodePort != 0 || service.Spec.Type == corev1.ServiceTypeClusterIP {
-		return
-	}
-	if wanted.NodePort = live.Spec.Ports[at].NodePort; live.Annotations[previousPortAnnotation] == "" {
-		wanted.Port, service.Spec.Ports = live.Spec.Ports[at].Port, service.Spec.Ports[:len(service.Spec.Ports)-1]
 	}
 }

@@ -56,7 +56,7 @@ var _ = Describe("A member with a copy in each of two zones", func() {
 	It("tells each copy what the other's clients read, and leaves a client the right to renew a stale item", func() {
 		c.say(set("read", "1"), set("unread", "1"), set("stale", "1"), "md stale I")
 		token := strings.Fields(connectTo(primary).say("me stale")[0])[4]
-		c.say("get read", "get stale")
+		c.say("mg unread v u", "get read", "get stale")
 		Eventually(connectTo(primary).say).WithArguments("me read").Should(ConsistOf(ContainSubstring("fetch=yes")))
 		Expect(connectTo(primary).say("me unread")).To(ConsistOf(ContainSubstring("fetch=no")))
 		Expect(connectTo(primary).say("me stale")).To(ConsistOf(ContainSubstring(token)))

@@ -18,6 +18,7 @@ import (
 	"github.com/example/memcached-operator/internal/pod"
 	"github.com/example/memcached-operator/internal/router/proxy"
 	"github.com/example/memcached-operator/internal/table"
+	"github.com/example/memcached-operator/internal/traffic"
 )
 
 const (
@@ -53,6 +54,7 @@ func Run(config contract.RouterConfig, terminated <-chan struct{}, log *slog.Log
 	if saved := r.tables.load(); saved != nil {
 		r.proxy.SetTable(saved)
 	}
+	go r.sendTraces(ctx)
 	go func() { ended <- r.serve(ctx, terminated) }()
 	return <-ended
 }
@@ -94,6 +96,7 @@ func (r *router) assemble(ctx context.Context) (err error) {
 	}
 	return control.Serve(ctx, r.config.Host, contract.ControlPort, pod.KeysIn(r.config.KeysDir), control.Handlers{
 		contract.ControlProtocol: func(conn *tls.Conn) { _ = contract.Exchange(ctx, conn, &r.reports, r.obey) },
+		traffic.Protocol:         r.tellTop,
 	})
 }
 

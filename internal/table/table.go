@@ -281,3 +281,13 @@ func (t *Table) without(placement Placement, drops func(Copy) bool) *Table {
 	}
 	return next
 }
+
+// Sizer is the run that routers send their traces to: the primary of the first member that is not vacant.
+func (t *Table) Sizer() (_ Copy, exists bool) {
+	for index := range t.Placement.Size {
+		if t.Placement.Has(index) {
+			return t.Primary(index), true
+		}
+	}
+	return Copy{}, false
+}

@@ -112,7 +112,7 @@ var _ = Describe("A real Prometheus that scrapes real pods", realmemcached.Linux
 		router := routed.NewRouter()
 		router.Router.TLSDir = router.Mount("tls", authority.Issue("cache").Secret())
 		routed.Serve(routed.StartMembers(realmemcached.Newest(), 1), router)
-		prometheus := startPrometheus(pod.At(pod.Config.MetricsPort), router.At(router.Config.MetricsPort))
+		prometheus := startPrometheus(pod.At(pod.Config.MetricsPort), router.At(router.Config.MetricsPort), routed.Member(0).At(router.Config.MetricsPort))
 
 		queries := slices.Concat(slices.Collect(maps.Values(dashboardQueries()))...)
 		Expect(len(queries)).To(BeNumerically(">=", 18))

@@ -114,7 +114,7 @@ func checkMisses(ops []*operation) error {
 
 // isUndone reports whether a write that failed must have left no old value by the time of a read.
 func (w *world) isUndone(write, read *operation) bool {
-	if !write.replaces() || !write.failed() || write.returned > read.called {
+	if !write.replaces() || !write.failed() || write.returned > read.called || w.old.hasForgotten(write, read) {
 		return false
 	}
 	router := write.client.router

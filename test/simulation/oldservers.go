@@ -19,8 +19,22 @@ type oldWorld struct {
 	home    hashing.Home
 	client  *client
 	// goal is the spec's, or nil. Old clients write only while they may, which a user learns from the status.
-	goal     *table.ImportGoal
-	mayWrite bool
+	goal        *table.ImportGoal
+	mayWrite    bool
+	lostMembers []lostMember
+}
+
+// lostMember has lost all its copies, which alone knew of the writes that had failed at an old server.
+type lostMember struct {
+	at    time.Duration
+	share table.Share
+}
+
+// hasForgotten may be asked of nil.
+func (o *oldWorld) hasForgotten(write, read *operation) bool {
+	return o != nil && slices.ContainsFunc(o.lostMembers, func(lost lostMember) bool {
+		return write.returned < lost.at && lost.at < read.returned && lost.share.Contains(table.Hash([]byte(write.key)))
+	})
 }
 
 func (w *world) startOldWorld() {

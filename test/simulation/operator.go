@@ -178,6 +178,8 @@ func (o *operator) noteLosses(before, after *table.Table) {
 		}
 		if after.Import == nil {
 			w.history.allowLoss(w.now, table.Share{Placement: before.Placement, Member: index}.Contains)
+		} else {
+			w.old.lostMembers = append(w.old.lostMembers, lostMember{w.now, table.Share{Placement: before.Placement, Member: index}})
 		}
 	}
 }

@@ -14,12 +14,15 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/example/memcached-operator/internal/agent/child"
 	"github.com/example/memcached-operator/internal/agent/replica"
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/control"
 	"github.com/example/memcached-operator/internal/peer"
 	"github.com/example/memcached-operator/internal/pod"
+	"github.com/example/memcached-operator/internal/sizing"
 	"github.com/example/memcached-operator/internal/socket"
 	"github.com/example/memcached-operator/internal/table"
 )
@@ -52,6 +55,8 @@ type member struct {
 	// access outlasts the spec's import, which may have to finish its copy.
 	access atomic.Pointer[contract.OldAccess]
 
+	sizer *sizer
+
 	reporting
 	ordered   *table.Table
 	dismissed bool
@@ -66,7 +71,10 @@ type member struct {
 }
 
 // Run returns when the pod should end: with nil, or with the *child.ExitError of a memcached that ended by itself.
-func Run(ctx context.Context, config contract.AgentConfig, greeting contract.Greeting, process *child.Process, signals <-chan os.Signal, log *slog.Logger) error {
+func Run(
+	ctx context.Context, config contract.AgentConfig, greeting contract.Greeting, process *child.Process, signals <-chan os.Signal,
+	registry *prometheus.Registry, log *slog.Logger,
+) error {
 	defer process.Kill()
 	poller, err := socket.NewPoller()
 	if err != nil {
@@ -81,7 +89,8 @@ func Run(ctx context.Context, config contract.AgentConfig, greeting contract.Gre
 	if err != nil {
 		return err
 	}
-	own.lost = m.end
+	own.lost, m.sizer = m.end, newSizer(own)
+	registry.MustRegister(m.sizer)
 	if err := m.addRun(own); err != nil {
 		return err
 	}
@@ -99,6 +108,8 @@ func (m *member) serve(ctx context.Context, host string, greeting contract.Greet
 	return control.Serve(ctx, host, contract.ControlPort, pod.KeysIn(m.config.KeysDir), control.Handlers{
 		peer.Protocol:            m.accept,
 		peer.ListingProtocol:     m.dump,
+		sizing.TraceProtocol:     m.sizer.takeTraces,
+		sizing.CurveProtocol:     m.sizer.tellCurve,
 		contract.ControlProtocol: func(conn *tls.Conn) { _ = contract.Exchange(ctx, conn, &m.reports, m.obey) },
 		contract.GreetingProtocol: func(conn *tls.Conn) {
 			_ = contract.Exchange(ctx, conn, &greetings, func(contract.Report) error { return nil })

@@ -21,6 +21,8 @@ type run struct {
 	*pipeline
 	replica  *replica.Replica
 	greeting contract.Greeting
+	// settings are memcached's.
+	settings map[string]string
 	// tooOld is memcached's version, where that cannot be told an item's CAS value.
 	tooOld string
 	log    *slog.Logger
@@ -61,7 +63,7 @@ func (m *member) openRun(ctx context.Context, id table.Run, greeting contract.Gr
 		return nil, err
 	}
 	r := &run{
-		pipeline: newPipeline(m, conn), greeting: greeting, log: m.log.With("run", id), client: client, stopListing: func() {},
+		pipeline: newPipeline(m, conn), greeting: greeting, settings: settings, log: m.log.With("run", id), client: client, stopListing: func() {},
 		links: map[replica.Link]*link{}, dialers: map[table.Run]context.CancelFunc{},
 	}
 	if limit, _ := strconv.ParseInt(settings["maxbytes"], 10, 64); greeting.Extstore {
@@ -121,6 +123,9 @@ func (r *run) advance() {
 		r.log.Info("Taking up a table", "epoch", now.Epoch, "member", index, "members", now.Placement.Count(), "moving", now.Move != nil)
 		r.syncDialers()
 		r.followInspection()
+		if r == r.member.runs[0] {
+			r.member.sizer.follow(now, r.replica.Run)
+		}
 	}
 	r.watchIntake()
 	for _, l := range r.oldLinks {

@@ -111,6 +111,9 @@ func (r *Reply) parseRepeated(input []byte, header int) (used, need int, err err
 // Size is how many bytes the member sends.
 func (r *Reply) Size() int { return len(r.line) + len(r.block) + r.missing }
 
+// IsConflict is true where a CAS token did not match.
+func (r *Reply) IsConflict() bool { return bytes.HasPrefix(r.line, []byte("EX")) }
+
 // LacksValue is true after a Parse that has read the line, and needs more for the value.
 func (r *Reply) LacksValue() bool { return r.missing > 0 }
 

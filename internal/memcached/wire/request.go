@@ -4,6 +4,7 @@
 package wire
 
 import (
+	"cmp"
 	"encoding/base64"
 	"time"
 )
@@ -118,6 +119,20 @@ func (r *Request) Reset() {
 // IsRetrieval reports whether a miss is a right answer when the item cannot be had.
 func (r *Request) IsRetrieval() bool {
 	return r.Verb.ListsItems() || r.Verb == MetaGet || r.Verb == MetaDebug
+}
+
+// IsPeek reports whether a retrieval leaves its item's place in the LRU as it is.
+func (r *Request) IsPeek() bool {
+	return r.Verb == MetaDebug || r.Verb == MetaGet && r.placeOf('u') >= 0
+}
+
+// SecondsToLive is the TTL that the request gives its item, if any: 0 for no limit, and below that for one that is over.
+func (r *Request) SecondsToLive(now time.Time) (ttl int32, isGiven bool) {
+	given, isGiven := r.givenTTL()
+	if given > maxRelativeTTL {
+		given = cmp.Or(given-now.Unix(), -1)
+	}
+	return int32(given), isGiven //nolint:gosec // It was parsed as 32 bits.
 }
 
 // AsLogin reads a set as memcached's login in text. The password is empty where it cannot be one.

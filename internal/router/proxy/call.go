@@ -6,6 +6,7 @@ import (
 	"github.com/example/memcached-operator/internal/memcached/wire"
 	"github.com/example/memcached-operator/internal/peer"
 	"github.com/example/memcached-operator/internal/router/route"
+	"github.com/example/memcached-operator/internal/sizing"
 	"github.com/example/memcached-operator/internal/socket"
 	"github.com/example/memcached-operator/internal/table"
 )
@@ -59,7 +60,7 @@ func (c *call) prepare() {
 		return
 	}
 	routed.Key, routed.Hash, routed.Size, routed.Replaces = c.Key, table.Hash(c.Key), len(c.Key)+len(c.Value), c.Effect == wire.Replaces
-	if c.Effect != wire.Reads {
+	if routed.IsPeek = c.IsPeek(); c.Effect != wire.Reads {
 		routed.Op = peer.Write
 	}
 }
@@ -80,7 +81,10 @@ func (c *call) begin() {
 		c.Value = nil
 		p.route.Start(&c.routed)
 	case c.Verb == wire.FlushAll:
-		p.route.Flush(c, c.Delay(time.Now()))
+		delay := c.Delay(time.Now())
+		if p.route.Flush(c, delay); delay == 0 {
+			p.batch.Add(sizing.Access{At: p.now, Kind: sizing.Flush})
+		}
 	case c.Verb == wire.Stats:
 		c.sumStats()
 	case c.Verb == wire.List:
@@ -141,6 +145,7 @@ func (c *call) finish(from *route.Target, reply *wire.Reply) {
 		p.countHit(from, reply)
 	}
 	p.counts.member(max(0, c.routed.Home())).record(c.IsRetrieval(), reply.Outcome, p.now-c.began)
+	c.sample(reply)
 	c.end()
 }
 

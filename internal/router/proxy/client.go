@@ -3,6 +3,7 @@ package proxy
 import (
 	"errors"
 	"io"
+	"net/netip"
 	"time"
 
 	"github.com/example/memcached-operator/internal/memcached/wire"
@@ -59,6 +60,8 @@ type client struct {
 	proxy  *Proxy
 	parser wire.Parser
 	security
+	// peer outlasts the socket, as the client's calls may.
+	peer netip.Addr
 
 	stage    stage
 	reading  reading
@@ -84,7 +87,7 @@ type client struct {
 // Adopt serves a client.
 func (p *Proxy) Adopt(conn *socket.Socket, lacksTLS bool) {
 	p.poller.Post(func() {
-		c := &client{proxy: p, Stream: socket.Stream{Socket: conn}, window: firstWindow, reading: readNow, takesReplies: true}
+		c := &client{proxy: p, peer: conn.Peer, Stream: socket.Stream{Socket: conn}, window: firstWindow, reading: readNow, takesReplies: true}
 		c.parser, c.lacksTLS = wire.Parser{MaxValueBytes: p.MaxValueBytes, HasLogins: p.Accepts != nil}, lacksTLS
 		p.clients[c] = struct{}{}
 		if p.poller.Add(conn, c, socket.Readable|socket.HungUp) != nil {

@@ -90,6 +90,7 @@ func (p *Proxy) Collect(metrics chan<- prometheus.Metric) {
 	for _, metric := range collected {
 		metrics <- metric
 	}
+	p.collectHottest(metrics)
 }
 
 func (p *Proxy) collect() (metrics []prometheus.Metric) {

@@ -84,6 +84,7 @@ type Proxy struct {
 	lastNewcomer time.Duration
 
 	reporting
+	sampling
 	settings table.Settings
 	counts   counts
 
@@ -176,6 +177,7 @@ func (p *Proxy) tick() {
 	}
 	p.readClock()
 	p.route.Advance()
+	p.sampler.Advance(p.now)
 	p.shed()
 	p.wakeSuccessors()
 	p.report()

@@ -53,7 +53,7 @@ func (r *Router) shareHit(at *Target, request *Request) {
 		// A follower has evicted the item.
 		r.restream(request.Key)
 	}
-	if !r.hints.isNews(request.Hash, r.now) {
+	if request.IsPeek || !r.hints.isNews(request.Hash, r.now) {
 		return
 	}
 	for _, t := range r.members[at.share.Member].copies {

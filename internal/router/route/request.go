@@ -24,6 +24,8 @@ type Request struct {
 	Size int
 	// Replaces is true of a write whose client takes the old value to be gone, whatever the reply.
 	Replaces bool
+	// IsPeek is true of a read that does not count as a use.
+	IsPeek bool
 
 	began time.Duration
 	home  int

@@ -94,3 +94,21 @@ tests:
       exp_annotations:
         summary: Member 1 has only 1 of its copies in sync.
         runbook_url: https://github.com/example/memcached-operator/blob/main/docs/monitoring.md#memcachedmembershortofcopies
+
+- name: a busy member has a hot key, and so has an idle one
+  interval: 1m
+  input_series:
+  - {series: 'memcached_router_requests_total{namespace="shop",service="cache",pod="a",member="0",kind="read"}', values: 0+180000x20}
+  - {series: 'memcached_router_requests_total{namespace="shop",service="cache",pod="b",member="0",kind="read"}', values: 0+60000x20}
+  - {series: 'memcached_router_requests_total{namespace="shop",service="cache",pod="a",member="1",kind="read"}', values: 0+6000x20}
+  - {series: 'memcached_router_hottest_key_share{namespace="shop",service="cache",pod="a",member="0"}', values: 0.5x20}
+  - {series: 'memcached_router_hottest_key_share{namespace="shop",service="cache",pod="b",member="0"}', values: 0.1x20}
+  - {series: 'memcached_router_hottest_key_share{namespace="shop",service="cache",pod="a",member="1"}', values: 0.9x20}
+  alert_rule_test:
+  - eval_time: 18m
+    alertname: MemcachedHotKey
+    exp_alerts:
+    - exp_labels: {severity: warning, namespace: shop, service: cache, member: "0"}
+      exp_annotations:
+        summary: One key has 40% of the requests of member 0.
+        runbook_url: https://github.com/example/memcached-operator/blob/main/docs/monitoring.md#memcachedhotkey
