@@ -14,19 +14,19 @@ import (
 
 // listPods returns the pods of the cache's Deployment, and its routers.
 func (s *shared) listPods(ctx context.Context, informers client.Reader, cache *cachev1alpha1.Memcached, deployment *appsv1.Deployment) (servers, routers []corev1.Pod, err error) {
-	switch {
-	case deployment == nil:
+	if deployment == nil {
 		return nil, nil, nil
-	case s.mayHaveUnlabelledPods(deployment):
-		return podsFrom(ctx, s.api, cache, client.MatchingLabels(deployment.Spec.Selector.MatchLabels))
 	}
-	return podsFrom(ctx, informers, cache, indexed(cache))
+	if servers, routers, err = podsFrom(ctx, informers, cache, indexed(cache)); err == nil && s.mayHaveUnlabelledPods(deployment) {
+		servers, _, err = podsFrom(ctx, s.api, cache, client.MatchingLabels(deployment.Spec.Selector.MatchLabels))
+	}
+	return servers, routers, err
 }
 
 // mayHaveUnlabelledPods is true until a tutorial operator's Deployment has finished its rollout.
 // Its old pods lack our label, so the informers do not hold them.
 func (s *shared) mayHaveUnlabelledPods(deployment *appsv1.Deployment) bool {
-	if deployment.Spec.Selector.MatchLabels[cachev1alpha1.CacheLabel] != "" {
+	if deployment.Spec.Selector.MatchLabels[cachev1alpha1.CacheLabel] != "" || resources.IsConverting(deployment) {
 		return false
 	}
 	return !s.objects.WasApplied(deployment) || deployment.Status.ObservedGeneration < deployment.Generation ||

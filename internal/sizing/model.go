@@ -206,11 +206,13 @@ func (m *model) hit(access Access) {
 	now := seconds(access.At)
 	key, isKnown := m.slots[access.Hash]
 	if !isKnown {
-		// It was stored before the model began, and a cache that is no smaller would have it too.
+		// It was stored before the model began. A cache that is no smaller would have it too, and so would one with room.
 		key = m.add(access.Hash)
 		m.keys[key].bytes = m.slabs.Footprint(access.Bytes)
-		for i := today; i < len(Factors); i++ {
-			m.sizes[i].store(key, m.keys[key].bytes, 0, now)
+		for i := range m.sizes {
+			if i >= today || !m.sizes[i].hasFilled {
+				m.sizes[i].store(key, m.keys[key].bytes, 0, now)
+			}
 		}
 	}
 	hitAt := m.use(key, access)

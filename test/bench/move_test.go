@@ -14,6 +14,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/example/memcached-operator/internal/memcached"
 	"github.com/example/memcached-operator/test/support/agentpod"
 	"github.com/example/memcached-operator/test/support/realmemcached"
 	"github.com/example/memcached-operator/test/support/routerpod"
@@ -173,6 +174,17 @@ var _ = Describe("A move", Ordered, func() {
 		}
 		fmt.Printf("\nCopy of 900,000 items of 1 kB: %.2f s, against %.2f s for the plain pipeline (%.2f)\n",
 			median(copies).Seconds(), median(pipelines).Seconds(), median(copies).Seconds()/median(pipelines).Seconds())
+	})
+
+	It("lists ten million keys in this time, beside a steady load", func(ctx context.Context) {
+		cache := newMovingCache(contents{memoryMiB: 1100, items: 10_000_000, itemBytes: 10})
+		router, listed, began := cache.Routers[0], 0, time.Now()
+		latencies := cache.latencies(func() {
+			Expect((&memcached.Client{Address: router.Address()}).Dump(ctx, func(*memcached.DumpedItem) error { listed++; return nil })).To(Succeed())
+		})
+		Expect(listed).To(Equal(cache.items))
+		fmt.Printf("\nTen million keys in %.1f s. Router: %.0f MiB, agent: %.0f MiB. Meanwhile %s\n",
+			time.Since(began).Seconds(), router.PeakResidentMiB(), cache.Member(0).PeakResidentMiB(), describeLatencies(latencies))
 	})
 
 	It("moves this share of the items to one more member", func() {

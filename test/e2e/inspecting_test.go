@@ -41,7 +41,7 @@ func inspectItems(cache *cachev1alpha1.Memcached, access realmemcached.Access, a
 	Expect(access.Client(address).Set(&memcache.Item{Key: hostile, Value: []byte("a\x1b]0;b\a\r\nEN\r\n"), Flags: 7, Expiration: 600})).To(Succeed())
 
 	Expect(jsonOf[listing](cache, "keys", "cache")).To(And(HaveField("Keys", HaveLen(1301)), HaveField("Complete", true)))
-	Expect(runPlugin(cache, 0, "keys", "cache", "--prefix", "odd")).To(MatchRegexp(`14 +(9m\d+s|10m) +\d+s +"odd:\\u202e\\u009b2J"\n`))
+	Expect(runPlugin(cache, 0, "keys", "cache", "--prefix", "odd")).To(MatchRegexp(`13 +(9m\d+s|10m) +\d+s +"odd:\\u202e\\u009b2J"\n`))
 	Expect(runPlugin(cache, 0, "keys", "cache", "--summary")).To(And(MatchRegexp(`page: +300 +\S+ +\S+ +100.0%\nuser: +1000 `), MatchRegexp(`odd: +1 .* 0.0%`)))
 	Expect(runPlugin(cache, 0, "get", "cache", hostile)).To(And(MatchRegexp(`Flags: +7`), ContainSubstring(`"a\x1b]0;b\a\r\nEN\r\n"`)))
 	Expect(jsonOf[plugin.ItemReport](cache, "get", "cache", "user:5").Items).To(ConsistOf(HaveField("Value.Text", HaveValue(Equal(realmemcached.Value("user:5", 100))))))
