@@ -68,6 +68,10 @@ spec:
               auth:
                 description: Auth, where present, makes clients log in.
                 properties:
+                  optional:
+                    description: Optional also admits clients that do not log in,
+                      and counts them. It needs a router.
+                    type: boolean
                   secretName:
                     description: |-
                       SecretName names a kubernetes.io/basic-auth Secret. A new password takes effect with no restart, and the old
@@ -188,6 +192,101 @@ spec:
                 x-kubernetes-validations:
                 - message: 'must not contain white space: write it as repository:tag'
                   rule: '!self.matches(''[[:space:]]'')'
+              import:
+                description: Import, where present, moves the items of other servers
+                  in. It needs a router. Removing it ends it.
+                properties:
+                  auth:
+                    description: Auth is the servers' login, in text or by SASL.
+                    properties:
+                      secretName:
+                        description: SecretName names a Secret with username and password.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                        x-kubernetes-validations:
+                        - message: 'must be the name of a Secret in this namespace:
+                            lower-case letters, digits, ''-'' and ''.'''
+                          rule: self.matches('^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$')
+                    required:
+                    - secretName
+                    type: object
+                  client:
+                    description: Client names how the old clients spread keys over
+                      the servers.
+                    enum:
+                    - dalli
+                    - gomemcache
+                    - libmemcached-ketama
+                    - libmemcached-ketama-weighted
+                    - loki
+                    - memjs
+                    - mimir
+                    - node-memcached
+                    - php-memcache
+                    - php-memcached
+                    - pylibmc
+                    - pymemcache
+                    - python-memcached
+                    - spymemcached
+                    maxLength: 1024
+                    type: string
+                  servers:
+                    description: |-
+                      Servers are the old ones, as host:port, in the clients' order and spelling. Left out, they are the cache's own
+                      pods from before it had a router.
+                    items:
+                      maxLength: 260
+                      type: string
+                      x-kubernetes-validations:
+                      - message: 'must be one host or host:port, with no scheme or
+                          weight: give each server an entry of its own'
+                        rule: self.matches('^([-_.A-Za-z0-9]+|.[.:0-9A-Fa-f]+])(:[0-9]{1,5})?$')
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  step:
+                    description: |-
+                      Step is Forward, in which the old servers answer every request, or Copy, in which the cache fills and takes
+                      over the reads. Left out, it is Forward.
+                    enum:
+                    - Forward
+                    - Copy
+                    maxLength: 1024
+                    type: string
+                  tls:
+                    description: TLS, where present, is used to reach the servers.
+                    properties:
+                      caSecretName:
+                        description: CASecretName names a Secret whose ca.crt has
+                          their CAs. Left out, those of memcached's image are trusted.
+                        maxLength: 253
+                        type: string
+                        x-kubernetes-validations:
+                        - message: 'must be the name of a Secret in this namespace:
+                            lower-case letters, digits, ''-'' and ''.'''
+                          rule: self.matches('^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$')
+                      certificateSecretName:
+                        description: CertificateSecretName names a kubernetes.io/tls
+                          Secret, for servers that ask for a client certificate.
+                        maxLength: 253
+                        type: string
+                        x-kubernetes-validations:
+                        - message: 'must be the name of a Secret in this namespace:
+                            lower-case letters, digits, ''-'' and ''.'''
+                          rule: self.matches('^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$')
+                      serverName:
+                        description: ServerName is the name in their certificates,
+                          where that is not each one's host.
+                        maxLength: 253
+                        type: string
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .client
+                  message: 'is required for more than one server: name the client
+                    whose way of spreading keys they have'
+                  rule: '!has(self.servers) || size(self.servers) < 2 || has(self.client)'
               maxConnections:
                 description: MaxConnections is the most connections that one pod accepts.
                   Left out, it is 1024.
@@ -4587,7 +4686,7 @@ spec:
                 type: object
               router:
                 description: Router, where present, gives the cache one address for
-                  any client. It is set at creation.
+                  any client. It can be added to a running cache, and not removed.
                 properties:
                   copies:
                     description: |-
@@ -8794,6 +8893,10 @@ spec:
                     - message: 'must be the name of a Secret in this namespace: lower-case
                         letters, digits, ''-'' and ''.'''
                       rule: self.matches('^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$')
+                  optional:
+                    description: Optional also admits clients without TLS on the cache
+                      port, and counts them. It needs a router.
+                    type: boolean
                   plaintextPort:
                     description: PlaintextPort opens a second port, with no TLS and
                       no client certificates.
@@ -8844,9 +8947,23 @@ spec:
               rule: '!has(self.handover) || !has(self.handover.enabled) || !self.handover.enabled
                 || !has(self.extstore)'
             - fieldPath: .router
-              message: 'cannot be added or removed, since keys are placed differently
-                with it: create another Memcached'
-              rule: has(self.router) == has(oldSelf.router)
+              message: 'cannot be removed, since keys are placed differently without
+                it: create another Memcached'
+              rule: has(self.router) || !has(oldSelf.router)
+            - fieldPath: .router
+              message: 'must know how the clients spread keys over the running pods:
+                name their client in spec.import.client'
+              rule: '!has(self.router) || has(oldSelf.router) || oldSelf.size < 2
+                || has(self.__import__) && has(self.__import__.client)'
+            - fieldPath: .router
+              message: 'is required for spec.import: add it, as router: {}'
+              rule: has(self.router) || !has(self.__import__)
+            - fieldPath: .router
+              message: 'is required for auth.optional and tls.optional, since memcached
+                itself admits only one kind of client: add it, or remove those'
+              rule: has(self.router) || !(has(self.auth) && has(self.auth.optional)
+                && self.auth.optional || has(self.tls) && has(self.tls.optional) &&
+                self.tls.optional)
             - fieldPath: .router
               message: 'replaces spec.stableAddresses and spec.handover: remove those'
               rule: '!has(self.router) || !has(self.stableAddresses) || !self.stableAddresses'
@@ -8886,8 +9003,8 @@ spec:
               conditions:
                 description: |-
                   Conditions are Available, Progressing, Degraded and their summary, Ready. UpdateAvailable joins them while a
-                  newer default image or pod revision is waiting, CopiesReady where router.copies is above 1, and LocalRouters
-                  with router.perNode.
+                  newer default image or pod revision is waiting, CopiesReady where router.copies is above 1, LocalRouters
+                  with router.perNode, and ImportReady during an import.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -8958,6 +9075,61 @@ spec:
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
+              import:
+                description: Import is present until one has ended.
+                properties:
+                  connected:
+                    description: Connected are up to 16 IP addresses of others that
+                      are connected to the old servers.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  dropped:
+                    description: Dropped is how many had no room here.
+                    format: int64
+                    type: integer
+                  hitsFromOldServersPercent:
+                    description: HitsFromOldServersPercent is, in Copy, the share
+                      of recent hits that still came from there.
+                    format: int32
+                    type: integer
+                  items:
+                    description: Items is how many the present pods have copied from
+                      the old servers' listings.
+                    format: int64
+                    type: integer
+                  remaining:
+                    description: Remaining is how many they have listed, and are yet
+                      to copy.
+                    format: int64
+                    type: integer
+                  step:
+                    description: Step is Checking, Forward or Copy.
+                    type: string
+                  unlisted:
+                    description: Unlisted are the servers that cannot list their keys.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  unwatched:
+                    description: Unwatched are the servers that do not show who writes
+                      to them.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  writers:
+                    description: Writers are those of others that have stored items
+                      there in the last 10 s.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                required:
+                - step
+                type: object
               members:
                 description: Members tell which pod serves each member, where, and
                   how it stands, with stableAddresses or a router.
@@ -9081,6 +9253,15 @@ spec:
               router:
                 description: Router counts the routers of a cache that has them.
                 properties:
+                  connectionsWithoutLogin:
+                    description: ConnectionsWithoutLogin counts, with auth.optional,
+                      those of the last 10 s that requiring it would refuse.
+                    format: int32
+                    type: integer
+                  connectionsWithoutTLS:
+                    description: ConnectionsWithoutTLS is the same for tls.optional.
+                    format: int32
+                    type: integer
                   draining:
                     description: Draining is the number of routers that are ending,
                       and still serve their open connections.

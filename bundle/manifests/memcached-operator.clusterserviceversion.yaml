@@ -190,6 +190,12 @@ spec:
       - description: Auth, where present, makes clients log in.
         displayName: Auth
         path: auth
+      - description: Optional also admits clients that do not log in, and counts them.
+          It needs a router.
+        displayName: Optional
+        path: auth.optional
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
       - description: SecretName names a kubernetes.io/basic-auth Secret. A new password
           takes effect with no restart, and the old one works for 90 s more.
         displayName: Secret Name
@@ -257,6 +263,33 @@ spec:
         path: image
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:text
+      - description: Import, where present, moves the items of other servers in. It
+          needs a router. Removing it ends it.
+        displayName: Import
+        path: import
+      - description: Auth is the servers' login, in text or by SASL.
+        displayName: Auth
+        path: import.auth
+      - description: Client names how the old clients spread keys over the servers.
+        displayName: Client
+        path: import.client
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: Servers are the old ones, as host:port, in the clients' order
+          and spelling. Left out, they are the cache's own pods from before it had
+          a router.
+        displayName: Servers
+        path: import.servers
+      - description: Step is Forward, in which the old servers answer every request,
+          or Copy, in which the cache fills and takes over the reads. Left out, it
+          is Forward.
+        displayName: Step
+        path: import.step
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: TLS, where present, is used to reach the servers.
+        displayName: TLS
+        path: import.tls
       - description: MaxConnections is the most connections that one pod accepts.
           Left out, it is 1024.
         displayName: Max Connections
@@ -393,7 +426,7 @@ spec:
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
       - description: Router, where present, gives the cache one address for any client.
-          It is set at creation.
+          It can be added to a running cache, and not removed.
         displayName: Router
         path: router
       - description: Copies is how many pods hold each member's items, on different
@@ -485,6 +518,12 @@ spec:
         path: tls.clientCASecretName
         x-descriptors:
         - urn:alm:descriptor:io.kubernetes:Secret
+      - description: Optional also admits clients without TLS on the cache port, and
+          counts them. It needs a router.
+        displayName: Optional
+        path: tls.optional
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
       - description: PlaintextPort opens a second port, with no TLS and no client
           certificates.
         displayName: Plaintext Port
@@ -511,8 +550,8 @@ spec:
         - urn:alm:descriptor:text
       - description: Conditions are Available, Progressing, Degraded and their summary,
           Ready. UpdateAvailable joins them while a newer default image or pod revision
-          is waiting, CopiesReady where router.copies is above 1, and LocalRouters
-          with router.perNode.
+          is waiting, CopiesReady where router.copies is above 1, LocalRouters with
+          router.perNode, and ImportReady during an import.
         displayName: Conditions
         path: conditions
         x-descriptors:
@@ -528,6 +567,60 @@ spec:
           only a cache of size 1 has one.
         displayName: Endpoints
         path: endpoints
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: Import is present until one has ended.
+        displayName: Import
+        path: import
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: Connected are up to 16 IP addresses of others that are connected
+          to the old servers.
+        displayName: Connected
+        path: import.connected
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: Dropped is how many had no room here.
+        displayName: Dropped
+        path: import.dropped
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: HitsFromOldServersPercent is, in Copy, the share of recent hits
+          that still came from there.
+        displayName: Hits From Old Servers Percent
+        path: import.hitsFromOldServersPercent
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: Items is how many the present pods have copied from the old servers'
+          listings.
+        displayName: Items
+        path: import.items
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: Remaining is how many they have listed, and are yet to copy.
+        displayName: Remaining
+        path: import.remaining
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: Step is Checking, Forward or Copy.
+        displayName: Step
+        path: import.step
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: Unlisted are the servers that cannot list their keys.
+        displayName: Unlisted
+        path: import.unlisted
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: Unwatched are the servers that do not show who writes to them.
+        displayName: Unwatched
+        path: import.unwatched
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: Writers are those of others that have stored items there in the
+          last 10 s.
+        displayName: Writers
+        path: import.writers
         x-descriptors:
         - urn:alm:descriptor:text
       - description: Members tell which pod serves each member, where, and how it
@@ -561,6 +654,17 @@ spec:
       - description: Router counts the routers of a cache that has them.
         displayName: Router
         path: router
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: ConnectionsWithoutLogin counts, with auth.optional, those of
+          the last 10 s that requiring it would refuse.
+        displayName: Connections Without Login
+        path: router.connectionsWithoutLogin
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: ConnectionsWithoutTLS is the same for tls.optional.
+        displayName: Connections Without TLS
+        path: router.connectionsWithoutTLS
         x-descriptors:
         - urn:alm:descriptor:text
       - description: Draining is the number of routers that are ending, and still

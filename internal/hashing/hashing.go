@@ -28,7 +28,7 @@ var byClient = map[string]func(addresses []string) Home{
 	"libmemcached-ketama":          ketama,
 	"libmemcached-ketama-weighted": weightedKetama,
 	"loki":                         jump,
-	"memjs":                        modulo(func(key []byte) uint32 { return uint32(max(javaHash(key), -javaHash(key))) }), //nolint:gosec // The overflow is the client's.
+	"memjs":                        modulo(func(key []byte) uint32 { return uint32(max(javaHash(key), -javaHash(key))) }),
 	"mimir":                        jump,
 	"node-memcached":               nodeHashRing,
 	"php-memcache":                 phpMemcache,
@@ -36,7 +36,7 @@ var byClient = map[string]func(addresses []string) Home{
 	"pylibmc":                      modulo(oneAtATime),
 	"pymemcache":                   rendezvous,
 	"python-memcached":             modulo(func(key []byte) uint32 { return max(1, crc32.ChecksumIEEE(key)>>16&0x7fff) }),
-	"spymemcached":                 modulo(func(key []byte) uint32 { return uint32(javaHash(key)) }), //nolint:gosec // As above.
+	"spymemcached":                 modulo(func(key []byte) uint32 { return uint32(javaHash(key)) }),
 }
 
 // Clients are the names that New knows, sorted.

@@ -14,10 +14,10 @@ func samples() []Message {
 	keys := [][]byte{[]byte("a"), []byte("b c")}
 	return []Message{
 		&Hello{1, 2, true}, &Welcome{[]byte("{}")}, &Table{3, []byte("{}")},
-		&Request{Write, 1, 2, 3, 4, true, -5, []byte("key"), []byte("set"), []byte("value"), share, 6, true},
+		&Request{Write, 1, 2, 3, 4, true, true, -5, []byte("key"), []byte("set"), []byte("value"), share, 6, true},
 		&Result{1, 2, []byte("STORED"), 3}, &Ping{1, 2, 3}, &Pong{1, 2, 3, 4}, &Recall{1, 2, true}, &WitnessRequest{1, 2}, &WitnessGrant{1},
 		&Follow{1, 2, 3, 4, keys, true}, &Used{keys}, &List{1, share, 2}, &Listed{true, true},
-		&Entry{Effect, 1, 2, 3, []byte("key"), Item{true, 4, 5, 6, true, true, true, []byte("value")}, true, []Reply{{6, 7, 8, 9, 10, []byte("HD")}}, 11, share, 12, 13},
+		&Entry{Effect, 1, 2, 3, []byte("key"), Item{true, 4, 5, 6, true, true, true, []byte("value")}, Unsure, true, []Reply{{6, 7, 8, 9, 10, []byte("HD")}}, 11, share, 12, 13},
 		&Ack{1, 2, true, keys}, &LeaseRequest{1, 2, 3, 4}, &LeaseGrant{1, 2, 3}, &Release{1}, &Goodbye{},
 	}
 }

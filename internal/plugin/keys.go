@@ -52,7 +52,7 @@ If the listing is cut short, the command says so and fails.`,
 		},
 	}
 	command.Flags().BoolVar(&o.summary, "summary", false, "Show the items and bytes of each prefix, and the share with no TTL")
-	o.groupingFlags.addTo(command)
+	o.addTo(command)
 	o.certificate.addTo(command)
 	o.output.addTo(command)
 	return command

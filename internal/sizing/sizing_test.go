@@ -35,8 +35,8 @@ var _ = Describe("An estimator", func() {
 	})
 	// send has each access come from a router of its own, the last first.
 	send := func(accesses ...Access) {
-		for i := len(accesses) - 1; i >= 0; i-- {
-			access, batch := accesses[i], Batch{}
+		for i, access := range slices.Backward(accesses) {
+			var batch Batch
 			if access.At = now + time.Duration(i); access.Kind <= Miss {
 				batch.Reads, batch.Misses = 1, uint32(access.Kind)
 			}

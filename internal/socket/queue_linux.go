@@ -81,7 +81,7 @@ func (q *queue) clearWake() {
 func LimitSending(limit time.Duration) func(_, _ string, conn syscall.RawConn) error {
 	return func(_, _ string, conn syscall.RawConn) (failure error) {
 		err := conn.Control(func(fd uintptr) {
-			failure = unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_USER_TIMEOUT, int(limit.Milliseconds())) //nolint:gosec // A descriptor is a C int.
+			failure = unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_USER_TIMEOUT, int(limit.Milliseconds()))
 		})
 		return errors.Join(err, failure)
 	}

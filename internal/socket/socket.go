@@ -50,7 +50,7 @@ func FirstByte(conn net.Conn) byte {
 	var first [1]byte
 	if file, err := conn.(*net.TCPConn).SyscallConn(); err == nil {
 		_ = file.Read(func(fd uintptr) (isDone bool) {
-			_, _, err := unix.Recvfrom(int(fd), first[:], unix.MSG_PEEK) //nolint:gosec // A descriptor is a C int.
+			_, _, err := unix.Recvfrom(int(fd), first[:], unix.MSG_PEEK)
 			return !errors.Is(err, unix.EAGAIN) && !errors.Is(err, unix.EINTR)
 		})
 	}

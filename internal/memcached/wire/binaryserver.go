@@ -89,7 +89,7 @@ func appendBinaryTTL(out []byte, ttl int64) []byte {
 	if ttl < 0 {
 		ttl = maxRelativeTTL + 1
 	}
-	return binary.BigEndian.AppendUint32(out, uint32(ttl)) //nolint:gosec // It has 32 bits.
+	return binary.BigEndian.AppendUint32(out, uint32(ttl))
 }
 
 // flag returns the token of one of a meta command's.
