@@ -36,7 +36,7 @@ For a prefix it counts the keys, and asks first unless you give --yes. Keys that
   kubectl memcached delete sessions --prefix user: --yes`,
 		Args: func(command *cobra.Command, args []string) error {
 			switch hasPrefix := command.Flags().Changed("prefix"); {
-			case hasPrefix && len(args) == 1 && o.prefix == "":
+			case hasPrefix && len(args) == 1 && unquoted(o.prefix) == "":
 				return errors.New("--prefix is empty, and would match every key: use flush for that")
 			case hasPrefix && len(args) == 1:
 				return checkLength("--prefix", o.prefix)
@@ -57,6 +57,8 @@ For a prefix it counts the keys, and asks first unless you give --yes. Keys that
 // DeleteReport is what `delete` prints.
 type DeleteReport struct {
 	Deleted int64 `json:"deleted"`
+	// Error is why it has failed. More may then have been deleted than is known.
+	Error string `json:"error,omitempty"`
 }
 
 func (o *deleteOptions) run(ctx context.Context, name string, keys []string) error {
@@ -68,13 +70,15 @@ func (o *deleteOptions) run(ctx context.Context, name string, keys []string) err
 	if len(keys) == 0 {
 		deleted, err = o.deletePrefix(ctx, v, name, pods)
 	} else {
-		deleted, err = deleteKey(ctx, v, name, pods, []byte(keys[0]))
+		deleted, err = deleteKey(ctx, v, name, pods, []byte(unquoted(keys[0])))
 	}
 	switch {
+	case err != nil && o.output.isJSON:
+		return errors.Join(err, printJSON(o.Out, DeleteReport{deleted, err.Error()}))
 	case err != nil:
 		return err
 	case o.output.isJSON:
-		return printJSON(o.Out, DeleteReport{deleted})
+		return printJSON(o.Out, DeleteReport{Deleted: deleted})
 	}
 	say(o.Out, "Deleted "+countItems(deleted))
 	return nil
@@ -95,7 +99,7 @@ func deleteKey(ctx context.Context, v *visitor, name string, pods []corev1.Pod, 
 	}
 	switch {
 	case failure != nil:
-		return 0, fmt.Errorf("%s may still have the key: %w", name, failure)
+		return deleted.Load(), fmt.Errorf("%s may still have the key: %w", name, failure)
 	case deleted.Load() == 0:
 		return 0, fmt.Errorf("%s has no key %s", name, dataOf(key))
 	}
@@ -105,18 +109,18 @@ func deleteKey(ctx context.Context, v *visitor, name string, pods []corev1.Pod, 
 func (o *deleteOptions) deletePrefix(ctx context.Context, v *visitor, name string, pods []corev1.Pod) (int64, error) {
 	var found []*spool
 	var count int64
-	read, stop := o.showProgress("Read %d keys so far")
+	read, stop := o.showListing()
 	defer stop()
 	for _, pod := range pods {
 		items, err := v.listAside(ctx, &pod, o.prefix, read)
 		if err != nil {
-			return 0, fmt.Errorf("nothing was deleted, since the keys cannot be listed: pod %s: %w", pod.Name, err)
+			return 0, fmt.Errorf("nothing was deleted, since the keys cannot be listed: %w", failureAt(ctx, &pod, err))
 		}
 		defer items.close()
 		found, count = append(found, items), count+int64(items.count)
 	}
 	stop()
-	what := fmt.Sprintf("%s with the prefix %s from %s in namespace %s", countItems(count), dataOf([]byte(o.prefix)), name, v.namespace)
+	what := fmt.Sprintf("%s with the prefix %s from %s in namespace %s", countItems(count), dataOf([]byte(unquoted(o.prefix))), name, v.namespace)
 	switch {
 	case count == 0:
 		return 0, nil
@@ -125,11 +129,11 @@ func (o *deleteOptions) deletePrefix(ctx context.Context, v *visitor, name strin
 	case !o.confirm(ctx, fmt.Sprintf("Delete %s, at %s?", what, v.config.Host)):
 		return 0, errors.New("nothing was deleted: answer yes, or give --yes")
 	}
-	deleted, stop := o.showProgress("Deleted %d so far")
+	deleted, stop := o.showProgress("Waiting for the first deletes", "Deleted %d so far")
 	defer stop()
 	for i := range pods {
 		if err := v.delete(ctx, &pods[i], deleted, found[i].replay); err != nil {
-			return 0, fmt.Errorf("only %d of %s are known to be deleted, so run it again: %w", deleted.Load(), countItems(count), err)
+			return deleted.Load(), fmt.Errorf("only %d of %s are known to be deleted, so run it again: %w", deleted.Load(), countItems(count), err)
 		}
 	}
 	return deleted.Load(), nil

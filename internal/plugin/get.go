@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -37,7 +38,7 @@ Without a router it asks every pod, and shows each one's item. It fails if there
 			return checkKey(args[1])
 		},
 		RunE: func(command *cobra.Command, args []string) error {
-			return o.run(command.Context(), args[0], []byte(args[1]))
+			return o.run(command.Context(), args[0], []byte(unquoted(args[1])))
 		},
 	}
 	o.certificate.addTo(command)
@@ -156,8 +157,10 @@ func (r ItemReport) print(out io.Writer) error {
 		}
 		// A table would change a value's spaces.
 		value := strconv.Quote(string(item.Value.Base64))
-		if item.Value.Text != nil {
-			value = *item.Value.Text
+		if text := item.Value.Text; text != nil && strings.HasPrefix(*text, `"`) {
+			value = strconv.Quote(*text)
+		} else if text != nil {
+			value = *text
 		}
 		if _, err := fmt.Fprintf(out, "\n%s\n", value); err != nil {
 			return err

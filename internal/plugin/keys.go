@@ -64,7 +64,7 @@ func (o *keysOptions) each(ctx context.Context, name string, visit func(pod stri
 	if err != nil {
 		return err
 	}
-	count, stop := o.showProgress("Read %d keys so far")
+	count, stop := o.showListing()
 	defer stop()
 	for _, pod := range pods {
 		var items *spool
@@ -75,10 +75,8 @@ func (o *keysOptions) each(ctx context.Context, name string, visit func(pod stri
 			err = items.replay(func(item listedItem) error { return cmp.Or(ctx.Err(), visit(pod.Name, item)) })
 			items.close()
 		}
-		if ctx.Err() != nil {
-			return fmt.Errorf("the listing is incomplete: %w", errInterrupted)
-		} else if err != nil {
-			return fmt.Errorf("the listing is incomplete: pod %s: %w", pod.Name, err)
+		if err != nil {
+			return fmt.Errorf("the listing is incomplete: %w", failureAt(ctx, &pod, err))
 		}
 	}
 	return nil
@@ -107,7 +105,7 @@ func (o *keysOptions) stream(ctx context.Context, name string) error {
 	if o.output.isJSON {
 		lead = "{\"keys\": [\n"
 	}
-	isEmpty := true
+	isEmpty, lastPod := true, ""
 	err := o.each(ctx, name, func(pod string, item listedItem) (err error) {
 		now := time.Now().Unix()
 		key := ListedKey{Key: dataOf(item.Key), ValueBytes: item.ValueBytes, IdleSeconds: max(0, now-item.LastUsed), Pod: pod}
@@ -119,14 +117,17 @@ func (o *keysOptions) stream(ctx context.Context, name string) error {
 			lead = ","
 			return encoder.Encode(key)
 		}
+		if pod != lastPod {
+			lastPod = pod
+			fmt.Fprintf(out, "# In pod %s\n", pod)
+		}
 		_, err = fmt.Fprintf(out, keyRow, key.ValueBytes, describeSeconds(key.TTLSeconds), describeSeconds(&key.IdleSeconds), key.Key)
 		return err
 	})
 	switch {
-	case isEmpty && err != nil:
 	case isEmpty && o.output.isJSON:
-		fmt.Fprintln(out, `{"keys": [], "complete": true}`)
-	case isEmpty:
+		fmt.Fprintf(out, "{\"keys\": [], \"complete\": %t}\n", err == nil)
+	case isEmpty && err == nil:
 		say(o.ErrOut, "No keys found")
 	case o.output.isJSON:
 		fmt.Fprintf(out, "], \"complete\": %t}\n", err == nil)

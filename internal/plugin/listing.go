@@ -7,7 +7,6 @@ import (
 	"context"
 	"encoding/gob"
 	"errors"
-	"fmt"
 	"os"
 	"sync/atomic"
 	"time"
@@ -17,18 +16,8 @@ import (
 	"github.com/example/memcached-operator/internal/memcached"
 )
 
-const (
-	maxKeyBytes = 250
-	// busyPatience is how long a listing waits for another to end, or for memcached's own crawl.
-	busyPatience = time.Minute
-)
-
-func checkLength(name, text string) error {
-	if len(text) > maxKeyBytes {
-		return fmt.Errorf("%s has %d bytes, and a key has %d at most", name, len(text), maxKeyBytes)
-	}
-	return nil
-}
+// busyPatience is how long a listing waits for another to end, or for memcached's own crawl.
+const busyPatience = time.Minute
 
 // listedItem lasts until the next. Its times are in seconds since 1970, or 0 for never.
 type listedItem struct {
@@ -38,7 +27,7 @@ type listedItem struct {
 
 // list visits the items at an entrance whose keys have a prefix, and counts all.
 func (v *visitor) list(ctx context.Context, pod *corev1.Pod, prefix string, count *atomic.Int64, visit func(listedItem) error) error {
-	wanted := []byte(prefix)
+	wanted := []byte(unquoted(prefix))
 	take := func(item *memcached.DumpedItem) error {
 		if count.Add(1); !bytes.HasPrefix(item.Key, wanted) {
 			return nil

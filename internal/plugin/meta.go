@@ -15,27 +15,6 @@ import (
 	"github.com/example/memcached-operator/internal/memcached/wire"
 )
 
-// enter reads a cache, and finds its entrances.
-func (o *options) enter(ctx context.Context, name string, flags certificateFlags) (*visitor, snapshot, []corev1.Pod, error) {
-	c, err := o.connect()
-	if err != nil {
-		return nil, snapshot{}, nil, err
-	}
-	cache, err := c.read(ctx, name)
-	if err != nil {
-		return nil, cache, nil, err
-	}
-	pods, err := cache.entrances()
-	return &visitor{cluster: c, flags: flags}, cache, pods, err
-}
-
-func checkKey(key string) error {
-	if key == "" {
-		return errors.New("KEY is empty")
-	}
-	return checkLength("KEY", key)
-}
-
 // metaConn speaks the meta protocol, in which no key can be taken for a command.
 type metaConn struct {
 	conn     net.Conn
@@ -52,10 +31,18 @@ func (v *visitor) talkMeta(ctx context.Context, pod *corev1.Pod, talk func(*meta
 		defer conn.Close()
 		return talk(&metaConn{conn: conn, commands: bufio.NewWriterSize(conn, 128<<10)})
 	})
-	if err != nil {
-		return fmt.Errorf("pod %s: %w", pod.Name, err)
+	return failureAt(ctx, pod, err)
+}
+
+// failureAt names the pod, unless the user has interrupted the work.
+func failureAt(ctx context.Context, pod *corev1.Pod, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return errInterrupted
 	}
-	return nil
+	return fmt.Errorf("pod %s: %w", pod.Name, err)
 }
 
 // send takes flags that each follow a space. The command goes out with the next receive.

@@ -99,20 +99,28 @@ func (o *options) confirm(ctx context.Context, question string) bool {
 }
 
 // showProgress tells a count now and then, until stop is called.
-func (o *options) showProgress(format string) (count *atomic.Int64, stop func()) {
+func (o *options) showProgress(atZero, format string) (count *atomic.Int64, stop func()) {
 	count = &atomic.Int64{}
 	ctx, cancel := context.WithCancel(context.Background())
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
 		for sleep(ctx, progressPeriod) {
-			say(o.ErrOut, fmt.Sprintf(format, count.Load()))
+			if count.Load() == 0 {
+				say(o.ErrOut, atZero)
+			} else {
+				say(o.ErrOut, fmt.Sprintf(format, count.Load()))
+			}
 		}
 	}()
 	return count, func() {
 		cancel()
 		<-stopped
 	}
+}
+
+func (o *options) showListing() (count *atomic.Int64, stop func()) {
+	return o.showProgress("Waiting for the cache to list its keys", "Read %d keys so far")
 }
 
 // Data is a key or a value. It is in base64 where a terminal could act on it, or JSON could not hold it.

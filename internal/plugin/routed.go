@@ -14,7 +14,6 @@ import (
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/control"
 	"github.com/example/memcached-operator/internal/members"
-	"github.com/example/memcached-operator/internal/podstate"
 	"github.com/example/memcached-operator/internal/resources"
 	"github.com/example/memcached-operator/internal/table"
 )
@@ -46,18 +45,6 @@ func (c *cluster) tableOf(ctx context.Context, cache snapshot) (*table.Table, er
 		return nil, fmt.Errorf("%s has no member that serves", cache.Name)
 	}
 	return current, nil
-}
-
-// entrances are the pods through which all items can be reached: one router, or else each pod that may hold some.
-func (s snapshot) entrances() ([]corev1.Pod, error) {
-	if s.Spec.Router == nil {
-		return slices.DeleteFunc(slices.Clone(s.servers), func(pod corev1.Pod) bool { return !mayHoldItems(&pod) }), nil
-	}
-	at := slices.IndexFunc(s.routers, func(pod corev1.Pod) bool { return podstate.IsLive(&pod) && podstate.Is(&pod, corev1.PodReady) })
-	if at < 0 {
-		return nil, fmt.Errorf("no router of %s is ready", s.Name)
-	}
-	return s.routers[at : at+1], nil
 }
 
 // call asks a routed cache's pod on its control port. The question, which may be empty, and the answer are JSON.

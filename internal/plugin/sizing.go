@@ -56,6 +56,7 @@ func (o *sizingOptions) run(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
+	o.warnUnlessReady(cache)
 	current, err := c.tableOf(ctx, cache)
 	if err != nil {
 		return err

@@ -34,7 +34,7 @@ func (f *groupingFlags) addTo(command *cobra.Command) {
 }
 
 func (f groupingFlags) grouping() traffic.Grouping {
-	return traffic.Grouping{Prefix: []byte(f.prefix), Delimiter: f.delimiter}
+	return traffic.Grouping{Prefix: []byte(unquoted(f.prefix)), Delimiter: f.delimiter}
 }
 
 func describePrefix(prefix Data) string {
@@ -117,6 +117,7 @@ func (o *topOptions) show(ctx context.Context, c *cluster, name string) error {
 	if err != nil {
 		return err
 	}
+	o.warnUnlessReady(cache)
 	report := TopReport{Keys: []HotKey{}, Prefixes: []HotPrefix{}, Clients: []BusyClient{}}
 	top, err := o.askRouters(ctx, &visitor{cluster: c}, cache, &report)
 	if err != nil {

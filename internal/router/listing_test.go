@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -61,4 +62,19 @@ var _ = realmemcached.DescribeEach("A listing through the router", func(program 
 		cache.Member(1).Crash()
 		Expect(connect(router.Address()).say("lru_crawler metadump all")).To(ConsistOf(HavePrefix("SERVER_ERROR a member does not answer")))
 	})
+})
+
+var _ = It("A listing that is being read outlasts the move of its member, whose pod waits for it", func() {
+	const items = 300_000
+	serve(1)
+	plain.Fill(router.Address(), "item", items, 1)
+	c, old := connect(router.Address()), cache.Member(0)
+	c.send("lru_crawler metadump all\r\nmn\r\n")
+	Expect(c.replies.ReadString('\n')).To(HavePrefix("key="))
+	old.Terminate()
+	cache.MoveTo(cache.StartMembers(newest, 1)...)
+	Consistently(old.Exited, time.Second).ShouldNot(BeClosed())
+	rest := c.hear()
+	Expect(rest[items-1:]).To(Equal([]string{"END"}))
+	Eventually(old.Exited).Should(BeClosed())
 })

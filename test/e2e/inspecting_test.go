@@ -47,7 +47,7 @@ func inspectItems(cache *cachev1alpha1.Memcached, access realmemcached.Access, a
 	Expect(jsonOf[plugin.ItemReport](cache, "get", "cache", "user:5").Items).To(ConsistOf(HaveField("Value.Text", HaveValue(Equal(realmemcached.Value("user:5", 100))))))
 	Expect(runPlugin(cache, 1, "get", "cache", "two words\r\nflush_all")).To(ContainSubstring("has no key"))
 
-	Expect(runPlugin(cache, 0, "delete", "cache", hostile)).To(Equal("Deleted 1 item\n"))
+	Expect(runPlugin(cache, 0, "delete", "cache", `"odd:\u202e\u009b2J"`)).To(HaveSuffix("Deleted 1 item\n"))
 	Expect(runPlugin(cache, 1, "delete", "cache", hostile)).To(ContainSubstring("has no key"))
 	Expect(runPlugin(cache, 1, "delete", "cache", "--prefix", "", "--yes")).To(ContainSubstring("--prefix is empty"))
 	Expect(runPlugin(cache, 1, "delete", "cache", "--prefix", "user:")).To(And(ContainSubstring("Delete 1000 items"), ContainSubstring("nothing was deleted")))
@@ -98,6 +98,6 @@ var _ = Describe("kubectl memcached looks into", Label("plugin"), func() {
 		defer signal(hung, syscall.SIGCONT)
 		Expect(runPlugin(cache, 1, "get", "cache", key)).To(And(ContainSubstring("member 1"), ContainSubstring("does not answer")))
 		Expect(runPlugin(cache, 1, "delete", "cache", key)).To(ContainSubstring("may still have the key"))
-		Expect(runPlugin(cache, 1, "keys", "cache", "--summary")).To(And(ContainSubstring("incomplete"), Not(ContainSubstring("PREFIX"))))
+		Expect(runPlugin(cache, 1, "keys", "cache", "-o", "json")).To(And(ContainSubstring("incomplete"), ContainSubstring(`"complete": false`)))
 	})
 })

@@ -30,6 +30,9 @@ import (
 // lastWords is how long a pod that is no longer needed stays, so that its peers read what it has sent.
 const lastWords = 100 * time.Millisecond
 
+// listingGrace is how long it stays for a client that is still reading a listing of its keys.
+const listingGrace = time.Minute
+
 var errHung = errors.New("memcached does not answer, and has been taken out of the table")
 
 type member struct {
@@ -242,8 +245,10 @@ func (m *member) mayEnd() bool {
 	switch {
 	case m.idleSince == 0:
 		return false
-	case m.dismissed || !slices.ContainsFunc(m.runs, func(r *run) bool { return r.replica.IsNeeded() }):
+	case m.dismissed:
 		return true
+	case !slices.ContainsFunc(m.runs, func(r *run) bool { return r.replica.IsNeeded() }):
+		return m.dumps.Load() == 0 || m.now-m.idleSince > listingGrace
 	case m.runs[0].replica.Table().Move != nil:
 		m.idleSince = m.now
 	case m.now-m.idleSince > contract.SuccessorTimeout:

@@ -1,0 +1,31 @@
+package plugin
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+)
+
+const maxKeyBytes = 250
+
+// unquoted takes a key or a prefix as the plugin prints it, too.
+func unquoted(argument string) string {
+	if text, err := strconv.Unquote(argument); err == nil && argument[0] == '"' {
+		return text
+	}
+	return argument
+}
+
+func checkKey(argument string) error {
+	if unquoted(argument) == "" {
+		return errors.New("KEY is empty")
+	}
+	return checkLength("KEY", argument)
+}
+
+func checkLength(name, argument string) error {
+	if length := len(unquoted(argument)); length > maxKeyBytes {
+		return fmt.Errorf("%s has %d bytes, and a key has %d at most", name, length, maxKeyBytes)
+	}
+	return nil
+}
