@@ -14,6 +14,8 @@ type OldAccess struct {
 	Certificate []byte `json:"certificate,omitempty"`
 	PrivateKey  []byte `json:"privateKey,omitempty"`
 	ServerName  string `json:"serverName,omitempty"`
+	// Successors has, by a listed address, that of the pod which has taken its place.
+	Successors map[string]string `json:"successors,omitempty"`
 }
 
 // ImportFaultKind is what keeps an import from an old server.

@@ -52,6 +52,9 @@ func (r routing) describeImport(plan *Plan, cluster *routed.Cluster) {
 		plan.Fault = &Fault{string(fault.Kind), fault.Text}
 	}
 	switch plan.Import = state; {
+	case r.Import == nil && current.AwaitsCopy:
+		state.say(cachev1alpha1.ReasonEnding, "The import ends after its copy, which waits until nobody else writes to the old servers and their keys fit the client. "+
+			"To end it with an empty cache, put spec.import back with step Forward, and remove it again")
 	case r.Import == nil:
 		state.say(cachev1alpha1.ReasonEnding, "The import ends once the copy and any move are done. Keep the old servers until then")
 	case fault != nil:

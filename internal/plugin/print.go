@@ -58,7 +58,7 @@ func (p *page) addImport(status *cachev1alpha1.ImportStatus) {
 		return
 	}
 	text := string(status.Step)
-	if status.Step == cachev1alpha1.ImportCopy {
+	if status.Items+status.Remaining > 0 {
 		text += fmt.Sprintf(", %d items copied, %d to go", status.Items, status.Remaining)
 	}
 	if percent := status.HitsFromOldServersPercent; percent != nil {

@@ -76,9 +76,10 @@ type Stats struct {
 
 // The states of pods that are no member.
 const (
-	stateStarting = "Starting"
-	stateSpare    = "Spare"
-	stateStopped  = "Stopped"
+	stateStarting  = "Starting"
+	stateSpare     = "Spare"
+	stateStopped   = "Stopped"
+	stateOldServer = "OldServer"
 )
 
 // outline is a report with all that needs no connection to a pod.
@@ -123,7 +124,9 @@ func (s snapshot) outline() Report {
 	}
 	for _, pod := range others {
 		row := rowOf(pod)
-		if len(status.Members) > 0 && podstate.IsLive(&pod) && isRunning(&pod) {
+		if s.Spec.Router != nil && resources.IsUnrouted(&pod) && podstate.IsLive(&pod) {
+			row.State = stateOldServer
+		} else if len(status.Members) > 0 && podstate.IsLive(&pod) && isRunning(&pod) {
 			row.State = stateSpare
 			if _, claimed := members.Index(pod.Labels); claimed {
 				row.State = string(cachev1alpha1.MemberJoining)

@@ -2,6 +2,7 @@ package resources
 
 import (
 	"cmp"
+	"maps"
 	"net"
 	"net/netip"
 	"slices"
@@ -120,6 +121,9 @@ func (b *builder) validateConversion() field.ErrorList {
 
 // ownServers are spelled as the status gave them. A plain cache's stay as they were while a pod is being replaced.
 func (b *builder) ownServers() (addresses []string) {
+	if copied, _ := b.ownCopiedServers(); copied != nil {
+		return copied
+	}
 	c := b.conversion
 	var hosts []string
 	for index := range int(c.Size) {
@@ -135,6 +139,35 @@ func (b *builder) ownServers() (addresses []string) {
 		addresses = append(addresses, net.JoinHostPort(host, strconv.Itoa(int(c.Port))))
 	}
 	return addresses
+}
+
+// ownCopiedServers is nil unless a plain cache's old pods are being copied. Another list would start the import again,
+// and lose the items of a pod that has been replaced. So the list stays, and a new pod takes a lost one's place in it.
+func (b *builder) ownCopiedServers() (addresses []string, successors map[string]string) {
+	own, given, current := b.conversion, b.spec.Import, b.live.Table
+	if own == nil || own.IsDirect || current == nil || !current.IsCopying() || given != nil && (len(given.Servers) > 0 || given.Step != cachev1alpha1.ImportCopy) {
+		return nil, nil
+	}
+	var free []string
+	for _, ip := range b.live.unroutedIPs() {
+		free = append(free, net.JoinHostPort(ip, strconv.Itoa(int(own.Port))))
+	}
+	addresses, successors = current.Import.Addresses, map[string]string{}
+	if b.live.Keys != nil && OldAccessIn(b.live.Keys) != nil {
+		maps.Copy(successors, OldAccessIn(b.live.Keys).Successors)
+	}
+	var lost []string
+	for _, address := range addresses {
+		if at := slices.Index(free, cmp.Or(successors[address], address)); at >= 0 {
+			free = slices.Delete(free, at, at+1)
+		} else {
+			lost = append(lost, address)
+		}
+	}
+	for i := range min(len(lost), len(free)) {
+		successors[lost[i]] = free[i]
+	}
+	return addresses, successors
 }
 
 func (l Live) unroutedIPs() (ips []string) {

@@ -62,6 +62,8 @@ func (b *builder) importGoal() *table.ImportGoal {
 	}
 	if len(goal.Addresses) == 0 && own != nil && !own.IsOver {
 		goal.Addresses = b.ownServers()
+		goal.HasKnownClient = b.live.Table != nil && b.live.Table.Import != nil && b.live.Table.Import.Client == goal.Client &&
+			(b.live.Table.Import.HasKnownClient || !slices.Equal(b.live.Table.Import.Addresses, goal.Addresses))
 	}
 	return goal
 }
@@ -118,6 +120,7 @@ func (b *builder) readOldAccess() (*contract.OldAccess, error) {
 		return nil, nil //nolint:nilnil // It is optional.
 	}
 	references, access := importReferencesOf(b.spec.Import, b.conversion), &contract.OldAccess{}
+	_, access.Successors = b.ownCopiedServers()
 	if access.TLS = references.pinned != ""; b.spec.Import != nil && b.spec.Import.TLS != nil {
 		access.TLS, access.ServerName = true, b.spec.Import.TLS.ServerName
 	}

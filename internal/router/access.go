@@ -22,6 +22,7 @@ type access struct {
 	tls atomic.Pointer[tls.Config]
 	// logins are from the mounted Secret, and ordered from the operator.
 	logins, ordered atomic.Pointer[[]contract.Login]
+	username        atomic.Pointer[string]
 	overlap         time.Duration
 	metrics         *pod.SecretMetrics
 }
@@ -102,6 +103,7 @@ func (a *access) installLogin(_ context.Context, data credentials.Data, _ bool) 
 	}
 	logins = append(logins, contract.Login{Digest: contract.DigestOfLogin([]byte(current.Username), []byte(current.Password))})
 	a.logins.Store(&logins)
+	a.username.Store(&current.Username)
 	return nil
 }
 
@@ -110,4 +112,9 @@ func (a *access) accepts(username, password []byte) bool {
 	return slices.ContainsFunc(slices.Concat(*a.logins.Load(), *a.ordered.Load()), func(known contract.Login) bool {
 		return subtle.ConstantTimeCompare(given, []byte(known.Digest)) == 1 && !known.HasExpired(time.Now())
 	})
+}
+
+func (a *access) isUser(name []byte) bool {
+	username := a.username.Load()
+	return username != nil && *username == string(name)
 }

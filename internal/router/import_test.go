@@ -270,6 +270,23 @@ var _ = Describe("An import", func() {
 		Expect(plain.Count(router.Address(), "item", 0, 1000, 100)).To(Equal(1000))
 	})
 
+	It("finds a wrong hashing once empty servers have filled, and copies before an early end", func() {
+		old := startOld(newest, 3)
+		old.Client = "dalli"
+		old.propose(1)
+		old.forward()
+		old.Client = "gomemcache"
+		old.fill(1000)
+		Eventually(inspection).Should(faultOf(contract.WrongHashing, "gomemcache"))
+
+		old.forward()
+		Eventually(cache.Table).Should(HaveField("Import.Client", "gomemcache"))
+		cache.Import(&table.ImportGoal{OldServers: old.OldServers, Copies: true})
+		Eventually(cache.Table).Should(HaveField("Import.AwaitsCopy", BeTrue()))
+		endImport()
+		Expect(plain.Count(router.Address(), "item", 0, 1000, 100)).To(Equal(1000))
+	})
+
 	It("refuses the cache's own address, and leaves its items", func() {
 		serve(1)
 		c := connect(router.Address())

@@ -9,6 +9,8 @@ type OldServers struct {
 	// Addresses are in the old clients' order and spelling, and Client names how those spread keys over them.
 	Addresses []string `json:"addresses"`
 	Client    string   `json:"client,omitempty"`
+	// HasKnownClient is set where it has passed the check with an earlier list, by which most keys still lie.
+	HasKnownClient bool `json:"hasKnownClient,omitempty"`
 	// Since is the epoch in which they were proposed.
 	Since int64 `json:"since,omitempty"`
 }
@@ -30,6 +32,8 @@ type Import struct {
 	OldServers
 	// CopiesSince is the epoch in which Copy began, and 0 in Forward.
 	CopiesSince int64 `json:"copiesSince,omitempty"`
+	// AwaitsCopy is set while that has been asked for, and cannot begin yet.
+	AwaitsCopy bool `json:"awaitsCopy,omitempty"`
 	// Began is when Forward first did, in milliseconds since 1970.
 	Began int64 `json:"began"`
 	// Unlisted are the servers that refuse to list their keys, by index.

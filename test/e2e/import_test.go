@@ -180,7 +180,7 @@ var _ = Describe("Moving in as docs/migrating.md says", Label("import"), func() 
 		expectMany(routed)
 	})
 
-	It("from a tutorial operator's cache keeps its items", Serial, func() {
+	It("from a tutorial operator's cache keeps its items, also those of an old pod that is lost in Copy", Serial, func() {
 		steps, restart := newRecipe(NewNamespace()), stopOperator()
 		cache, deployment := LeaveTutorialObjects(steps.cache.Namespace, "sessions", newImage, TutorialSelectors["the Kubebuilder book"]("sessions"))
 		Eventually(Live(deployment)).Should(HaveField("Status.Replicas", int32(2)))
@@ -191,9 +191,20 @@ var _ = Describe("Moving in as docs/migrating.md says", Label("import"), func() 
 			return netip.MustParseAddr(a.Status.PodIP).Compare(netip.MustParseAddr(b.Status.PodIP))
 		})
 		storeMany(plain.Client(addressOf(pods[0]), addressOf(pods[1])))
-		steps.run("add-router", "copy", "end")
+		steps.run("add-router", "copy")
+		Expect(runPlugin(cache, 0, "status", "sessions")).To(MatchRegexp(pods[0].Name + ` +OldServer`))
+
+		By("losing an old pod, whose successor has another address")
+		routed := plain.Client(servers(cache, plain)...)
+		Delete(pods[0])
 		Eventually(IsGone(pods[0])).Should(BeTrue())
-		expectMany(plain.Client(servers(cache, plain)...))
+		for i := range 20 {
+			Eventually(routed.Set).WithArguments(&memcache.Item{Key: fmt.Sprint("later", i)}).Should(Succeed())
+		}
+		expectMany(routed)
+		steps.run("end")
+		Eventually(IsGone(pods[1])).Should(BeTrue())
+		expectMany(routed)
 	})
 
 	It("from a plain cache of one pod needs only the router, and keeps its name", func() {

@@ -46,7 +46,7 @@ func (r *run) followInspection() {
 	}
 	if isWanted && r.inspector == nil {
 		ctx, stop := context.WithCancel(r.ctx)
-		r.inspector, r.inspected, r.stopInspecting = oldserver.Inspect(ctx, *listed, current.Proposed != nil, r.member.oldAccess), listed.Since, stop
+		r.inspector, r.inspected, r.stopInspecting = oldserver.Inspect(ctx, *listed, current.Proposed != nil || !current.IsCopying(), r.member.oldAccess), listed.Since, stop
 	}
 }
 

@@ -63,7 +63,7 @@ func (s Server) fault(kind contract.ImportFaultKind, format string, args ...any)
 // unreachable leaves out the ports of a network's error, which would make each try's message another.
 func (s Server) unreachable(err error) *contract.ImportFault {
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
-		err = errors.New(lookup.Err)
+		err = errors.New("looking its name up in DNS fails: " + lookup.Err)
 	} else if failed, ok := errors.AsType[*net.OpError](err); ok {
 		err = failed.Err
 	}
@@ -87,7 +87,7 @@ func (s Server) Dial(ctx context.Context) (*Conn, error) {
 func (s Server) open(ctx context.Context, access contract.OldAccess, greet func(*Conn, contract.OldAccess) error) (*Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, openingTimeout)
 	defer cancel()
-	host, port := hashing.SplitAddress(s.Address)
+	host, port := hashing.SplitAddress(cmp.Or(access.Successors[s.Address], s.Address))
 	dialer := net.Dialer{Control: socket.LimitSending(replica.SendLimit), Timeout: time.Second}
 	conn, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(host, port))
 	if err == nil && access.TLS {

@@ -36,8 +36,8 @@ type Inspector struct {
 	found contract.Inspection
 }
 
-// Inspect checks the servers' keys too, where they are only proposed.
-func Inspect(ctx context.Context, listed table.OldServers, isProposed bool, access func() contract.OldAccess) *Inspector {
+// Inspect can check the servers' keys too.
+func Inspect(ctx context.Context, listed table.OldServers, checksKeys bool, access func() contract.OldAccess) *Inspector {
 	i := &Inspector{found: contract.Inspection{Since: listed.Since}}
 	for _, address := range listed.Addresses {
 		server := Server{Address: address, Cache: listed.Cache, Access: access}
@@ -45,7 +45,7 @@ func Inspect(ctx context.Context, listed table.OldServers, isProposed bool, acce
 		i.servers, i.watchers = append(i.servers, server), append(i.watchers, w)
 		go w.run(ctx)
 	}
-	if isProposed {
+	if checksKeys {
 		go i.check(ctx, listed)
 	}
 	return i
@@ -71,20 +71,21 @@ func (i *Inspector) Report() contract.Inspection {
 	return found
 }
 
+// check goes on while the servers have too few keys to tell, so that a wrong hashing is still found before Copy.
 func (i *Inspector) check(ctx context.Context, listed table.OldServers) {
 	for ; ctx.Err() == nil; time.Sleep(recheckPause) {
-		unlisted, err := i.checkOnce(ctx, listed)
+		unlisted, isSure, err := i.checkOnce(ctx, listed)
 		fault, _ := errors.AsType[*contract.ImportFault](err)
 		i.mutex.Lock()
 		i.found.Passed, i.found.Fault, i.found.Unlisted = err == nil, fault, unlisted
 		i.mutex.Unlock()
-		if err == nil {
+		if err == nil && isSure {
 			return
 		}
 	}
 }
 
-func (i *Inspector) checkOnce(ctx context.Context, listed table.OldServers) (unlisted []int, _ error) {
+func (i *Inspector) checkOnce(ctx context.Context, listed table.OldServers) (unlisted []int, isSure bool, _ error) {
 	keys := make([][][]byte, len(i.servers))
 	for index, server := range i.servers {
 		var err error
@@ -93,19 +94,22 @@ func (i *Inspector) checkOnce(ctx context.Context, listed table.OldServers) (unl
 		case IsUnlisted(err):
 			unlisted = append(unlisted, index)
 		case isWorded || errors.Is(err, memcached.ErrCrawlerBusy):
-			return nil, err
+			return nil, false, err
 		case err != nil:
-			return nil, server.unreachable(err)
+			return nil, false, server.unreachable(err)
 		}
 	}
+	if listed.HasKnownClient || len(keys) == 1 || len(unlisted) == len(keys) {
+		return unlisted, true, nil
+	}
 	if hashing.Fits(listed.Client, listed.Addresses, keys) {
-		return unlisted, nil
+		return unlisted, len(slices.Concat(keys...)) >= 2*minJudgedKeys, nil
 	}
 	fix := "No client's does: check that spec.import.servers has them all, in the clients' order and spelling"
 	if fitting := hashing.Fitting(listed.Addresses, keys); len(fitting) > 0 {
 		fix = "Set spec.import.client to one that does: " + strings.Join(fitting, ", ")
 	}
-	return nil, &contract.ImportFault{Kind: contract.WrongHashing, Text: fmt.Sprintf("The hashing of %s does not put keys where the old servers have them. %s", listed.Client, fix)}
+	return nil, false, &contract.ImportFault{Kind: contract.WrongHashing, Text: fmt.Sprintf("The hashing of %s does not put keys where the old servers have them. %s", listed.Client, fix)}
 }
 
 var errSampled = errors.New("the sample is whole")

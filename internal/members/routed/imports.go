@@ -31,6 +31,7 @@ func (p *planner) planImport() {
 	}
 	if wanted != nil && next.IsCopying() && (!wanted.Copies || len(p.Inspection().Writers) > 0) {
 		next.Import.CopiesSince, next.Import.Copied, next.Import.Deserted, next.Emptied = 0, false, false, next.Epoch
+		next.Import.AwaitsCopy = wanted.Copies
 		p.tell("The import is back in Forward, and the members are emptied")
 	}
 	p.chooseInspector()
@@ -54,10 +55,7 @@ func (p *planner) stepImport() {
 	current, inspection := p.next.Import, p.Inspection()
 	switch {
 	case current.CopiesSince == 0:
-		if p.Import.Copies && inspection.Quiet {
-			current.CopiesSince = p.next.Epoch
-			p.tell("The import has begun to copy the old servers' items")
-		}
+		p.beginCopy(p.Import.Copies)
 	case !current.Copied:
 		var unlisted []int
 		if p.everyPrimary(func(report contract.ImportReport) bool {
@@ -72,8 +70,24 @@ func (p *planner) stepImport() {
 	}
 }
 
-// endImport first lets Copy finish with the servers that answer, so that an early end loses nothing.
+func (p *planner) beginCopy(isWanted bool) {
+	current, inspection := p.next.Import, p.Inspection()
+	mayBegin := inspection.Quiet && (inspection.Fault == nil || inspection.Fault.Kind != contract.WrongHashing)
+	if awaits := isWanted && !mayBegin; awaits != current.AwaitsCopy {
+		current.AwaitsCopy, p.changed = awaits, true
+	}
+	if isWanted && mayBegin {
+		current.CopiesSince = p.next.Epoch
+		p.tell("The import has begun to copy the old servers' items")
+	}
+}
+
+// endImport first lets Copy begin and finish with the servers that answer, so that an early end loses nothing.
 func (p *planner) endImport() {
+	if p.next.Import != nil && p.next.Import.AwaitsCopy && p.next.Placement.Count() > 0 {
+		p.beginCopy(true)
+		return
+	}
 	isIdle := func(report contract.ImportReport) bool { return !report.Busy }
 	if p.next.Import != nil && (!p.next.IsCopying() || p.next.Placement.Count() == 0 || p.everyPrimary(isIdle)) {
 		p.next.Import = nil

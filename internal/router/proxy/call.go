@@ -93,7 +93,7 @@ func (c *call) begin() {
 		c.respond(func(out []byte) []byte { return c.AppendVersion(out, p.version()) })
 	case c.Verb == wire.Login:
 		accepted := p.Accepts(c.Key, c.Value)
-		if client.parser.Locked, client.isLoggedIn = !accepted, accepted; !accepted {
+		if client.parser.Locked, client.isLoggedIn = !accepted && !p.settings.OptionalLogin, accepted; !accepted {
 			p.counts.failedLogins++
 		}
 		c.respond(func(out []byte) []byte { return c.AppendLogin(out, accepted) })

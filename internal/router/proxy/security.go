@@ -1,6 +1,8 @@
 package proxy
 
 import (
+	"bytes"
+
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/example/memcached-operator/internal/contract"
@@ -44,12 +46,15 @@ func (c *client) followSettings() {
 	}
 }
 
-// findLogin is for one in text, which looks like a set wherever a client may do without.
+// findLogin is for one in text, which looks like a set wherever a client may do without. One with a wrong password
+// must not be stored, since that is often nearly the right one.
 func (c *client) findLogin(next *call) {
 	if c.isLoggedIn || c.hasUsedCache || c.proxy.Accepts == nil {
 		return
 	}
-	if username, password := next.AsLogin(); len(password) > 0 && c.proxy.Accepts(username, password) {
+	username, password := next.AsLogin()
+	isTwoWords := len(bytes.TrimSpace(next.Value)) <= len(username)+1+len(password)
+	if len(password) > 0 && (c.proxy.Accepts(username, password) || isTwoWords && c.proxy.IsUser(username)) {
 		next.Verb, next.Key, next.Value = wire.Login, append(next.Key[:0], username...), password
 	}
 }
