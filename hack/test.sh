@@ -16,7 +16,7 @@ leave_out() {
 }
 [[ $(uname) == Linux ]] || leave_out linux "the agent, its handover and its metrics need Linux"
 [[ $MEMCACHED_PROGRAMS == *,* ]] ||
-  leave_out cross-version "upgrades, downgrades, faults in a handover and cut-off dumps need Debian's builds of memcached, and only the host's is here"
+  leave_out cross-version "upgrades, downgrades, faults in a handover, cut-off dumps and imports from 1.6.9 need Debian's builds of memcached, and only the host's is here"
 
 # shellcheck disable=SC2086 # PACKAGES is a list
 tested=$(go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.Dir}} {{.TestImports}} {{.XTestImports}}{{end}}' ${PACKAGES:-./...} | sed "s|^$PWD|.|")
