@@ -181,7 +181,7 @@ var _ = Describe("A fill", func() {
 		old := connectTo(cache.Member(0))
 		Expect(old.say("lru_crawler disable")).To(Equal([]string{"OK"}))
 		cache.BeginMove(cache.StartMembers(newest, 1)...)
-		Eventually(func() string { return cache.Step().Waiting }).Should(ContainSubstring("cannot move its items yet: memcached answered"))
+		Eventually(func() string { return cache.Step().Waiting }).Should(ContainSubstring("cannot move its items yet: memcached refuses a dump"))
 		time.Sleep(time.Second)
 		Expect(old.say("lru_crawler enable")).To(Equal([]string{"OK"}))
 		Expect(cache.EndMove().Tally).To(Equal(contract.Tally{TooLate: 1000}))

@@ -14,11 +14,12 @@ const (
 	Window = 10 * time.Second
 	// A key with 1% of a busy router's requests is sampled 50 to 100 times in a window.
 	maxSamplesPerSecond = 1024
+	keyBlockBytes       = 8 << 10
 )
 
 // Request is one for a key, which has ended.
 type Request struct {
-	Key           string
+	Key           []byte
 	Client        netip.Addr
 	Member, Bytes int32
 	IsRead, IsHit bool
@@ -37,6 +38,8 @@ type Sampler struct {
 	skipped int
 	current Second
 	past    []Second
+	// keys is the block that takes the next keys, which saves an allocation for each.
+	keys []byte
 }
 
 // Takes must be called for each request, and followed by Add where it is true.
@@ -45,8 +48,13 @@ func (s *Sampler) Takes() bool {
 	return s.skipped < 0
 }
 
-// Add keeps a request that Takes has chosen.
+// Add keeps a copy of a request that Takes has chosen.
 func (s *Sampler) Add(request Request) {
+	if cap(s.keys)-len(s.keys) < len(request.Key) {
+		s.keys = make([]byte, 0, keyBlockBytes)
+	}
+	s.keys = append(s.keys, request.Key...)
+	request.Key = s.keys[len(s.keys)-len(request.Key):]
 	second := &s.current
 	second.weight, second.requests = max(1, second.weight), append(second.requests, request)
 	if len(second.requests) == maxSamplesPerSecond {

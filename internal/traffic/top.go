@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/example/memcached-operator/internal/table"
 )
 
 const (
@@ -98,7 +100,7 @@ func (r Recent) Top(grouping Grouping) (top Top) {
 	for _, second := range r.seconds {
 		rate := float64(second.weight) / r.span.Seconds()
 		for _, request := range second.requests {
-			prefix, isChosen := grouping.PrefixOf(request.Key)
+			prefix, isChosen := grouping.PrefixOf(string(request.Key))
 			if !isChosen {
 				continue
 			}
@@ -110,7 +112,7 @@ func (r Recent) Top(grouping Grouping) (top Top) {
 				row.Hits = rate
 			}
 			top.All.add(row.Rates)
-			keys.add(request.Key, row)
+			keys.add(string(request.Key), row)
 			prefixes.add(prefix, row)
 			clients.add(request.Client.Unmap().String(), row)
 		}
@@ -142,12 +144,13 @@ func Merge(tops []Top) (merged Top) {
 // HottestShares are, by member, its hottest key's share of its requests. A member with too few is left out.
 func (r Recent) HottestShares() map[int32]float64 {
 	type load struct{ samples, requests, hottest int }
-	members, keys := map[int32]load{}, map[string]int{}
+	members, keys := map[int32]load{}, map[uint64]int{}
 	for _, second := range r.seconds {
 		for _, request := range second.requests {
-			keys[request.Key] += second.weight
+			key := table.Hash(request.Key)
+			keys[key] += second.weight
 			before := members[request.Member]
-			members[request.Member] = load{before.samples + 1, before.requests + second.weight, max(before.hottest, keys[request.Key])}
+			members[request.Member] = load{before.samples + 1, before.requests + second.weight, max(before.hottest, keys[key])}
 		}
 	}
 	shares := map[int32]float64{}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/example/memcached-operator/internal/agent/replica"
@@ -36,12 +37,26 @@ func newTextDialect(p *pipeline, version, ping string, answered func(*replica.An
 }
 
 func (d *textDialect) Execute(command, data []byte) {
-	if d.hasEarlyMeta && bytes.HasPrefix(command, []byte("ms ")) {
-		words := bytes.Split(bytes.TrimSuffix(command, []byte(crlf)), []byte(" "))
-		words[2] = append([]byte("S"), words[2]...)
-		command = append(bytes.Join(words, []byte(" ")), crlf...)
+	if d.hasEarlyMeta {
+		command, data = inEarlyMeta(command, data)
 	}
 	d.pipeline.Execute(command, data)
+}
+
+func inEarlyMeta(command, data []byte) (_, _ []byte) {
+	words := strings.Split(strings.TrimSuffix(string(command), crlf), " ")
+	isFlag := func(name string) func(string) bool {
+		return func(word string) bool { return strings.HasPrefix(word, name) }
+	}
+	switch {
+	case words[0] == "ms":
+		words[2] = "S" + words[2]
+	case words[0] == "md" && slices.ContainsFunc(words[2:], isFlag("C")) && !slices.ContainsFunc(words[2:], isFlag("I")):
+		// Its md takes every CAS value for a mismatch. Storing an item that has expired does what that should.
+		expired := fmt.Sprint("T", maxRelativeTTL+1)
+		words, data = slices.Concat([]string{"ms", words[1], "S0", expired}, slices.DeleteFunc(words[2:], isFlag("T"))), []byte(crlf)
+	}
+	return []byte(strings.Join(words, " ") + crlf), data
 }
 
 func (d *textDialect) Flush(delay time.Duration) {

@@ -25,7 +25,7 @@ func (c *call) sample(reply *wire.Reply) {
 	p, isRead, isFound := c.client.proxy, c.IsRetrieval(), reply.Outcome == wire.Found
 	if p.sampler.Takes() {
 		p.sampler.Add(traffic.Request{
-			Key: string(c.Key), Client: c.client.peer, IsRead: isRead, IsHit: isRead && isFound,
+			Key: c.Key, Client: c.client.peer, IsRead: isRead, IsHit: isRead && isFound,
 			Member: int32(max(0, c.routed.Home())), Bytes: int32(c.routed.Size + reply.Size()), //nolint:gosec // Both are bounded.
 		})
 	}
