@@ -104,6 +104,11 @@ var _ = Describe("The router", func() {
 			}
 			return router.Metric("go_memstats_mallocs_total")
 		}
+		// The handshake of the connection for traces is part of warming up.
+		Eventually(func() int64 {
+			c.say("get key1")
+			return cache.Curve().SampledReads
+		}).ShouldNot(BeZero())
 		warm := mallocs()
 		// The rest comes from the scrape, and from the clock's ticks.
 		Expect(mallocs() - warm).To(BeNumerically("<", rounds/3))
