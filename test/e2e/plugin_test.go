@@ -30,7 +30,8 @@ func startPlugin(cache *cachev1alpha1.Memcached, input string, args ...string) *
 	command := exec.CommandContext(GinkgoT().Context(), "kubectl", append(append([]string{"memcached"}, args...), "--namespace", cache.Namespace)...)
 	command.Env = append(os.Environ(), "PATH="+Path("bin", "e2e-plugins")+":"+os.Getenv("PATH"))
 	command.Stdin = strings.NewReader(input)
-	session, err := gexec.Start(command, GinkgoWriter, GinkgoWriter)
+	// A listing would flood the log.
+	session, err := gexec.Start(command, nil, GinkgoWriter)
 	Expect(err).NotTo(HaveOccurred())
 	return session
 }
