@@ -34,7 +34,8 @@ retry() {
 ending_with_failures() {
   local log status=0
   log=$(mktemp)
-  "$@" 2>&1 | tee -i "$log" || status=$?
+  # tee fails on a burst where some earlier program has left the output non-blocking, which is no verdict.
+  "$@" 2>&1 | tee -i "$log" || status=${PIPESTATUS[0]}
   if ((status)); then
     say "What failed:"
     sed $'s/\033\\[[0-9;]*m//g' "$log" | awk '
@@ -45,7 +46,7 @@ ending_with_failures() {
       left-- > 0 { print substr($0, 1, 300) }' >&2
   fi
   rm "$log"
-  return $status
+  return "$status"
 }
 
 # need_packages PACKAGE... installs Debian packages where it may, and otherwise says what to install.
