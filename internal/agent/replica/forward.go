@@ -98,7 +98,7 @@ func (r *Replica) tryForward(request *heldRequest) bool {
 func (h *heldRequest) replaces() bool { return h.Replaces || h.Op == peer.Delete }
 
 func (r *Replica) remember(request *heldRequest) {
-	r.replies.add(request.id().writeID, remembered{primary: r.Run, hash: request.hash, text: peer.NoReply}, r.now)
+	r.replies.add(request.id().writeID, remembered{primary: r.Run, hash: request.hash, text: peer.NoReply, awaitsMark: true}, r.now)
 }
 
 func (r *Replica) forwardRead(server *OldServer, request *heldRequest) {

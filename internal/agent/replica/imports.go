@@ -103,7 +103,14 @@ func (r *Replica) keep(key string, hash uint64, item *peer.Item) bool {
 
 // publish streams a key's state, and the reply to a write if there is one. then, which may be nil, is told the entry.
 func (r *Replica) publish(key string, hash uint64, write requestID, then func(entry uint64)) {
-	r.publishEffect(op{key: key, hash: hash, request: write, streamed: then})
+	effect := op{key: key, hash: hash, request: write}
+	if then != nil {
+		effect.streamed = func(entry uint64) {
+			r.replies.noteMarked(write.writeID)
+			then(entry)
+		}
+	}
+	r.publishEffect(effect)
 }
 
 func (r *Replica) publishEffect(effect op) {

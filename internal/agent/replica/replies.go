@@ -37,6 +37,9 @@ type remembered struct {
 	hash, tokens uint64
 	// text is "" until memcached has answered.
 	text string
+	// awaitsMark is set on the failure of a write for an old server, until its key's mark has been streamed. A follower
+	// that had the reply alone would report the failure, and leave the old value.
+	awaitsMark bool
 }
 
 // batch is the writes that one router has sent to one primary.
@@ -77,6 +80,13 @@ func (m *replyMemory) answer(id writeID, text []byte) {
 	m.byWrite[id] = reply
 }
 
+func (m *replyMemory) noteMarked(id writeID) {
+	if reply, kept := m.byWrite[id]; kept {
+		reply.awaitsMark = false
+		m.byWrite[id] = reply
+	}
+}
+
 func (m *replyMemory) trim(router, primary table.Run, floor uint64, now time.Duration) {
 	writes := m.batches[batchID{router, primary}]
 	if writes == nil {
@@ -113,7 +123,7 @@ func (reply remembered) message(id writeID) peer.Reply {
 // ofKeys returns the replies to the finished writes of some keys.
 func (m *replyMemory) ofKeys(has func(hash uint64) bool) (replies []peer.Reply) {
 	for id, reply := range m.byWrite {
-		if reply.text != "" && reply.hash != 0 && has(reply.hash) {
+		if reply.text != "" && !reply.awaitsMark && reply.hash != 0 && has(reply.hash) {
 			replies = append(replies, reply.message(id))
 		}
 	}

@@ -174,7 +174,7 @@ func (r *Replica) receiveEntry(from Link, entry *peer.Entry) {
 			reply.Primary = s.Primary.Run
 		}
 		r.replies.trim(reply.Router, reply.Primary, entry.Floor, r.now)
-		r.replies.add(writeID{reply.Router, reply.Number}, remembered{reply.Primary, reply.Hash, reply.Tokens, string(reply.Text)}, r.now)
+		r.replies.add(writeID{reply.Router, reply.Number}, remembered{primary: reply.Primary, hash: reply.Hash, tokens: reply.Tokens, text: string(reply.Text)}, r.now)
 	}
 }
 
