@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-)
 
-const maxKeyBytes = 250
+	"github.com/example/memcached-operator/internal/memcached/wire"
+)
 
 // unquoted takes a key or a prefix as the plugin prints it, too.
 func unquoted(argument string) string {
@@ -24,8 +24,8 @@ func checkKey(argument string) error {
 }
 
 func checkLength(name, argument string) error {
-	if length := len(unquoted(argument)); length > maxKeyBytes {
-		return fmt.Errorf("%s has %d bytes, and a key has %d at most", name, length, maxKeyBytes)
+	if length := len(unquoted(argument)); length > wire.MaxKeyBytes {
+		return fmt.Errorf("%s has %d bytes, and a key has %d at most", name, length, wire.MaxKeyBytes)
 	}
 	return nil
 }

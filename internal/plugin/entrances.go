@@ -14,10 +14,15 @@ import (
 	"github.com/example/memcached-operator/internal/resources"
 )
 
+// holders are the pods that may have items. A terminating one may be about to hand them over.
+func (s snapshot) holders() []corev1.Pod {
+	return slices.DeleteFunc(slices.Clone(s.servers), func(pod corev1.Pod) bool { return !mayHoldItems(&pod) })
+}
+
 // entrances are the pods through which all items can be reached: one router, or else each pod that may hold some.
 func (s snapshot) entrances() ([]corev1.Pod, error) {
 	if s.Spec.Router == nil {
-		return slices.DeleteFunc(slices.Clone(s.servers), func(pod corev1.Pod) bool { return !mayHoldItems(&pod) }), nil
+		return s.holders(), nil
 	}
 	at := slices.IndexFunc(s.routers, func(pod corev1.Pod) bool { return podstate.IsLive(&pod) && podstate.Is(&pod, corev1.PodReady) })
 	if at < 0 {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -61,8 +60,7 @@ func (o *flushOptions) run(ctx context.Context, name string) error {
 			return err
 		}
 	}
-	// A terminating pod may be about to hand its items over.
-	pods := slices.DeleteFunc(slices.Clone(cache.servers), func(pod corev1.Pod) bool { return !mayHoldItems(&pod) })
+	pods := cache.holders()
 	if len(pods) == 0 {
 		say(o.Out, cache.Name+" has no running pod, and so no items")
 		return nil

@@ -15,8 +15,8 @@ import (
 
 // oldLink is a replica.OldLink.
 type oldLink struct {
-	// dialect and conn are those of the present connection.
-	dialect
+	// The commands are in the dialect of the present connection, which is conn.
+	replica.OldCommands
 	conn *pipeline
 
 	run    *run
@@ -27,16 +27,6 @@ type oldLink struct {
 	// fault is why the last dial failed, or nil.
 	fault       *contract.ImportFault
 	stopListing context.CancelFunc
-}
-
-// dialect puts commands as one kind of server takes them.
-type dialect interface {
-	Execute(command, data []byte)
-	Fetch(key []byte)
-	Delete(key []byte)
-	Use(key []byte)
-	Flush(delay time.Duration)
-	Ping()
 }
 
 func (r *run) Import(known *replica.OldServer) replica.OldLink {
@@ -86,9 +76,9 @@ func (l *oldLink) open(conn *oldserver.Conn, detached *socket.Socket, closed fun
 	}
 	answered := func(answer *replica.Answer) { r.replica.OldAnswered(l.known, answer) }
 	if l.conn, l.fault = p, nil; conn.IsBinary {
-		l.dialect = newBinaryDialect(p, answered)
+		l.OldCommands = newBinaryDialect(p, answered)
 	} else {
-		l.dialect = newTextDialect(p, conn.Version, l.server.Ping(), answered)
+		l.OldCommands = newTextDialect(p, conn.Version, l.server.Ping(), answered)
 	}
 	m.readClock()
 	r.replica.OldOpened(l.known, conn.IsBinary)

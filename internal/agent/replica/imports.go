@@ -101,18 +101,15 @@ func (r *Replica) keep(key string, hash uint64, item *peer.Item) bool {
 	return true
 }
 
-// publish streams a key's state, and the reply to a write if there is one. then, which may be nil, is told the entry.
+// publish streams a key's mark with the reply to a write, and then tells the entry.
 func (r *Replica) publish(key string, hash uint64, write requestID, then func(entry uint64)) {
-	effect := op{key: key, hash: hash, request: write}
-	if then != nil {
-		effect.streamed = func(entry uint64) {
-			r.replies.noteMarked(write.writeID)
-			then(entry)
-		}
-	}
-	r.publishEffect(effect)
+	r.publishEffect(op{key: key, hash: hash, request: write, streamed: func(entry uint64) {
+		r.replies.noteMarked(write.writeID)
+		then(entry)
+	}})
 }
 
+// publishEffect streams a key's state, and the reply to the effect's request if it has one.
 func (r *Replica) publishEffect(effect op) {
 	key, homes := []byte(effect.key), r.table.Homes(effect.hash)
 	r.noteMissed(key)

@@ -120,6 +120,6 @@ func (r *Replica) copyFromOld(s *OldServer, key string, hash uint64, done func()
 		case !answer.Item.Present:
 			return
 		}
-		r.publish(key, hash, requestID{}, nil)
+		r.publishEffect(op{key: key, hash: hash})
 	})
 }

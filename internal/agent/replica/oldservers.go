@@ -17,16 +17,20 @@ const (
 	steadyAfter = 350 * time.Millisecond
 )
 
-// OldLink is the host's connection to an old server, which it keeps open. No method may call back into the replica,
-// or keep an argument's memory.
-type OldLink interface {
-	// Each of these is answered by one call of OldAnswered, in order.
+// OldCommands are each answered by one call of OldAnswered, in order.
+type OldCommands interface {
 	Execute(command, data []byte)
 	Fetch(key []byte)
 	Delete(key []byte)
 	Use(key []byte)
 	Flush(delay time.Duration)
 	Ping()
+}
+
+// OldLink is the host's connection to an old server, which it keeps open. No method may call back into the replica,
+// or keep an argument's memory.
+type OldLink interface {
+	OldCommands
 
 	// List gives up any earlier listing, and is answered by OldListed. wanted may be called from any goroutine.
 	List(wanted func(key []byte) bool)

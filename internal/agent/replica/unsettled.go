@@ -123,7 +123,7 @@ func (r *Replica) settle(u *unsettledKey) {
 	case u.mark == peer.Uncopied && (!r.table.IsCopying() || u.server.lacksTTL):
 		u.mark = peer.Settled
 		r.dropIfSettled(u)
-		r.publish(u.key, u.hash, requestID{}, nil)
+		r.publishEffect(op{key: u.key, hash: u.hash})
 	case u.mark == peer.Uncopied:
 		if r.mayCopy(u.server, u.hash) {
 			u.isBeingCopied = true
