@@ -114,7 +114,8 @@ func (a *access) accepts(username, password []byte) bool {
 	})
 }
 
-func (a *access) isUser(name []byte) bool {
-	username := a.username.Load()
-	return username != nil && *username == string(name)
+// isHalfRight reports whether the username or the password is that of the mounted login.
+func (a *access) isHalfRight(username, password []byte) bool {
+	own := a.username.Load()
+	return own != nil && (*own == string(username) || a.accepts([]byte(*own), password))
 }

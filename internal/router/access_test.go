@@ -164,7 +164,9 @@ var _ = Describe("A router whose login and TLS are optional", func() {
 		Expect(router.Metric(`memcached_router_unsecured_connections{lacks="login"}`)).To(BeEquivalentTo(2))
 		Expect(router.Metric(`memcached_router_unsecured_connections{lacks="tls"}`)).To(BeEquivalentTo(2))
 		Expect(router.Metric(`memcached_router_unsecured_connections_total{lacks="login"}`)).To(BeEquivalentTo(2))
-		Expect(connect(router.Address()).say(set("auth", "app first\n"), "get auth")).To(Equal([]string{"CLIENT_ERROR authentication failure", "END"}))
+		for _, mistaken := range []string{"app first\n", "ap first", "ap first\n"} {
+			Expect(connect(router.Address()).say(set("auth", mistaken), "get auth")).To(Equal([]string{"CLIENT_ERROR authentication failure", "END"}))
+		}
 		Expect(connectTo(cache.Member(0)).say("stats")).To(ContainElement("STAT curr_items 1"), "no login is stored as an item")
 
 		cache.Change(func(settings *table.Settings) { settings.OptionalLogin = false })

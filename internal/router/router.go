@@ -81,7 +81,7 @@ func (r *router) assemble(ctx context.Context) (err error) {
 		},
 	}
 	if r.config.AuthDir != "" {
-		options.Accepts, options.IsUser = access.accepts, access.isUser
+		options.Accepts, options.IsHalfRight = access.accepts, access.isHalfRight
 	}
 	if r.proxy, err = proxy.New(options); err != nil {
 		return err

@@ -43,7 +43,8 @@ type Options struct {
 	List func(wire.Listing, io.Writer) error
 	// Accepts checks a login. It is nil where clients need none.
 	Accepts func(username, password []byte) bool
-	IsUser  func(name []byte) bool
+	// IsHalfRight tells a mistaken login from an ordinary value.
+	IsHalfRight func(username, password []byte) bool
 	// Closed is called for each client that Adopt was given, once it is gone.
 	Closed func()
 	// TookUp is told of each table, and Report of each change to what the operator plans by.

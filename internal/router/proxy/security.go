@@ -46,15 +46,15 @@ func (c *client) followSettings() {
 	}
 }
 
-// findLogin is for one in text, which looks like a set wherever a client may do without. One with a wrong password
-// must not be stored, since that is often nearly the right one.
+// findLogin is for one in text, which looks like a set wherever a client may do without. A mistaken one must not be
+// stored, since it has the password, or nearly.
 func (c *client) findLogin(next *call) {
 	if c.isLoggedIn || c.hasUsedCache || c.proxy.Accepts == nil {
 		return
 	}
 	username, password := next.AsLogin()
 	isTwoWords := len(bytes.TrimSpace(next.Value)) <= len(username)+1+len(password)
-	if len(password) > 0 && (c.proxy.Accepts(username, password) || isTwoWords && c.proxy.IsUser(username)) {
+	if len(password) > 0 && (c.proxy.Accepts(username, password) || isTwoWords && c.proxy.IsHalfRight(username, bytes.TrimSpace(password))) {
 		next.Verb, next.Key, next.Value = wire.Login, append(next.Key[:0], username...), password
 	}
 }
