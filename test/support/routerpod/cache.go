@@ -1,6 +1,7 @@
 package routerpod
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -168,7 +169,7 @@ func (c *Cache) BeginMove(next ...*Pod) {
 // EndMove takes steps until the table is as it should be and every router has it, and returns how the last move went.
 func (c *Cache) EndMove() (outcome contract.MoveOutcome) {
 	GinkgoHelper()
-	Eventually(func() string { return c.Step().Waiting }).WithPolling(time.Millisecond).Should(BeEmpty())
+	Eventually(func() string { return cmp.Or(c.Step().Waiting, c.restarting()) }).WithPolling(time.Millisecond).Should(BeEmpty())
 	for _, router := range c.Routers {
 		router.Give(c.Table())
 	}
@@ -176,6 +177,16 @@ func (c *Cache) EndMove() (outcome contract.MoveOutcome) {
 		outcome = *last
 	}
 	return outcome
+}
+
+// restarting names a pod of the table whose new run had no table at the last step. The planner has yet to judge that one.
+func (c *Cache) restarting() string {
+	for _, server := range c.Facts().Servers {
+		if index, _ := c.Table().FindPod(server.Pod); index >= 0 && server.Report != nil && server.Report.Epoch == 0 {
+			return server.Name + " is starting again"
+		}
+	}
+	return ""
 }
 
 // MoveTo makes these pods the members.
