@@ -56,9 +56,7 @@ linters:
           - github.com/example/memcached-operator/api
           - github.com/example/memcached-operator/internal/contract
           - github.com/example/memcached-operator/internal/control
-          - github.com/example/memcached-operator/internal/manager/podlinks
-          - github.com/example/memcached-operator/internal/manager/scope
-          - github.com/example/memcached-operator/internal/manager/upgradeable
+          - github.com/example/memcached-operator/internal/controller/
           - github.com/example/memcached-operator/internal/members
           - github.com/example/memcached-operator/internal/owned
           - github.com/example/memcached-operator/internal/podstate
@@ -87,7 +85,7 @@ linters:
           - {pkg: net/http, desc: a pure package does no I/O}
         generic:
           list-mode: lax
-          files: ["**/internal/manager/*/*.go", "**/internal/owned/**", "**/api/v1alpha1/**", "!$test"]
+          files: ["**/internal/manager/*/*.go", "**/internal/controller/*/*.go", "**/internal/owned/**", "**/api/v1alpha1/**", "!$test"]
           allow:
           - github.com/example/memcached-operator/internal/contract
           - github.com/example/memcached-operator/internal/control

@@ -62,9 +62,11 @@ fmt: $(GOLANGCI_LINT) ## Format the code.
 	$(GOLANGCI_LINT) fmt
 vet: ## Run go vet.
 	go vet -tags e2e,bench,clients ./...
+	GOOS=linux go -C hack/tools/enforcer vet .
 lint: $(GOLANGCI_LINT) ## Run shellcheck, actionlint, and golangci-lint on all code, tests too.
 	hack/shellcheck.sh
 	$(GOLANGCI_LINT) run
+	cd hack/tools/enforcer && GOOS=linux $(GOLANGCI_LINT) run
 lint-fix: $(GOLANGCI_LINT) ## Run golangci-lint, and apply the fixes that it offers.
 	$(GOLANGCI_LINT) run --fix
 vulncheck: $(TOOLS)/govulncheck ## Check the shipped programs against Go's vulnerability database.
@@ -190,7 +192,7 @@ uninstall: ## Delete the CRD, and with it every cache.
 	$(KUBECTL) delete --ignore-not-found -f $(CRD)
 deploy: $(KUSTOMIZE) ## Install the CRD and the operator, from IMG.
 	hack/render.sh $(OVERLAY) '$(IMG)' | $(KUBECTL) apply --server-side --force-conflicts -f -
-undeploy: $(KUSTOMIZE) ## Remove the operator. Its namespace and the CRD stay, and so do the caches: read docs/installation.md first.
+undeploy: $(KUSTOMIZE) ## Remove the operator. Its namespace and the CRD stay, and so do the caches: read docs/removing.md first.
 	hack/render.sh $(OVERLAY) '$(IMG)' --operator-only | $(KUBECTL) delete --ignore-not-found -f -
 
 # Each tool is pinned in a module of its own, so that its dependencies never meet the operator's.
@@ -202,3 +204,9 @@ $(TOOLS)/%: hack/tools/%/go.mod hack/tools/%/go.sum
 # The SDK writes its version into the bundle. Its module also builds opm and scorecard-test.
 SDK_MODULE := github.com/operator-framework/operator-sdk
 $(OPERATOR_SDK): TOOL_LDFLAGS = -X $(SDK_MODULE)/internal/version.Version=$(shell go -C hack/tools/operator-sdk list -m -f '{{.Version}}' $(SDK_MODULE))
+# opm pulls no image without a signature policy, which only podman and buildah bring. This one asks for
+# no signature, like Docker. A user's own, in ~/.config/containers, goes first.
+$(OPERATOR_SDK): TOOL_LDFLAGS += -X "go.podman.io/image/v5/signature.systemDefaultPolicyPath=$(CURDIR)/hack/policy.json"
+$(OPERATOR_SDK): hack/policy.json
+
+$(TOOLS)/enforcer: hack/tools/enforcer/main.go

@@ -8,6 +8,13 @@ image=$1
 shift
 
 if [[ ${CONTAINER_TOOL##*/} == docker ]]; then
+  # With Docker's classic image store, its default builder builds for one platform only. On the host's network,
+  # this one reaches the same registries as Docker does.
+  if [[ -z ${BUILDX_BUILDER-} ]]; then
+    export BUILDX_BUILDER=memcached-operator
+    "$CONTAINER_TOOL" buildx inspect "$BUILDX_BUILDER" &>/dev/null ||
+      "$CONTAINER_TOOL" buildx create --name "$BUILDX_BUILDER" --driver docker-container --driver-opt network=host >/dev/null
+  fi
   "$CONTAINER_TOOL" buildx build --platform "$PLATFORMS" --push --tag "$image" "$@"
 else
   # A list of its own, since building into one that exists would add to it.

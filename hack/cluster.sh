@@ -11,6 +11,7 @@
 #   cluster.sh kubectl ARG...   run kubectl against it
 #   cluster.sh scorecard ARG... run operator-sdk scorecard against it
 #   cluster.sh exec COMMAND...  run a command on its node's network, where pods can be reached
+#   cluster.sh admit NAMESPACE  let such commands past the NetworkPolicies of a namespace's caches
 #   cluster.sh crash NODE       cut a worker's power, and with boot NODE start it again
 #   cluster.sh hang NODE        freeze every process of a worker, until wake NODE
 #   cluster.sh cut NODE         drop all traffic to and from a worker, until heal NODE
@@ -119,6 +120,20 @@ run() {
     "CLUSTER_NAME=$CLUSTER" "NODE_GRACE_SECONDS=$(started_with grace-seconds)" "SOAK=${SOAK-}" "$@"
 }
 
+# admit also closes an open cache to everyone else, as any policy that selects its pods does.
+admit() {
+  local address
+  address=$(kubectl get nodes --selector node-role.kubernetes.io/control-plane -o 'jsonpath={..addresses[?(@.type=="InternalIP")].address}' </dev/null)
+  kubectl apply --namespace "$1" -f - >/dev/null <<END
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {name: admit-control-plane}
+spec:
+  podSelector: {matchExpressions: [{key: cache.example.com/memcached, operator: Exists}]}
+  ingress: [{from: [{ipBlock: {cidr: $address/32}}]}]
+END
+}
+
 # skew loads two memcached images, whose clocks are a minute ahead and a minute behind.
 skew() {
   [[ ! -s $STATE/skewed-images ]] || return 0
@@ -142,7 +157,7 @@ case $command in
   up | down) "$command" ;;
   running) is_running ;;
   driver) echo "$driver" ;;
-  deploy | kubectl | releases | scorecard | skew) require_running; "$command" "$@" ;;
+  admit | deploy | kubectl | releases | scorecard | skew) require_running; "$command" "$@" ;;
   crash | boot | hang | wake | cut | heal) require_running; require_worker "${1-}"; "${command}_worker" "$1" ;;
   stop-api) require_running; signal_api_server STOP ;;
   resume-api) require_running; signal_api_server CONT; retry 60 kubectl get --raw /readyz ;;

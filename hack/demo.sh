@@ -36,6 +36,8 @@ hack/cluster.sh deploy
 GOOS=linux go build -o bin/hitratio ./hack/hitratio
 
 say "Creating a plain cache, and a routed one"
+# The load comes from outside the namespace, which a cache does not admit by itself.
+hack/cluster.sh admit default
 kubectl apply -f config/samples/cache_v1alpha1_memcached.yaml -f config/samples/routed.yaml
 kubectl wait memcached/memcached-sample memcached/routed --timeout 3m --for condition=Ready >/dev/null
 kubectl get memcached

@@ -7,7 +7,7 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # Downloads, which outlive a checkout.
 DOWNLOADS=${MEMCACHED_OPERATOR_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/memcached-operator}
 KUBERNETES_VERSION=${KUBERNETES_VERSION:-1.34.3}
-HELM_VERSION=4.2.0
+HELM_VERSION=${HELM_VERSION:-4.2.0}
 
 say() { printf '==> %s\n' "$*" >&2; }
 die() { printf 'error: %s\n' "$*" >&2; exit 1; }

@@ -37,6 +37,7 @@ type TLS struct {
 // Auth makes clients log in. With a router they may use SASL PLAIN. Without, there is only memcached's text-protocol
 // authentication, which few clients speak, and which turns the binary protocol off.
 // +kubebuilder:validation:XValidation:rule="has(self.secretName) && size(self.secretName) > 0",fieldPath=".secretName",message="is required: name a kubernetes.io/basic-auth Secret, or remove spec.auth"
+// +kubebuilder:validation:XValidation:rule="!has(self.users) || !has(self.secretName) || self.users.all(user, user.secretName != self.secretName)",fieldPath=".users",message="names the Secret of auth.secretName, whose login may do everything: give each user a Secret of its own"
 type Auth struct {
 	// SecretName names a kubernetes.io/basic-auth Secret. A new password takes effect with no restart, and the old
 	// one works for 90 s more.
@@ -46,21 +47,55 @@ type Auth struct {
 	// Optional also admits clients that do not log in, and counts them. It needs a router.
 	// +optional
 	Optional bool `json:"optional,omitempty"`
+
+	// Users are further logins, whose rights can be limited. They need a router. A change replaces no pod, and
+	// also holds for open connections.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=map
+	// +listMapKey=secretName
+	// +optional
+	Users []User `json:"users,omitempty"`
+}
+
+// User is a login with rights of its own.
+// +kubebuilder:validation:XValidation:rule="has(self.secretName) && size(self.secretName) > 0",fieldPath=".secretName",message="is required: name a kubernetes.io/basic-auth Secret"
+type User struct {
+	// SecretName names a kubernetes.io/basic-auth Secret, with a username that no other login has.
+	// +required
+	SecretName SecretName `json:"secretName"`
+
+	// ReadOnly refuses every command that changes an item or its TTL, and flush_all.
+	// +optional
+	ReadOnly bool `json:"readOnly,omitempty"`
+
+	// KeyPrefixes confine the login to keys that start with one of them, and refuse flush_all. Left out, it may use every key.
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:XValidation:rule="size(self) > 0",message="is empty: list a prefix, or leave the field out to allow every key"
+	// +kubebuilder:validation:items:MaxLength=250
+	// +kubebuilder:validation:items:XValidation:rule="size(self) > 0 && !self.endsWith('*')",message="must be the start of a key, with no wildcard: for example 'shop:'"
+	// +listType=atomic
+	// +optional
+	KeyPrefixes []string `json:"keyPrefixes,omitzero"`
 }
 
 // NetworkPolicy says who may connect to the pods.
 type NetworkPolicy struct {
-	// AllowFrom lists who may use the cache. An empty list admits nobody.
-	// +kubebuilder:validation:MaxItems=64
-	// +listType=atomic
+	// Enabled, where false, opens the cache to every pod. Where true, a list that is left out keeps its default.
+	// Left out, only those who are listed are admitted.
 	// +optional
-	AllowFrom []networkingv1.NetworkPolicyPeer `json:"allowFrom,omitempty"`
+	Enabled *bool `json:"enabled,omitempty"`
 
-	// AllowMetricsFrom lists who may scrape the metrics. An empty list admits nobody.
+	// AllowFrom lists who may use the cache. The default is its namespace, and everyone behind a NodePort or a load balancer.
 	// +kubebuilder:validation:MaxItems=64
 	// +listType=atomic
 	// +optional
-	AllowMetricsFrom []networkingv1.NetworkPolicyPeer `json:"allowMetricsFrom,omitempty"`
+	AllowFrom []networkingv1.NetworkPolicyPeer `json:"allowFrom,omitzero"`
+
+	// AllowMetricsFrom lists who may scrape the metrics. The default is everyone.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=atomic
+	// +optional
+	AllowMetricsFrom []networkingv1.NetworkPolicyPeer `json:"allowMetricsFrom,omitzero"`
 }
 
 // Extstore keeps large, cold values on a volume that lives and dies with the pod.

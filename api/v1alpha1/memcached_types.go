@@ -50,6 +50,7 @@ type MemcachedList struct {
 // +kubebuilder:validation:XValidation:rule="!has(self.router) || has(oldSelf.router) || oldSelf.size < 2 || has(self.__import__) && has(self.__import__.client)",fieldPath=".router",message="must know how the clients spread keys over the running pods: name their client in spec.import.client"
 // +kubebuilder:validation:XValidation:rule="has(self.router) || !has(self.__import__)",fieldPath=".router",message="is required for spec.import: add it, as router: {}"
 // +kubebuilder:validation:XValidation:rule="has(self.router) || !(has(self.auth) && has(self.auth.optional) && self.auth.optional || has(self.tls) && has(self.tls.optional) && self.tls.optional)",fieldPath=".router",message="is required for auth.optional and tls.optional, since memcached itself admits only one kind of client: add it, or remove those"
+// +kubebuilder:validation:XValidation:rule="has(self.router) || !has(self.auth) || !has(self.auth.users) || size(self.auth.users) == 0",fieldPath=".router",message="is required for auth.users, since memcached itself gives every login the same rights: add it, as router: {}"
 // +kubebuilder:validation:XValidation:rule="!has(self.router) || !has(self.stableAddresses) || !self.stableAddresses",fieldPath=".router",message="replaces spec.stableAddresses and spec.handover: remove those"
 type MemcachedSpec struct {
 	// Size is the number of memcached pods. With router.copies it is the number of members, each of which has that many pods.
@@ -148,7 +149,8 @@ type MemcachedSpec struct {
 	// +optional
 	Auth *Auth `json:"auth,omitempty"`
 
-	// NetworkPolicy, where present, admits only those whom it lists.
+	// NetworkPolicy says who may connect. Left out, a new cache admits its own namespace, and one from before
+	// release 0.3.0 stays open.
 	// +optional
 	NetworkPolicy *NetworkPolicy `json:"networkPolicy,omitempty"`
 
@@ -181,7 +183,7 @@ type MemcachedStatus struct {
 
 	// Conditions are Available, Progressing, Degraded and their summary, Ready. UpdateAvailable joins them while a
 	// newer default image or pod revision is waiting, CopiesReady where router.copies is above 1, LocalRouters
-	// with router.perNode, and ImportReady during an import.
+	// with router.perNode, ImportReady during an import, and Open while other namespaces are not kept out.
 	// +listType=map
 	// +listMapKey=type
 	// +optional

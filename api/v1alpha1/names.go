@@ -13,6 +13,12 @@ const (
 	// NameAnnotation gives a pod's Memcached in full, since a long name does not fit in CacheLabel.
 	NameAnnotation = "cache.example.com/name"
 
+	// DefaultAccessAnnotation, on a Memcached, records whom it admits while its spec has no networkPolicy. It is
+	// on the resource so that a backup has it.
+	DefaultAccessAnnotation = "cache.example.com/default-access"
+	// NamespaceAccess is its value for a new cache, and OpenAccess for one that may have clients elsewhere.
+	NamespaceAccess, OpenAccess = "namespace", "open"
+
 	// ComponentLabel tells the kinds of a cache's pods apart, from pod revision 2.
 	ComponentLabel = "cache.example.com/component"
 	// ServerComponent is its value on the pods that run memcached.
@@ -60,6 +66,9 @@ const (
 	// StoppedAnnotation marks a terminating pod whose memcached has stopped, which its sidecars keep its status from showing.
 	StoppedAnnotation = "cache.example.com/stopped"
 
+	// EndedByNodeAnnotation marks a pod that had SIGTERM before it was deleted, and so may not get its grace period.
+	EndedByNodeAnnotation = "cache.example.com/ended-by-node"
+
 	// EpochAnnotation, behind the routers of 0.2.0, is the epoch of the table under which a pod was claimed.
 	EpochAnnotation = "cache.example.com/epoch"
 
@@ -94,6 +103,8 @@ const (
 	ConditionLocalRouters = "LocalRouters"
 	// ConditionImportReady is present during an import, and true once the step that the spec asks for is whole.
 	ConditionImportReady = "ImportReady"
+	// ConditionOpen is present while no NetworkPolicy of the operator keeps other namespaces from the cache.
+	ConditionOpen = "Open"
 )
 
 // Reasons for the ordinary states of a cache.
@@ -116,6 +127,13 @@ const (
 	ReasonNotSupported    = "NotSupported"
 	ReasonRoutersMissing  = "RoutersMissing"
 	ReasonRetrying        = "Retrying"
+)
+
+// Reasons for Open.
+const (
+	ReasonExistingCache  = "ExistingCache"
+	ReasonPolicyDisabled = "PolicyDisabled"
+	ReasonServiceExposed = "ServiceExposed"
 )
 
 // Reasons for ImportReady. A fault of an old server gives it that of Degraded.
@@ -147,6 +165,7 @@ const (
 	ReasonNodeLost           = "NodeLost"
 	ReasonMemberStalled      = "MemberStalled"
 	ReasonMemberEmptied      = "MemberEmptied"
+	ReasonPortBlocked        = "PortBlocked"
 	ReasonPodNotReady        = "PodNotReady"
 	ReasonRolloutStalled     = "RolloutStalled"
 )

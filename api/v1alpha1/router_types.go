@@ -44,7 +44,7 @@ type Router struct {
 	Resources corev1.ResourceRequirements `json:"resources,omitzero"`
 
 	// MoveTimeout is how long a member copies items to their new homes, before it drops the rest. A change
-	// replaces the members, whose grace period covers it. Left out, it is 10m.
+	// replaces the members, whose grace period covers it. Left out, it is 7m.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
 	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,4}([.][0-9]{1,3})?(h|m|s)){1,3}$') && duration(self) >= duration('1s') && duration(self) <= duration('6h')",message="must be from 1s to 6h, with a unit: for example 90s or 10m"

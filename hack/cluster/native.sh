@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The cluster as processes of this host: real nodes, with no Docker and no image to pull. Each node has
 # network, mount and PID namespaces of its own, so it reaches no other host and ends with its first
-# process. It enforces no NetworkPolicy, and has no storage provisioner.
+# process. It enforces NetworkPolicy, and has no storage provisioner.
 #
 # Nodes go by number here, and the control plane is 0.
 
@@ -18,7 +18,8 @@ check_prerequisites() {
   [[ $(uname) == Linux ]] || die "no Docker engine answers: install Docker, or start it"
   ((EUID == 0)) || die "no Docker engine answers: install Docker, or run this as root for a cluster without it"
   kubernetes_bin >/dev/null
-  need_packages runc containernetworking-plugins iptables iproute2 conntrack procps
+  tool enforcer >/dev/null
+  need_packages runc containernetworking-plugins iptables ipset iproute2 conntrack procps
   # Installing these two would start them as services of the host.
   have containerd || unpacked containerd >/dev/null
   have docker-registry || unpacked docker-registry >/dev/null
@@ -51,7 +52,7 @@ start_node() {
   mkdir -p "$STATE/$1/log"
   # Kubelets that share a cgroup kill each other's pods.
   make_cgroup "$name"
-  PATH=$(kubernetes_bin):$PATH WORKERS=$(started_with workers) setsid unshare --net --mount --pid --fork --kill-child --mount-proc \
+  PATH=$(kubernetes_bin):$PATH:$ROOT/bin/tools WORKERS=$(started_with workers) setsid unshare --net --mount --pid --fork --kill-child --mount-proc \
     "$ROOT/hack/cluster/node.sh" "v$KUBERNETES_VERSION" "$1" "$name" </dev/null >>"$STATE/$1/log/node.log" 2>&1 &
   echo $! >"$STATE/$1/pid"
   disown

@@ -93,6 +93,13 @@ start_node() {
   # The zeros leave the host's own settings alone.
   daemon kube-proxy --kubeconfig "$KUBECONFIG" --hostname-override "$name" --cluster-cidr "$POD_NETWORK.0.0/16" --oom-score-adj 0 \
     --conntrack-max-per-core 0 --conntrack-tcp-timeout-close-wait 0 --conntrack-tcp-timeout-established 0
+  # Pods run on the control plane only where it is alone.
+  ((number == 0 && WORKERS > 0)) || keep_enforcing >>"$dir/log/enforcer.log" 2>&1 &
+}
+
+# The enforcer exits while its node is not registered yet, and when iptables fails. A DaemonSet would restart it too.
+keep_enforcing() {
+  until enforcer --kubeconfig "$KUBECONFIG" --hostname-override "$name" --service-cluster-ip-range "$SERVICE_RANGE"; do sleep 1; done
 }
 
 isolate

@@ -12,12 +12,13 @@ import (
 	"os"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 )
+
+// maxBytes leaves room within the 262,144 that a client-side `kubectl apply` can record in an annotation.
+const maxBytes = 200_000
 
 const (
 	maxStringLength   int64 = 1024
@@ -58,19 +59,23 @@ func run(args []string) error {
 		spec := version.Schema.OpenAPIV3Schema.Properties["spec"]
 		for _, template := range []apiextensionsv1.JSONSchemaProps{spec.Properties["podTemplate"], spec.Properties["router"].Properties["podTemplate"]} {
 			for _, list := range []string{"env", "sidecars", "volumes"} {
-				embed(template.Properties[list].Items.Schema)
+				allowScripts(template.Properties[list].Items.Schema)
+			}
+			for _, name := range []string{
+				"affinity", "tolerations", "topologySpreadConstraints", "securityContext", "containerSecurityContext", "env", "sidecars", "volumes",
+			} {
+				dropInnerDescriptions(new(template.Properties[name]))
 			}
 		}
 		bound(&spec, maxStringLength)
 		spec.XValidations = append(spec.XValidations, derivedRules()...)
 		version.Schema.OpenAPIV3Schema.Properties["spec"] = spec
 	}
-	// A client-side `kubectl apply` records the whole object in an annotation.
 	if content, err = json.Marshal(crd); err != nil {
 		return err
 	}
-	if err := validation.ValidateAnnotationsSize(map[string]string{corev1.LastAppliedConfigAnnotation: string(content)}); err != nil {
-		return fmt.Errorf("the CRD is too large for kubectl apply, so shorten its descriptions: %w", err)
+	if len(content) >= maxBytes {
+		return fmt.Errorf("the CRD has %d bytes as JSON, and must stay under %d: shorten its descriptions", len(content), maxBytes)
 	}
 	if content, err = yaml.JSONToYAML(content); err != nil {
 		return err
@@ -78,15 +83,26 @@ func run(args []string) error {
 	return os.WriteFile(args[0], content, 0o644)
 }
 
-// embed prepares a part of a pod. With Kubernetes' descriptions, the CRD would outgrow the 256 KiB that
-// `kubectl apply` can record. Arguments and values may be as long as a script.
-func embed(schema *apiextensionsv1.JSONSchemaProps) {
-	schema.Description = ""
+// dropInnerDescriptions is for a part of a pod, whose fields `kubectl explain pod` describes.
+func dropInnerDescriptions(schema *apiextensionsv1.JSONSchemaProps) {
 	if schema.Items != nil {
-		embed(schema.Items.Schema)
+		schema = schema.Items.Schema
+		schema.Description = ""
 	}
 	for name, property := range schema.Properties {
-		embed(&property)
+		property.Description = ""
+		dropInnerDescriptions(&property)
+		schema.Properties[name] = property
+	}
+}
+
+// allowScripts lets a container's arguments and values be as long as a script.
+func allowScripts(schema *apiextensionsv1.JSONSchemaProps) {
+	if schema.Items != nil {
+		allowScripts(schema.Items.Schema)
+	}
+	for name, property := range schema.Properties {
+		allowScripts(&property)
 		switch name {
 		case "value":
 			property.MaxLength = new(maxMapValueLength)

@@ -90,6 +90,10 @@ type Orders struct {
 	OldAccess *OldAccess `json:"oldAccess,omitempty"`
 	// Logins are for a router, while the cache changes from one Secret of logins to another.
 	Logins []Login `json:"logins,omitempty"`
+	// Users are for a router too. They are nil where the operator does not know them, and the router keeps its own.
+	Users *Users `json:"users,omitempty"`
+	// Notice is for a member that is being ended with less than its grace period. It is how long it has from SIGTERM.
+	Notice time.Duration `json:"notice,omitempty"`
 
 	FrozenOrders
 }

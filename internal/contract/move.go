@@ -9,7 +9,7 @@ import (
 const (
 	// SuccessorTimeout is how long a member serves after SIGTERM with no move in progress.
 	SuccessorTimeout = 2 * time.Minute
-	// DefaultMoveTimeout is how long a member copies items, before it drops the rest.
+	// DefaultMoveTimeout is how long a member copies items, before it drops the rest, unless its command line says otherwise.
 	DefaultMoveTimeout = 10 * time.Minute
 
 	// warmPercent leaves room for the evictions that a full cache has at any time.
@@ -97,6 +97,8 @@ type MoveOutcome struct {
 	// TurnedBack is set where the old homes went on, and Cause says why they did.
 	TurnedBack bool   `json:"turnedBack,omitempty"`
 	Cause      string `json:"cause,omitempty"`
+	// BlockedPort is set where that was a port which a router cannot connect to.
+	BlockedPort int `json:"blockedPort,omitempty"`
 	Tally
 }
 

@@ -1,5 +1,10 @@
 package contract
 
+import (
+	"maps"
+	"slices"
+)
+
 // Run is a random number that names one run of a member's memcached, or of a router. A restarted one is a stranger.
 type Run uint64
 
@@ -72,10 +77,18 @@ type RouterReport struct {
 	Epoch int64 `json:"epoch,omitempty"`
 	// Unreached are the runs of that table which it cannot use.
 	Unreached []Run `json:"unreached,omitempty"`
+	// Blocked has, for each run that it has failed to connect to for 10 s, the port.
+	Blocked map[Run]int `json:"blocked,omitempty"`
 	// Hits are counted in Copy.
 	Hits HitCounts `json:"hits,omitzero"`
 	// Unsecured is counted while a login or TLS is optional.
 	Unsecured Unsecured `json:"unsecured,omitzero"`
+}
+
+// Equal allocates nothing, since a router asks it on every tick.
+func (r RouterReport) Equal(other RouterReport) bool {
+	return r.Epoch == other.Epoch && slices.Equal(r.Unreached, other.Unreached) && maps.Equal(r.Blocked, other.Blocked) &&
+		r.Hits == other.Hits && r.Unsecured == other.Unsecured
 }
 
 // Unsecured counts the connections that have made requests with no login, and those with no TLS.

@@ -14,6 +14,9 @@ const RouterGracePeriod = 45 * time.Second
 // NodeRouterHold is the Hold of a router that runs on every node. No drain waits for one.
 const NodeRouterHold = 24 * time.Hour
 
+// ReadyPath is what a probe asks for on the ReadyPort.
+const ReadyPath = "/readyz"
+
 const (
 	defaultBufferMiB = 64
 	// bufferedValues is how many of the largest values fit a router's buffers.
@@ -27,6 +30,8 @@ const (
 // opens when it has a table.
 type RouterConfig struct {
 	Serving
+	// ReadyPort, unless it is 0, tells over HTTP whether Port is open.
+	ReadyPort int
 
 	MaxConnections int
 	// BufferMiB bounds the requests and replies that are on their way. See RouterBufferMiB.
@@ -95,6 +100,7 @@ func (c RouterConfig) MemoryMiB() int64 {
 func (c *RouterConfig) flags() *flag.FlagSet {
 	flags := flag.NewFlagSet("router", flag.ContinueOnError)
 	c.Serving.bind(flags)
+	flags.IntVar(&c.ReadyPort, "ready-port", c.ReadyPort, "The port of "+ReadyPath+".")
 	flags.IntVar(&c.MaxConnections, "max-connections", c.MaxConnections, "How many clients may be connected.")
 	flags.Int64Var(&c.BufferMiB, "buffer-mib", c.BufferMiB, "The memory for requests and replies. A value may take an eighth.")
 	flags.DurationVar(&c.DrainDelay, "drain-delay", c.DrainDelay, "How long to serve after SIGTERM, and after the last new client.")

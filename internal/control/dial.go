@@ -13,6 +13,9 @@ import (
 	"github.com/example/memcached-operator/internal/socket/secure"
 )
 
+// UnusedPort is one on which no pod of a cache listens.
+const UnusedPort = 9159
+
 // keepAlive notices in about 10 s that a pod's node has gone.
 var keepAlive = net.KeepAliveConfig{Enable: true, Idle: 5 * time.Second, Interval: 2 * time.Second, Count: 3}
 
@@ -31,6 +34,17 @@ func Dial(ctx context.Context, keys contract.Keys, address, protocol string, tim
 		return nil, err
 	}
 	return Open(ctx, keys, conn, protocol)
+}
+
+// IsProxied reports whether a dial to a pod succeeds whatever the port, as it does through a service mesh.
+func IsProxied(ctx context.Context, address string) bool {
+	host, _, _ := net.SplitHostPort(address)
+	conn, err := (&net.Dialer{Timeout: time.Second}).DialContext(ctx, "tcp", net.JoinHostPort(host, strconv.Itoa(UnusedPort)))
+	if err != nil {
+		return false
+	}
+	_ = conn.Close()
+	return true
 }
 
 // Open is Dial over a connection that the caller has made. It closes that if it fails.

@@ -104,7 +104,7 @@ var _ = Describe("A cache's features", func() {
 			Eventually(Live(policy)).Should(HaveField("Spec", before.Spec))
 			running = expectQuietRestart(running, namespace)
 		}
-		change(cache, "networkPolicy: null")
+		change(cache, "networkPolicy: {enabled: false}")
 		Eventually(IsGone(policy)).Should(BeTrue())
 	})
 

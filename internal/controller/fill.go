@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/example/memcached-operator/internal/manager/scope"
+	"github.com/example/memcached-operator/internal/controller/scope"
 	"github.com/example/memcached-operator/internal/owned"
 )
 

@@ -21,7 +21,7 @@ import (
 	. "github.com/example/memcached-operator/test/support/harness"
 )
 
-var alwaysWatched = []string{"deployments", "memcacheds", "poddisruptionbudgets", "pods", "services"}
+var alwaysWatched = []string{"deployments", "memcacheds", "networkpolicies", "poddisruptionbudgets", "pods", "services"}
 
 // watched names each resource that the operator has asked to watch, once. A watch of one name only tests a right.
 func (r *runningOperator) watched() (names []string) {
@@ -90,7 +90,6 @@ var _ = Describe("A kind that plain caches lack", func() {
 		Entry("Endpoints", "stableAddresses: true", "endpoints", &resources.LegacyEndpoints{ObjectMeta: Named("", "cache-members")}),
 		Entry("Secret", "stableAddresses: true", "secrets", SecretNamed("", "cache-binding")),
 		Entry("ConfigMap", "router: {}", "configmaps", &corev1.ConfigMap{ObjectMeta: Named("", "cache-table")}),
-		Entry("NetworkPolicy", "networkPolicy: {}", "networkpolicies", &networkingv1.NetworkPolicy{ObjectMeta: Named("", "cache")}),
 	)
 
 	It("frees its worker for other caches while it does not sync, and is taken up once it does", func() {
@@ -99,7 +98,7 @@ var _ = Describe("A kind that plain caches lack", func() {
 		running = launch{
 			namespaces: namespace, flags: []string{"--max-concurrent-reconciles=1"},
 			intercept: func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
-				if failing.Load() && path.Base(request.URL.Path) == "networkpolicies" {
+				if failing.Load() && path.Base(request.URL.Path) == "endpointslices" {
 					return refuse(request, http.StatusInternalServerError, "InternalError")
 				}
 				return next.RoundTrip(request)
@@ -107,22 +106,22 @@ var _ = Describe("A kind that plain caches lack", func() {
 		}.start()
 		plain := applied(namespace, "{}")
 		failing.Store(true)
-		guarded := Cache(namespace, "guarded", "networkPolicy: {}")
-		Create(guarded)
-		Eventually(running.watched).Should(ContainElement("networkpolicies"))
+		direct := Cache(namespace, "direct", "stableAddresses: true")
+		Create(direct)
+		Eventually(running.watched).Should(ContainElement("endpointslices"))
 		PatchSpec(plain, "size: 2")
 		Eventually(Live(plain), "1m").Should(BeApplied())
 
 		failing.Store(false)
 		// The informer's own pauses have grown meanwhile.
-		Eventually(Live(guarded), "2m").Should(BeApplied())
+		Eventually(Live(direct), "2m").Should(BeApplied())
 	})
 
 	It("is pruned when the spec dropped it while no operator ran, and is not watched by the next", func() {
 		cache := applied(namespace, "{stableAddresses: true, networkPolicy: {}}")
 		leftovers := leftoversIn(namespace)
 		running.stop()
-		PatchSpec(cache, "{stableAddresses: false, networkPolicy: null}")
+		PatchSpec(cache, "{stableAddresses: false, networkPolicy: {enabled: false}}")
 		running = startOperator(namespace)
 		expectGone(leftovers)
 		running.expectRest()
@@ -137,7 +136,7 @@ var _ = Describe("A kind that plain caches lack", func() {
 		Eventually(running.watched).Should(Equal(alwaysWatched))
 		Restore(backup, namespace)
 		leftovers := leftoversIn(namespace)
-		applied(namespace, "{}")
+		applied(namespace, "networkPolicy: {enabled: false}")
 		expectGone(leftovers)
 	})
 })

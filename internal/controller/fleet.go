@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
-	"github.com/example/memcached-operator/internal/manager/scope"
+	"github.com/example/memcached-operator/internal/controller/scope"
 )
 
 // progressingIndex has one key, its own name, for the resources that are progressing.

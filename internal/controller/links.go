@@ -8,8 +8,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/control"
-	"github.com/example/memcached-operator/internal/manager/podlinks"
+	"github.com/example/memcached-operator/internal/controller/podlinks"
 	"github.com/example/memcached-operator/internal/members"
 	"github.com/example/memcached-operator/internal/members/frozen"
 	"github.com/example/memcached-operator/internal/resources"
@@ -35,10 +36,14 @@ func (r *membersReconciler) syncLinks(ctx context.Context, informers client.Read
 	}
 	pods, orders := make([]podlinks.Pod, len(linked)), frozen.Orders(state)
 	oldAccess, logins := resources.OldAccessIn(keys), resources.LoginsIn(keys)
+	var users *contract.Users
+	if keys.Data != nil {
+		users = new(resources.UsersIn(keys))
+	}
 	for i, pod := range linked {
 		pods[i] = podlinks.Pod{UID: pod.UID, Address: control.Address(pod.Status.PodIP), Orders: orders[pod.UID]}
 		if members.IsRouter(pod) {
-			pods[i].Orders.Logins = logins
+			pods[i].Orders.Logins, pods[i].Orders.Users = logins, users
 		} else {
 			pods[i].Orders.OldAccess = oldAccess
 		}

@@ -22,7 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
-	"github.com/example/memcached-operator/internal/manager/scope"
+	"github.com/example/memcached-operator/internal/controller/scope"
 	"github.com/example/memcached-operator/internal/members"
 	"github.com/example/memcached-operator/internal/members/frozen"
 	"github.com/example/memcached-operator/internal/owned"
@@ -99,6 +99,9 @@ func (r *MemcachedReconciler) Reconcile(ctx context.Context, request ctrl.Reques
 	}
 	if released, err := r.settleFinalizer(ctx, objects, cache, seen.Deployment); err != nil || released {
 		return ctrl.Result{}, err
+	}
+	if err := r.recordDefaultAccess(ctx, objects, cache); err != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	synced := r.buildAndSync(ctx, objects, cache, seen)
 	r.announceChanges(cache, synced.Changes)
@@ -217,6 +220,7 @@ func (r *MemcachedReconciler) writeStatus(ctx context.Context, objects *owned.Se
 		RouterUpdate:    r.environment.WaitingUpdate(cache, synced.RouterWorkload()),
 		Faults:          slices.Concat(deletionFaults(cache), failed.faults(), r.pairingFailures.get(client.ObjectKeyFromObject(cache)).faults()),
 		HeldBack:        synced.HeldBack,
+		IsApplied:       synced.isApplied(),
 		MemberWait:      pairing.Waiting,
 		Shortage:        shortageOf(pairing, stored),
 		Update:          r.environment.WaitingUpdate(cache, synced.Deployment),

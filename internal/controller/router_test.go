@@ -10,7 +10,6 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
-	"github.com/example/memcached-operator/internal/contract"
 	. "github.com/example/memcached-operator/test/support/harness"
 	"github.com/example/memcached-operator/test/support/pki"
 )
@@ -48,10 +47,7 @@ var _ = Describe("A routed cache", func() {
 		Expect(Get(ServiceOf(cache)).Spec).To(And(HaveField("Type", corev1.ServiceTypeLoadBalancer), HaveField("Ports", Not(ContainElement(HaveField("Name", "metrics"))))))
 		Expect(Get(routers).Spec.Template.Spec.NodeSelector).To(HaveKey("a"))
 		Expect(Get(DeploymentOf(cache)).Spec.Template.Spec.Volumes).NotTo(ContainElement(HaveField("Name", BeElementOf("tls", "auth", "client-ca"))))
-		Expect(Get(&networkingv1.NetworkPolicy{ObjectMeta: Named(cache.Namespace, "cache")}).Spec.Ingress).To(ConsistOf(
-			HaveField("From", ConsistOf(HaveField("PodSelector", routers.Spec.Selector))),
-			And(HaveField("Ports", ConsistOf(HaveField("Port.IntVal", BeEquivalentTo(contract.ControlPort)))),
-				HaveField("From", ConsistOf(HaveField("PodSelector", routers.Spec.Selector), HaveField("PodSelector", Get(DeploymentOf(cache)).Spec.Selector))))))
+		Expect(Get(&networkingv1.NetworkPolicy{ObjectMeta: Named(cache.Namespace, "cache")}).Spec.PodSelector).To(Equal(*Get(DeploymentOf(cache)).Spec.Selector))
 		Expect(Get(&networkingv1.NetworkPolicy{ObjectMeta: Named(cache.Namespace, "cache-router")}).Spec.PodSelector).To(Equal(*routers.Spec.Selector))
 		expectQuietRestart(running, cache.Namespace)
 

@@ -44,7 +44,7 @@ func (s *shared) readSecrets(ctx context.Context, namespace string, names []stri
 	return found, nil
 }
 
-// followSecrets keeps the binding's credentials current, and withdraws a removed CA, while the spec is held back.
+// followSecrets keeps the binding's credentials and the users' logins current, and withdraws a removed CA, while the spec is held back.
 func (s *shared) followSecrets(ctx context.Context, objects *owned.Set, cache *cachev1alpha1.Memcached, live resources.Live) (err error) {
 	var binding *corev1.Secret
 	if cache.Status.Binding != nil {
@@ -53,7 +53,8 @@ func (s *shared) followSecrets(ctx context.Context, objects *owned.Set, cache *c
 		}
 	}
 	nextDeployment, nextBinding := resources.FollowSecrets(live, binding)
-	return errors.Join(objects.Patch(ctx, live.Deployment, nextDeployment), objects.Patch(ctx, binding, nextBinding))
+	return errors.Join(objects.Patch(ctx, live.Deployment, nextDeployment), objects.Patch(ctx, binding, nextBinding),
+		objects.Patch(ctx, live.Keys, resources.FollowUsers(live)))
 }
 
 // refreshVolumes makes a new version of a Secret reach the pods now. The kubelet refreshes a pod's volumes

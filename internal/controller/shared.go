@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
-	"github.com/example/memcached-operator/internal/manager/podlinks"
-	"github.com/example/memcached-operator/internal/manager/scope"
+	"github.com/example/memcached-operator/internal/controller/podlinks"
+	"github.com/example/memcached-operator/internal/controller/scope"
 	"github.com/example/memcached-operator/internal/owned"
 	"github.com/example/memcached-operator/internal/resources"
 )

@@ -69,14 +69,14 @@ var coreWatches = []watch{
 	{kind: &corev1.Pod{}, matters: podChanged},
 	{kind: &appsv1.Deployment{}, matters: anythingChanged},
 	{kind: &appsv1.DaemonSet{}, matters: anythingChanged, onDemand: true},
-	{kind: &cachev1alpha1.Memcached{}, matters: specOrFinalizersChanged},
+	{kind: &cachev1alpha1.Memcached{}, matters: cacheChanged},
 	{kind: &policyv1.PodDisruptionBudget{}, matters: specOrOwnFieldsChanged},
 	{kind: &discoveryv1.EndpointSlice{}, matters: specOrOwnFieldsChanged, newPruneList: newList[discoveryv1.EndpointSliceList], onDemand: true},
 	{kind: &resources.LegacyEndpoints{}, matters: anythingChanged, newPruneList: newList[corev1.EndpointsList], onDemand: true},
 	{kind: &corev1.Service{}, matters: anythingChanged, newPruneList: newList[corev1.ServiceList]},
 	{kind: &corev1.ConfigMap{}, matters: anythingChanged, onDemand: true},
 	{kind: &corev1.Secret{}, matters: anythingChanged, newPruneList: newList[corev1.SecretList], onDemand: true},
-	{kind: &networkingv1.NetworkPolicy{}, matters: specOrOwnFieldsChanged, newPruneList: newList[networkingv1.NetworkPolicyList], onDemand: true},
+	{kind: &networkingv1.NetworkPolicy{}, matters: specOrOwnFieldsChanged, newPruneList: newList[networkingv1.NetworkPolicyList]},
 }
 
 func newList[T any, P interface {
@@ -163,8 +163,11 @@ func specChanged(before, after client.Object) bool {
 	return before.GetGeneration() != after.GetGeneration() || before.GetUID() != after.GetUID()
 }
 
-func specOrFinalizersChanged(before, after client.Object) bool {
-	return specChanged(before, after) || !slices.Equal(before.GetFinalizers(), after.GetFinalizers())
+func cacheChanged(before, after client.Object) bool {
+	const access = cachev1alpha1.DefaultAccessAnnotation
+	hadAccess := before.GetAnnotations()[access]
+	return specChanged(before, after) || !slices.Equal(before.GetFinalizers(), after.GetFinalizers()) ||
+		hadAccess != "" && hadAccess != after.GetAnnotations()[access]
 }
 
 func specOrOwnFieldsChanged(before, after client.Object) bool {

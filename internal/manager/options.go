@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/example/memcached-operator/internal/controller"
+	"github.com/example/memcached-operator/internal/controller/scope"
 	"github.com/example/memcached-operator/internal/manager/election"
-	"github.com/example/memcached-operator/internal/manager/scope"
 	"github.com/example/memcached-operator/internal/resources"
 )
 

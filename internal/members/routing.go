@@ -126,7 +126,7 @@ func rank(later bool) int {
 func (r routing) server(plan *Plan, pod, host *corev1.Pod) routed.Server {
 	server := routed.Server{
 		Pod: string(pod.UID), Name: pod.Name, IP: host.Status.PodIP, Place: routed.Place{Node: pod.Spec.NodeName, Zone: r.zoneOf(pod)},
-		Fate: r.fate(plan, pod), LeavingSince: r.Now, Enlisted: IsEnlisted(host), Outdated: resources.IsFrozen(pod),
+		Fate: r.fate(plan, pod), LeavingSince: r.Now, Notice: r.notice(pod), Enlisted: IsEnlisted(host), Outdated: resources.IsFrozen(pod),
 	}
 	if deadline := pod.DeletionTimestamp; deadline != nil {
 		server.LeavingSince = deadline.Add(-time.Duration(ptr.Deref(pod.DeletionGracePeriodSeconds, 0)) * time.Second)
@@ -169,14 +169,23 @@ func (r routing) isLost(plan *Plan, pod *corev1.Pod) bool {
 	return pod.DeletionTimestamp != nil && !plan.isBefore(r.Now, r.Now.Add(WaitFor(pod, r.Now)))
 }
 
-// unresponsiveAfter, with the time that it takes to notice, is about as long as memcached may hang.
-const unresponsiveAfter = 10 * time.Second
+const (
+	// unresponsiveAfter, with the time that it takes to notice, is about as long as memcached may hang.
+	unresponsiveAfter = 10 * time.Second
+	// A mesh's proxy also accepts connections for a pod whose node is gone. Kubernetes tells of that within proxiedUnresponsiveAfter.
+	proxiedUnresponsiveAfter = time.Minute
+)
 
 // isUnresponsive is true of a pod whose process is frozen, which no probe shows. A proxy that blocks the
 // operator looks the same, so a member counts only if no router reaches it, and a pod only while another is heard.
 func (r routing) isUnresponsive(plan *Plan, pod *corev1.Pod) bool {
-	since, known := r.Unresponsive[pod.UID]
-	if !known || !IsEnlisted(pod) || resources.IsFrozen(pod) || r.table == nil || len(r.Reports) == 0 || plan.isBefore(r.Now, since.Add(unresponsiveAfter)) {
+	silence, known := r.Unresponsive[pod.UID]
+	patience := unresponsiveAfter
+	if silence.IsProxied {
+		_, isNodeSilent := podstate.NodeSilentSince(pod)
+		patience, known = proxiedUnresponsiveAfter, !isNodeSilent
+	}
+	if !known || !IsEnlisted(pod) || resources.IsFrozen(pod) || r.table == nil || len(r.Reports) == 0 || plan.isBefore(r.Now, silence.Since.Add(patience)) {
 		return false
 	}
 	index, own := r.inTable(pod)
@@ -216,7 +225,7 @@ func (r routing) orders() map[types.UID]contract.Orders {
 	}
 	adoptions := r.adoptions(adopted)
 	for _, pod := range slices.Concat(r.servers, r.routers) {
-		order := contract.Orders{WantsTable: r.table == nil, Adopt: adoptions[pod.UID]}
+		order := contract.Orders{WantsTable: r.table == nil, Adopt: adoptions[pod.UID], Notice: r.notice(pod)}
 		if IsRouter(pod) {
 			order.Node, order.Zone = pod.Spec.NodeName, r.zoneOf(pod)
 		}

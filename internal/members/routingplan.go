@@ -41,6 +41,7 @@ func planRouted(state State) (plan Plan) {
 		return plan
 	}
 	r.describe(&plan, &cluster)
+	r.describeBlockedPort(&plan, &cluster)
 	r.describeShortage(&plan, &cluster, decision)
 	r.describeImport(&plan, &cluster)
 	if plan.Waiting == "" && !r.holdsUnrouted() {
@@ -175,6 +176,8 @@ func (r routing) planPods(plan *Plan) {
 			plan.Propose(&Step{Action: Delete, Pod: pod, Why: "it is an earlier cache's"})
 		case replica != nil && replica.Hung || r.isUnresponsive(plan, pod):
 			plan.Propose(&Step{Action: Kill, Pod: pod, Why: "it has stopped answering"})
+		case r.Reports[pod.UID].Terminating && index >= 0 && pod.Annotations[cachev1alpha1.EndedByNodeAnnotation] == "":
+			plan.Propose(&Step{Action: MarkEndedByNode, Pod: pod, Why: "it has had SIGTERM, and is not deleted"})
 		case r.Reports[pod.UID].Terminating:
 			plan.Propose(&Step{Action: Delete, Pod: pod, Why: "its node is ending it"})
 		case resources.IsFrozen(pod):

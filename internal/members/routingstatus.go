@@ -1,6 +1,7 @@
 package members
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -57,6 +58,30 @@ func (r routing) describePrimary(plan *Plan, cluster *routed.Cluster, member *ca
 	case report != nil && report.Overflowed:
 		fault(cachev1alpha1.ReasonMemberEmptied,
 			"Member %d, in pod %s, has dropped items that might be stale: more writes had failed than a router could remember. This passes in a minute")
+	}
+}
+
+// describeBlockedPort is for a copy that is in good health, and that a router cannot connect to. While that router
+// still has other copies, no rollout goes on to replace them.
+func (r routing) describeBlockedPort(plan *Plan, cluster *routed.Cluster) {
+	var copies []table.Copy
+	for _, member := range r.table.Members {
+		copies = append(copies, member.InSync()...)
+	}
+	for _, router := range cluster.Routers {
+		at := slices.IndexFunc(copies, func(c table.Copy) bool {
+			report := cluster.Report(c)
+			return router.Blocked[c.Run] != 0 && report != nil && !report.Slow && !report.Stalled
+		})
+		if at < 0 {
+			continue
+		}
+		message := fmt.Sprintf("A router cannot connect to port %d of pod %s: allow the routers to that port in your NetworkPolicies, and check the network between their nodes",
+			router.Blocked[copies[at].Run], copies[at].Name)
+		plan.Fault = cmp.Or(plan.Fault, &Fault{cachev1alpha1.ReasonPortBlocked, message})
+		if len(router.Blocked) < len(copies) {
+			plan.Wait("%s", message)
+		}
 	}
 }
 

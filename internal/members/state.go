@@ -62,8 +62,8 @@ type State struct {
 	Services map[int]*corev1.Service
 	// Reports are those of the pods that the operator has a control connection to.
 	Reports map[types.UID]contract.Report
-	// Unresponsive tells since when each of those pods has accepted that connection, and not answered it.
-	Unresponsive map[types.UID]time.Time
+	// Unresponsive are the pods that accept that connection, and do not answer it.
+	Unresponsive map[types.UID]podstate.Silence
 }
 
 // zoneOf takes the pod's own label, which Kubernetes copies from its node from 1.35.

@@ -41,6 +41,8 @@ const (
 	GiveUp Action = "GiveUp"
 	// MarkStopped marks a terminating pod whose sidecars hide that its memcached has stopped.
 	MarkStopped Action = "MarkStopped"
+	// MarkEndedByNode marks a pod that its node is ending, which its deletion would hide.
+	MarkEndedByNode Action = "MarkEndedByNode"
 	// Enlist marks a pod of a routed cache as one that may have a table.
 	Enlist Action = "Enlist"
 	// SaveTable stores the next table.
@@ -132,6 +134,8 @@ func (s *Step) Change(now metav1.Time) error {
 		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, cachev1alpha1.GivenUpAnnotation, "true")
 	case MarkStopped:
 		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, cachev1alpha1.StoppedAnnotation, "true")
+	case MarkEndedByNode:
+		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, cachev1alpha1.EndedByNodeAnnotation, "true")
 	case Publish:
 		metav1.SetMetaDataLabel(&pod.ObjectMeta, cachev1alpha1.ServingLabel, "true")
 	case Tell:

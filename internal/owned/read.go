@@ -92,6 +92,18 @@ func FindKnown[T any, P interface {
 	return Find[T, P](ctx, s, name)
 }
 
+// FindFresh is Find that asks the API server.
+func FindFresh[T any, P interface {
+	*T
+	Object
+}](ctx context.Context, s *Set, name string) (P, error) {
+	live := P(new(T))
+	if err := s.manager.API.Get(ctx, client.ObjectKey{Namespace: s.key.Namespace, Name: name}, live); err != nil || !s.owns(live) {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return live, nil
+}
+
 // find returns whichever object has the name, or nil.
 func (s *Set) find(ctx context.Context, id objectID) (Object, error) {
 	if live, known := s.seen[id]; known {

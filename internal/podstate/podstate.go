@@ -50,3 +50,10 @@ func NodeSilentSince(pod *corev1.Pod) (since time.Time, silent bool) {
 func WasEvictedByTaint(pod *corev1.Pod) bool {
 	return pod.DeletionTimestamp != nil && Condition(pod, corev1.DisruptionTarget).Reason == "DeletionByTaintManager"
 }
+
+// Silence is that of a pod which accepts connections, and does not answer them.
+type Silence struct {
+	Since time.Time
+	// IsProxied is set where a proxy accepts them in its place, so that they show no sign of life.
+	IsProxied bool
+}

@@ -30,7 +30,7 @@ func (b *builder) plaintextPort() int32 {
 }
 
 // addAgent has the agent run the memcached container's command.
-func (b *builder) addAgent(pod *corev1.PodSpec) {
+func (b *builder) addAgent(pod *corev1.PodSpec, revision revision) {
 	container := &pod.Containers[0]
 	programDir := mount(pod, "agent", corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}})
 	program := path.Join(programDir, "agent")
@@ -52,8 +52,8 @@ func (b *builder) addAgent(pod *corev1.PodSpec) {
 	}
 	if b.isRouted() {
 		// The routers serve the user's Secrets.
-		config.Routed = contract.RoutedConfig{PodDirs: b.followTable(pod, programDir), TLS: b.spec.TLS != nil, MoveTimeout: b.moveTimeout()}
-		pod.TerminationGracePeriodSeconds = new(int64((contract.SuccessorTimeout + b.moveTimeout() + shutdownAllowance).Seconds()))
+		config.Routed = contract.RoutedConfig{PodDirs: b.followTable(pod, programDir), TLS: b.spec.TLS != nil, MoveTimeout: b.moveTimeout(revision)}
+		pod.TerminationGracePeriodSeconds = new(int64((contract.SuccessorTimeout + b.moveTimeout(revision) + shutdownAllowance).Seconds()))
 	} else {
 		config.TLSDir, config.ClientCADir, config.AuthDir = b.mountCredentials(pod)
 		config.PlaintextPort = int(b.plaintextPort())

@@ -89,6 +89,9 @@ func Build(owner *cachev1alpha1.Memcached, env Environment, live Live) (*Desired
 	if b.secrets, err = referencesOf(b.spec).read(live.Secrets, live.Now); err == nil {
 		b.oldAccess, err = b.readOldAccess()
 	}
+	if err == nil {
+		err = readUsers(b.users, live, b.secrets.login)
+	}
 	if err != nil {
 		return nil, &InvalidError{cachev1alpha1.ReasonInvalidSecret, err}
 	}
@@ -106,7 +109,7 @@ func Build(owner *cachev1alpha1.Memcached, env Environment, live Live) (*Desired
 		Present(firstMembers...), Present(keys), Present(b.table()), Present(b.networkPolicies()...), Present(b.convertedService()),
 		Present(deployment), Present(b.routerDeployment()), Present(b.nodeRouters()), Present(b.disruptionBudgets()...), Present(b.service()), Present(b.metricsService()),
 		Present(laterMembers...), Present(b.membersService()), Present(b.membersSlice(memberIPs)), Present(b.membersEndpoints(memberIPs)),
-		Present(b.binding()), Present(b.serviceMonitor()), Present(b.prometheusRule()),
+		Present(b.binding()), Present(b.serviceMonitor()), Present(b.prometheusRule()), Present(b.peersService()),
 	)
 	if revisionOf(deployment.Annotations) == 1 {
 		desired.MemoryNeed = b.memoryNeed

@@ -49,6 +49,7 @@ type builder struct {
 	// memoryNeed is the least limit in which the settings are safe.
 	memoryNeed *resource.Quantity
 	secrets    secretFacts
+	users      contract.Users
 	// These are nil where the cache has no such thing.
 	conversion *conversion
 	oldAccess  *contract.OldAccess
@@ -59,7 +60,7 @@ var specPath = field.NewPath("spec")
 // resolve checks a spec and derives what it leaves out. Its errors name the field and the fix.
 func resolve(owner *cachev1alpha1.Memcached, env Environment, live Live) (*builder, field.ErrorList) {
 	spec := &owner.Spec
-	b := &builder{owner: owner, spec: spec, env: env, live: live, conversion: conversionOf(owner, live), settings: memcached.Settings{
+	b := &builder{owner: owner, spec: spec, env: env, live: live, users: usersOf(spec), conversion: conversionOf(owner, live), settings: memcached.Settings{
 		Port:           cmp.Or(spec.ContainerPort, memcached.DefaultPort),
 		MaxConnections: ptr.Deref(spec.MaxConnections, memcached.DefaultMaxConnections),
 		Threads:        ptr.Deref(spec.Threads, memcached.DefaultThreads),

@@ -16,6 +16,7 @@ const progressDeadlineSeconds = 600
 // deployment is the cache's workload. It keeps the live one's selector, which cannot change.
 func (b *builder) deployment() *appsv1.Deployment {
 	deployment := b.keepingPods(tier{b.live.Deployment, b.deploymentAt})
+	b.repeatDefaultAccess(deployment)
 	if b.isUpdating() || b.conversion != nil {
 		// The new pods serve from the old ones, so none of those can end before all of these run.
 		deployment.Spec.Strategy = oneAtATime(true)
@@ -36,7 +37,7 @@ func (b *builder) deploymentAt(revision revision, records map[string]string) *ap
 		Spec: appsv1.DeploymentSpec{
 			Replicas:                new(Size(b.owner)),
 			Selector:                selector,
-			Template:                b.podTemplate(selector.MatchLabels),
+			Template:                b.podTemplate(selector.MatchLabels, revision),
 			MinReadySeconds:         b.spec.Rollout.MinReadySeconds,
 			ProgressDeadlineSeconds: new(progressDeadlineSeconds + b.spec.Rollout.MinReadySeconds),
 			RevisionHistoryLimit:    new(int32(3)),
@@ -50,7 +51,7 @@ func (b *builder) deploymentAt(revision revision, records map[string]string) *ap
 		*deployment.Spec.ProgressDeadlineSeconds += int32(2 * b.handoverTimeout().Seconds())
 	}
 	if b.isRouted() {
-		*deployment.Spec.ProgressDeadlineSeconds += int32((contract.SuccessorTimeout + b.moveTimeout()).Seconds())
+		*deployment.Spec.ProgressDeadlineSeconds += int32((contract.SuccessorTimeout + b.moveTimeout(revision)).Seconds())
 		b.recordSettings(deployment)
 	} else {
 		markWithdrawals(deployment, referencesOf(b.spec), b.secrets, records)

@@ -10,7 +10,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 
 	"github.com/example/memcached-operator/internal/resources"
 	"github.com/example/memcached-operator/test/support/agentpod"
@@ -46,23 +45,12 @@ var _ = Describe("A cache's features", func() {
 		Entry(nil, "{resources: {limits: {ephemeral-storage: 1Gi}}, extstore: {size: 2Gi}}", "ephemeral-storage", "raise it"),
 	)
 
-	It("admit nobody for an empty list", func() {
-		Expect(firstOf[*networkingv1.NetworkPolicy](build("{networkPolicy: {allowFrom: []}, metrics: {enabled: true}}")).Spec).To(
-			And(HaveField("Ingress", BeEmpty()), HaveField("PolicyTypes", HaveLen(1))))
-		rules := firstOf[*networkingv1.NetworkPolicy](build("{networkPolicy: {allowMetricsFrom: [{podSelector: {}}]}, metrics: {enabled: true}}")).Spec.Ingress
-		Expect(rules).To(ConsistOf(HaveField("Ports", ConsistOf(HaveField("Port.IntVal", int32(9150))))))
-	})
-
-	It("count handover in the memory limit and the grace period, and let it through the policy", func() {
-		desired := build("{stableAddresses: true, handover: {enabled: true}, networkPolicy: {}}")
-		template, policy := firstOf[*appsv1.Deployment](desired).Spec.Template, firstOf[*networkingv1.NetworkPolicy](desired)
+	It("count handover in the memory limit and the grace period", func() {
+		template := deploymentOf("{stableAddresses: true, handover: {enabled: true}}").Spec.Template
 		expectRestricted(template)
 		Expect(template.Spec.Containers[0].Args).To(ContainElement("--memory-limit=103"))
 		Expect(template.Spec.Containers[0].Resources.Limits.Memory().String()).To(Equal("250Mi"))
 		Expect(template.Spec.TerminationGracePeriodSeconds).To(HaveValue(BeEquivalentTo(270)))
-		Expect(policy.Spec.Ingress).To(ConsistOf(And(
-			HaveField("From", ConsistOf(HaveField("PodSelector", HaveValue(Equal(policy.Spec.PodSelector))))),
-			HaveField("Ports", ConsistOf(HaveField("Port.IntVal", int32(9151)))))))
 	})
 
 	It("keep the agents' keys for 30 days, and then rotate them by one place", func() {

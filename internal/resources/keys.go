@@ -69,6 +69,9 @@ func (b *builder) keysSecret() (*corev1.Secret, time.Duration) {
 	if b.oldAccess != nil {
 		secret.Data[oldAccessKey] = mustMarshal(b.oldAccess)
 	}
+	if len(b.users) > 0 {
+		secret.Data[usersKey] = mustMarshal(b.users)
+	}
 	logins, holdsFor := b.overlappingLogins()
 	if len(logins) > 0 {
 		secret.Data[loginsKey] = mustMarshal(logins)

@@ -60,7 +60,7 @@ func withoutOwnKeys(metadata map[string]string) map[string]string {
 var ownKeys = []string{
 	cachev1alpha1.MemberLabel, cachev1alpha1.PodLabel, cachev1alpha1.AssignmentAnnotation, cachev1alpha1.HandoverAnnotation,
 	cachev1alpha1.ServingLabel, cachev1alpha1.OriginAnnotation, cachev1alpha1.SuccessorAnnotation, cachev1alpha1.ControlAnnotation,
-	cachev1alpha1.GivenUpAnnotation, cachev1alpha1.StoppedAnnotation,
+	cachev1alpha1.GivenUpAnnotation, cachev1alpha1.StoppedAnnotation, cachev1alpha1.EndedByNodeAnnotation,
 	cachev1alpha1.EpochAnnotation, cachev1alpha1.ComponentLabel, cachev1alpha1.RoleLabel, demandsAnnotation,
 }
 
@@ -135,7 +135,7 @@ func CouldBeOf(owner *cachev1alpha1.Memcached, object Object) bool {
 		names = []string{BindingName(owner), KeysName(owner), HandoverKeysName(owner)}
 	case *corev1.Service:
 		names = []string{
-			ServiceName(owner), ConvertedServiceName(owner), membersServiceName(owner), metricsServiceName(owner),
+			ServiceName(owner), ConvertedServiceName(owner), membersServiceName(owner), metricsServiceName(owner), peersServiceName(owner),
 			serviceName(owner.Name, "-member-"+object.GetLabels()[cachev1alpha1.MemberLabel]),
 		}
 	case *discoveryv1.EndpointSlice, *LegacyEndpoints:

@@ -13,70 +13,114 @@ import (
 	"github.com/example/memcached-operator/internal/contract"
 )
 
+type (
+	peers = []networkingv1.NetworkPolicyPeer
+	rules = []networkingv1.NetworkPolicyIngressRule
+)
+
 // operatorLabels are on the operator's own pods.
 var operatorLabels = map[string]string{"app.kubernetes.io/name": "memcached-operator", "control-plane": "controller-manager"}
 
-// networkPolicies admit those whom the spec lists, and nobody else. There is one for each tier, or none
-// where the spec asks for none.
+// networkPolicies has one for each tier, or none where the cache is open.
 func (b *builder) networkPolicies() []*networkingv1.NetworkPolicy {
-	allowed := b.spec.NetworkPolicy.DeepCopy()
+	allowed := policyOf(b.owner)
 	if allowed == nil {
 		return nil
 	}
-	var metrics []networkingv1.NetworkPolicyIngressRule
-	if b.spec.Metrics.Enabled {
-		metrics = admit(allowed.AllowMetricsFrom, metricsPort)
-	}
-	policy := func(name string, selector *metav1.LabelSelector, clients, controllers []networkingv1.NetworkPolicyPeer) *networkingv1.NetworkPolicy {
+	policy := func(name string, selector *metav1.LabelSelector, ingress ...rules) *networkingv1.NetworkPolicy {
 		return &networkingv1.NetworkPolicy{
 			ObjectMeta: b.objectMeta(name, cachev1alpha1.Metadata{}),
 			Spec: networkingv1.NetworkPolicySpec{
 				PodSelector: *selector,
 				PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress},
-				Ingress:     slices.Concat(admit(clients, b.cachePortsInUse()...), metrics, admit(controllers, contract.ControlPort)),
+				Ingress:     slices.Concat(slices.Concat(ingress...), b.admitScrapes(allowed), admitAmbientProbes()),
 			},
 		}
 	}
-	servers := ServerSelector(b.owner)
-	switch routers := b.componentSelector(cachev1alpha1.RouterComponent); {
-	case b.isRouted():
-		fromRouters := []networkingv1.NetworkPolicyPeer{{PodSelector: routers}}
-		fromBoth := append(slices.Clip(fromRouters), networkingv1.NetworkPolicyPeer{PodSelector: servers})
-		readers := fromRouters
-		if b.isUpdating() {
-			// New members speak for the old ones.
-			readers = fromBoth
-		}
-		if b.conversion != nil {
-			// The old pods have their clients still, and may lack the component's label. The members ask for a login of their own.
-			readers, servers = slices.Concat(fromBoth, allowed.AllowFrom), b.labelSelector()
-			servers.MatchExpressions = []metav1.LabelSelectorRequirement{
-				{Key: cachev1alpha1.ComponentLabel, Operator: metav1.LabelSelectorOpNotIn, Values: []string{cachev1alpha1.RouterComponent}},
-			}
-		}
-		return []*networkingv1.NetworkPolicy{
-			policy(b.owner.Name, servers, readers, slices.Concat(fromBoth, b.operatorPeers())),
-			policy(RouterName(b.owner), routers, allowed.AllowFrom, b.operatorPeers()),
-		}
+	ports, servers := b.cachePortsInUse(), ServerSelector(b.owner)
+	clients := admit(allowed.AllowFrom, ports...)
+	if admitsDefaultClients(allowed) {
+		// On every port, since the pods' sidecars have theirs.
+		clients = rules{{From: peers{{PodSelector: &metav1.LabelSelector{}}}}}
+	}
+	switch {
 	case b.spec.Handover.Enabled:
 		return []*networkingv1.NetworkPolicy{
-			policy(b.owner.Name, servers, allowed.AllowFrom, append([]networkingv1.NetworkPolicyPeer{{PodSelector: servers}}, b.operatorPeers()...)),
+			policy(b.owner.Name, servers, clients, admit(peers{{PodSelector: servers}}, contract.ControlPort), b.admitOperator()),
+		}
+	case !b.isRouted():
+		return []*networkingv1.NetworkPolicy{policy(b.owner.Name, servers, clients)}
+	}
+
+	routers := b.componentSelector(cachev1alpha1.RouterComponent)
+	bothTiers := peers{{PodSelector: routers}, {PodSelector: servers}}
+	readers := bothTiers[:1]
+	if b.isUpdating() || b.conversion != nil {
+		// New members speak for the old ones.
+		readers = bothTiers
+	}
+	if b.conversion != nil {
+		// The old pods may lack the component's label.
+		servers = b.labelSelector()
+		servers.MatchExpressions = []metav1.LabelSelectorRequirement{
+			{Key: cachev1alpha1.ComponentLabel, Operator: metav1.LabelSelectorOpNotIn, Values: []string{cachev1alpha1.RouterComponent}},
 		}
 	}
-	return []*networkingv1.NetworkPolicy{policy(b.owner.Name, servers, allowed.AllowFrom, nil)}
+	var pastRouters, outsiders rules
+	if b.conversion != nil || admitsDefaultClients(allowed) {
+		// Old pods have their clients still. A member asks for a login that only the cache's pods know.
+		pastRouters = clients
+	}
+	if admitsDefaultClients(allowed) && isExposed(b.spec) {
+		// Their addresses are not known, and any pod can reach a node's port anyway.
+		outsiders = admitEveryone(ports...)
+	}
+	return []*networkingv1.NetworkPolicy{
+		policy(b.owner.Name, servers, admit(readers, ports...), pastRouters, admit(bothTiers, contract.ControlPort), b.admitOperator()),
+		policy(RouterName(b.owner), routers, clients, outsiders, b.admitOperator()),
+	}
 }
 
-// admit returns no rule for no peer, since that rule would admit everyone. Ports go by number:
-// OpenShift's network reads a name as every port.
-func admit(peers []networkingv1.NetworkPolicyPeer, ports ...int32) []networkingv1.NetworkPolicyIngressRule {
-	if len(peers) == 0 {
+// admit returns no rule for no peer, since that rule would admit everyone.
+func admit(from peers, ports ...int32) rules {
+	if len(from) == 0 {
 		return nil
 	}
-	rule := networkingv1.NetworkPolicyIngressRule{From: peers}
+	admitted := admitEveryone(slices.Concat(ports, meshTunnelPorts)...)
+	admitted[0].From = from
+	return admitted
+}
+
+// admitEveryone gives ports by number: OpenShift's network reads a name as every port. It opens no mesh's
+// tunnel, which leads to every port.
+func admitEveryone(ports ...int32) rules {
+	admitted := rules{{}}
 	for _, port := range ports {
-		rule.Ports = append(rule.Ports, networkingv1.NetworkPolicyPort{Protocol: new(corev1.ProtocolTCP), Port: new(intstr.FromInt32(port))})
+		admitted[0].Ports = append(admitted[0].Ports, networkingv1.NetworkPolicyPort{Protocol: new(corev1.ProtocolTCP), Port: new(intstr.FromInt32(port))})
 	}
-	return []networkingv1.NetworkPolicyIngressRule{rule}
+	return admitted
+}
+
+// admitScrapes opens no tunnel either, since whoever may scrape must not get at the items.
+func (b *builder) admitScrapes(allowed *cachev1alpha1.NetworkPolicy) rules {
+	isDefault := keepsDefaults(allowed) && allowed.AllowMetricsFrom == nil
+	if !b.spec.Metrics.Enabled || !isDefault && len(allowed.AllowMetricsFrom) == 0 {
+		return nil
+	}
+	admitted := admitEveryone(metricsPort)
+	admitted[0].From = allowed.AllowMetricsFrom
+	return admitted
+}
+
+// admitOperator cannot name one that runs outside the cluster. The port asks for the cache's keys.
+func (b *builder) admitOperator() rules {
+	if b.env.OperatorNamespace == "" {
+		return admitEveryone(contract.ControlPort)
+	}
+	return admit(peers{{
+		NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: b.env.OperatorNamespace}},
+		PodSelector:       &metav1.LabelSelector{MatchLabels: operatorLabels},
+	}}, contract.ControlPort)
 }
 
 // cachePortsInUse has those of the old pods too, which stay reachable while a port changes.
@@ -95,14 +139,4 @@ func (b *builder) cachePortsInUse() []int32 {
 		}
 	}
 	return sets.List(numbers)
-}
-
-func (b *builder) operatorPeers() []networkingv1.NetworkPolicyPeer {
-	if b.env.OperatorNamespace == "" {
-		return nil
-	}
-	return []networkingv1.NetworkPolicyPeer{{
-		NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: b.env.OperatorNamespace}},
-		PodSelector:       &metav1.LabelSelector{MatchLabels: operatorLabels},
-	}}
 }

@@ -72,7 +72,7 @@ func (b *builder) nodeRouters() *appsv1.DaemonSet {
 	}
 	built := b.keepingPods(tier{AsDeployment(b.live.NodeRouters), func(revision revision, _ map[string]string) *appsv1.Deployment {
 		deployment := &appsv1.Deployment{
-			ObjectMeta: b.objectMeta(RouterName(b.owner), cachev1alpha1.Metadata{}), Spec: appsv1.DeploymentSpec{Template: b.routerTemplate(true)},
+			ObjectMeta: b.objectMeta(RouterName(b.owner), cachev1alpha1.Metadata{}), Spec: appsv1.DeploymentSpec{Template: b.routerTemplate(true, revision)},
 		}
 		recordRevision(deployment, revision)
 		return deployment

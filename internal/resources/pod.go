@@ -11,12 +11,12 @@ import (
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 )
 
-// podTemplate is revision 1, with default images left blank. The Deployment's selector wins over every
-// other label.
+// podTemplate is revision 1, with default images left blank, and the default moveTimeout of the revision that it
+// will become. The Deployment's selector wins over every other label.
 //
 // Any change to what this returns for an existing spec would restart users' caches when they upgrade
 // the operator: make it in a new revision.
-func (b *builder) podTemplate(selector map[string]string) corev1.PodTemplateSpec {
+func (b *builder) podTemplate(selector map[string]string, revision revision) corev1.PodTemplateSpec {
 	template := b.templateFor(b.spec.PodTemplate, selector, b.memcachedContainer())
 	if !b.env.AssignsUIDs {
 		b.setServerIDs(template.Spec.SecurityContext)
@@ -28,7 +28,7 @@ func (b *builder) podTemplate(selector map[string]string) corev1.PodTemplateSpec
 		b.addExtstore(&template.Spec)
 	}
 	if b.hasAgent() {
-		b.addAgent(&template.Spec)
+		b.addAgent(&template.Spec, revision)
 	}
 	addSidecars(&template.Spec, b.spec.PodTemplate)
 	return template

@@ -7,7 +7,6 @@ import (
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
@@ -92,19 +91,6 @@ var _ = It("The default image's full name is no update to a cache that has its s
 	running := deploymentAfter(nil, released, "{}")
 	Expect(current.WaitingUpdate(&cachev1alpha1.Memcached{}, running)).To(BeZero())
 	Expect(deploymentAfter(running, current, "{}")).To(Equal(running))
-})
-
-var _ = It("A NetworkPolicy admits an old pod's port until that pod is gone, and the operator to the control port", func() {
-	inCluster := environment
-	inCluster.OperatorNamespace = "operators"
-	seen := live()
-	seen.Pods = []corev1.Pod{{Spec: podOf("containerPort: 11000")}}
-	const spec = "{networkPolicy: {allowFrom: [{podSelector: {}}]}, stableAddresses: true, handover: {enabled: true}}"
-	port := func(number int32) OmegaMatcher { return HaveField("Port.IntVal", number) }
-	Expect(firstOf[*networkingv1.NetworkPolicy](buildIn(inCluster, "cache", spec, seen)).Spec.Ingress).To(ConsistOf(
-		HaveField("Ports", ConsistOf(port(11000), port(11211))),
-		And(HaveField("Ports", ConsistOf(port(9151))),
-			HaveField("From", ContainElement(HaveField("NamespaceSelector", HaveValue(HaveField("MatchLabels", ContainElement("operators")))))))))
 })
 
 var _ = It("The headless Service leaves spares out only once the pods that serve have their label", func() {

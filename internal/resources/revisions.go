@@ -23,14 +23,14 @@ type revision int
 var laterRevisions = [...]func(*builder, *appsv1.Deployment){(*builder).revision2, (*builder).revision3}
 
 const (
-	// frozenRevision is that of the routed caches of 0.2.0. The next changed nothing for any other cache.
+	// frozenRevision is that of release 0.2.0. The next changed nothing for a cache with neither routers nor handover.
 	frozenRevision revision = 2
-	routedRevision revision = 3
+	lastRevision   revision = 3
 )
 
-func newestRevision(isRouted bool) revision {
-	if isRouted {
-		return routedRevision
+func newestRevision(owner *cachev1alpha1.Memcached) revision {
+	if HasKeys(owner) {
+		return lastRevision
 	}
 	return frozenRevision
 }
@@ -72,7 +72,7 @@ func revisionOf(records map[string]string) revision {
 		return 1
 	}
 	// After a downgrade of the operator, the record may be of a revision that it does not know.
-	return min(max(1, revision(recorded)), routedRevision)
+	return min(max(1, revision(recorded)), lastRevision)
 }
 
 // tier is one of a cache's Deployments. live may be nil, and build leaves default images blank.
@@ -93,7 +93,7 @@ func (t tier) at(revision revision) (_ *appsv1.Deployment, keepsPods bool) {
 // keepingPods builds a Deployment with the live one's revision and default images, as long as that gives
 // the same pods, and otherwise with the newest.
 func (b *builder) keepingPods(t tier) *appsv1.Deployment {
-	records, newest := recordsOf(t.live), newestRevision(b.isRouted())
+	records, newest := recordsOf(t.live), newestRevision(b.owner)
 	if frozen := b.frozenRecords(); frozen != nil {
 		deployment, _ := t.at(frozenRevision)
 		b.fillImages(deployment, merged(frozen, records))
@@ -133,7 +133,8 @@ func (b *builder) frozenRecords() (images map[string]string) {
 
 // needsNewPods is true of a routed cache's spec that has anything which the pods of 0.2.0 cannot do.
 func (b *builder) needsNewPods() bool {
-	return Copies(b.owner) > 1 || b.spec.Router.Timeout != nil || b.isPerNode() || b.spec.Import != nil || HasOptionalLogin(b.spec) || HasOptionalTLS(b.spec)
+	return Copies(b.owner) > 1 || b.spec.Router.Timeout != nil || b.isPerNode() || b.spec.Import != nil ||
+		HasOptionalLogin(b.spec) || HasOptionalTLS(b.spec) || len(usersOf(b.spec)) > 0
 }
 
 // isUpdating is true while a routed cache has members of 0.2.0 that are to be replaced.
@@ -170,7 +171,7 @@ func (e Environment) WaitingUpdate(owner *cachev1alpha1.Memcached, live *appsv1.
 		return update
 	}
 	update.Images = e.waitingImages(live)
-	newest := newestRevision(owner.Spec.Router != nil)
+	newest := newestRevision(owner)
 	if kept := revisionOf(live.Annotations); kept < newest {
 		update.Revision = fmt.Sprintf("pod revision %d (in place of %d)", newest, kept)
 	}

@@ -19,6 +19,9 @@ import (
 const (
 	defaultRouters  = 2
 	controlPortName = "control"
+	readyPort       = 9152
+	// defaultMoveTimeout gives a grace period of 570 s. Node autoscalers allow a pod 600.
+	defaultMoveTimeout = 7 * time.Minute
 )
 
 // RouterName names the routers' Deployment or DaemonSet, their budget and their NetworkPolicy.
@@ -60,8 +63,14 @@ func (b *builder) routers() int32 {
 	return ptr.Deref(b.spec.Router.Replicas, defaultRouters)
 }
 
-func (b *builder) moveTimeout() time.Duration {
-	return cmp.Or(b.spec.Router.MoveTimeout, &metav1.Duration{Duration: contract.DefaultMoveTimeout}).Duration
+func (b *builder) moveTimeout(revision revision) time.Duration {
+	switch {
+	case b.spec.Router.MoveTimeout != nil:
+		return b.spec.Router.MoveTimeout.Duration
+	case revision <= frozenRevision:
+		return contract.DefaultMoveTimeout
+	}
+	return defaultMoveTimeout
 }
 
 // table has no data here: the members controller writes that. It is nil without routers.
@@ -114,7 +123,7 @@ func (b *builder) routerDeploymentAt(revision revision, _ map[string]string) *ap
 		Spec: appsv1.DeploymentSpec{
 			Replicas:             new(b.routers()),
 			Selector:             b.componentSelector(cachev1alpha1.RouterComponent),
-			Template:             b.routerTemplate(false),
+			Template:             b.routerTemplate(false, revision),
 			RevisionHistoryLimit: new(int32(3)),
 			Strategy:             oneAtATime(true),
 		},
@@ -123,7 +132,7 @@ func (b *builder) routerDeploymentAt(revision revision, _ map[string]string) *ap
 	return deployment
 }
 
-func (b *builder) routerTemplate(isPerNode bool) corev1.PodTemplateSpec {
+func (b *builder) routerTemplate(isPerNode bool, revision revision) corev1.PodTemplateSpec {
 	given, selector := b.routerPodTemplate(isPerNode), b.componentSelector(cachev1alpha1.RouterComponent)
 	// The cache port opens once the router has a table.
 	probe := func(port string) corev1.ProbeHandler {
@@ -148,6 +157,12 @@ func (b *builder) routerTemplate(isPerNode bool) corev1.PodTemplateSpec {
 	config.PodDirs = b.followTable(pod, mount(pod, "state", inMemory()))
 	if isPerNode {
 		config.Hold = contract.NodeRouterHold
+	}
+	if revision > frozenRevision {
+		// A mesh's proxy accepts a probe's connection whether or not the port behind it is open.
+		config.ReadyPort = readyPort
+		pod.Containers[0].ReadinessProbe.ProbeHandler = corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: contract.ReadyPath, Port: intstr.FromInt32(readyPort)}}
+		askForNativeProxy(&template)
 	}
 	pod.Containers[0].Args = literal(config.Args())
 	addSidecars(pod, given)

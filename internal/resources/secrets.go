@@ -3,6 +3,7 @@ package resources
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -45,11 +46,14 @@ func mountedBy(deployment *appsv1.Deployment) secretReferences {
 	return secretReferences{name(certificateVolume), name(clientCAVolume), name(loginVolume)}
 }
 
-// SecretNames are the user's Secrets that the spec names, or that the live pods mount.
+// SecretNames are the user's Secrets that the spec names, or that the live pods use.
 func SecretNames(owner *cachev1alpha1.Memcached, live Live) []string {
 	names := sets.New[string]()
 	for _, references := range []secretReferences{referencesOf(&owner.Spec), mountedBy(cmp.Or(live.RouterWorkload(), live.Deployment))} {
 		names.Insert(string(references.certificate), string(references.clientCA), string(references.login))
+	}
+	for _, user := range slices.Concat(usersOf(&owner.Spec), UsersIn(live.Keys)) {
+		names.Insert(user.Name)
 	}
 	old := importReferencesOf(owner.Spec.Import, conversionOf(owner, live))
 	names.Insert(string(old.login), string(old.authorities), string(old.certificate), string(old.pinned))

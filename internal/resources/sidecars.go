@@ -81,6 +81,9 @@ func (b *builder) validateSidecarPorts(ports []corev1.ContainerPort, path *field
 	if HasKeys(b.owner) {
 		inUse[contract.ControlPort] = "the operator's connection to the pod"
 	}
+	if b.isRouted() {
+		inUse[readyPort] = "the routers' readiness probe"
+	}
 	for i, port := range ports {
 		if slices.Contains(ownPorts, port.Name) {
 			errs = append(errs, invalid(path.Index(i).Child("name"), port.Name, "is the name of one of the operator's ports: choose another")...)

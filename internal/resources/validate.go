@@ -62,7 +62,7 @@ func (b *builder) validateAgent() field.ErrorList {
 		errs = append(errs, field.Forbidden(specPath.Child("extraArgs"), "the agent needs the text protocol: remove -B binary"))
 	}
 	for path, port := range map[string]int32{"containerPort": b.settings.Port, "tls.plaintextPort": b.plaintextPort()} {
-		if port == metricsPort && b.spec.Metrics.Enabled || port == contract.ControlPort && HasKeys(b.owner) {
+		if port == metricsPort && b.spec.Metrics.Enabled || port == contract.ControlPort && HasKeys(b.owner) || port == readyPort && b.isRouted() {
 			errs = append(errs, invalid(specPath.Child(path), strconv.Itoa(int(port)), "is a port of the agent: choose another")...)
 		}
 	}

@@ -2,7 +2,6 @@ package router
 
 import (
 	"context"
-	"crypto/subtle"
 	"crypto/tls"
 	"crypto/x509"
 	"log/slog"
@@ -96,22 +95,14 @@ func (a *access) installLogin(_ context.Context, data credentials.Data, _ bool) 
 	if err != nil {
 		return err
 	}
-	now := time.Now()
-	logins := slices.DeleteFunc(slices.Clone(*a.logins.Load()), func(known contract.Login) bool { return known.HasExpired(now) })
-	if len(logins) > 0 {
-		logins[len(logins)-1].Until = now.Add(a.overlap).UnixMilli()
-	}
-	logins = append(logins, contract.Login{Digest: contract.DigestOfLogin([]byte(current.Username), []byte(current.Password))})
+	logins := contract.ReplaceLogin(*a.logins.Load(), contract.DigestOfLogin([]byte(current.Username), []byte(current.Password)), time.Now(), a.overlap)
 	a.logins.Store(&logins)
 	a.username.Store(&current.Username)
 	return nil
 }
 
 func (a *access) accepts(username, password []byte) bool {
-	given := []byte(contract.DigestOfLogin(username, password))
-	return slices.ContainsFunc(slices.Concat(*a.logins.Load(), *a.ordered.Load()), func(known contract.Login) bool {
-		return subtle.ConstantTimeCompare(given, []byte(known.Digest)) == 1 && !known.HasExpired(time.Now())
-	})
+	return contract.Admits(slices.Concat(*a.logins.Load(), *a.ordered.Load()), contract.DigestOfLogin(username, password))
 }
 
 // isHalfRight reports whether the username or the password is that of the mounted login.

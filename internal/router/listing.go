@@ -48,6 +48,9 @@ func (r *router) list(listing wire.Listing, out io.Writer) error {
 	var count uint64
 	for _, share := range shares {
 		if err := memcached.ReadDump(share, func(item *memcached.DumpedItem) error {
+			if !listing.Rights.AllowsKey(item.Key) {
+				return nil
+			}
 			line = listing.AppendItem(line[:0], wire.ListedItem{Key: item.Key, Line: item.Line, ValueBytes: item.ValueBytes(), Expires: item.Expires})
 			_, err := out.Write(line)
 			if count++; err == nil && count == listing.Limit {

@@ -1,7 +1,9 @@
 package router_test
 
 import (
+	"context"
 	"math/rand/v2"
+	"net/http"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -178,4 +180,47 @@ var _ = It("A delayed flush reaches the successor of a member that has crashed",
 	Eventually(c.say).WithArguments(set("key", "1")).Should(Equal([]string{"STORED"}))
 	Expect(c.say("mg key")).To(Equal([]string{"HD"}))
 	Eventually(c.say).WithArguments("mg key").Should(Equal([]string{"EN"}))
+})
+
+var _ = It("A member on a short notice hands over its most recently used items, and ends in time", func() {
+	const items, hot, notice = 400_000, 2000, 3 * time.Second
+	serve(1)
+	old, next := cache.Member(0), cache.StartMembers(newest, 1)[0]
+	plain.Fill(router.Address(), "cold", items, 10)
+	// memcached tells ages in whole seconds.
+	time.Sleep(2 * time.Second)
+	plain.Fill(router.Address(), "hot", hot, 10)
+
+	old.Order(func(orders *contract.Orders) { orders.Notice = time.Hour })
+	old.Terminate()
+	cache.BeginMove(next)
+	Eventually(itemsOf).WithPolling(time.Millisecond).WithArguments(next).Should(BeNumerically(">", 2*hot))
+	// The time runs out while the new home stands still, however fast the machine is.
+	thaw := next.FreezeAgent()
+	old.Order(func(orders *contract.Orders) { orders.Notice = notice })
+	time.Sleep(notice)
+	thaw()
+	outcome := cache.EndMove()
+	Expect(old.Wait(time.Minute).ExitCode()).To(BeZero())
+	Expect(outcome).To(And(HaveField("TooLate", BeNumerically(">", 0)), HaveField("TurnedBack", false)))
+	Expect(plain.Count(router.Address(), "hot", 0, hot, 10)).To(Equal(hot))
+})
+
+var _ = It("A router is ready only while it takes clients", func() {
+	router.Router.ReadyPort = router.Router.Port + 2
+	probe := func(ctx context.Context) (int, error) {
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+router.At(router.Router.ReadyPort)+contract.ReadyPath, nil)
+		Expect(err).NotTo(HaveOccurred())
+		reply, err := http.DefaultClient.Do(request)
+		if err != nil {
+			return 0, err
+		}
+		return reply.StatusCode, reply.Body.Close()
+	}
+	cache.MoveTo(cache.StartMembers(newest, 1)...)
+	router.Start()
+	Expect(probe(context.Background())).To(Equal(http.StatusServiceUnavailable))
+	router.Give(cache.Table())
+	Eventually(probe).WithArguments(context.Background()).Should(Equal(http.StatusOK))
+	Expect(plain.Ping(router.Address())).To(Succeed())
 })

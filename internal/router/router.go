@@ -6,7 +6,9 @@ import (
 	"context"
 	"crypto/tls"
 	"log/slog"
+	"net/http"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -39,6 +41,12 @@ type router struct {
 	ready chan struct{}
 	// isDismissed is set once the operator has said so, and stays.
 	isDismissed atomic.Bool
+	// isOpen is set while it takes new clients.
+	isOpen atomic.Bool
+
+	// users are those that the proxy has. Two operators may be calling.
+	users      contract.Users
+	usersMutex sync.Mutex
 }
 
 // Run serves until terminated is closed, and then until its clients have left. The process must end after it.
@@ -51,8 +59,12 @@ func Run(config contract.RouterConfig, terminated <-chan struct{}, log *slog.Log
 	}
 	ended := make(chan error, 2)
 	go func() { ended <- r.proxy.Run() }()
+	r.loadUsers()
 	if saved := r.tables.load(); saved != nil {
 		r.proxy.SetTable(saved)
+	}
+	if err := r.answerCalls(ctx); err != nil {
+		return err
 	}
 	go r.sendTraces(ctx)
 	go func() { ended <- r.serve(ctx, terminated) }()
@@ -94,10 +106,26 @@ func (r *router) assemble(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	return nil
+}
+
+// answerCalls answers the kubelet, the operator and the plugin.
+func (r *router) answerCalls(ctx context.Context) error {
+	if r.config.ReadyPort != 0 {
+		if err := pod.ServeHTTP(ctx, r.config.Host, r.config.ReadyPort, contract.ReadyPath, http.HandlerFunc(r.tellReadiness), r.log); err != nil {
+			return err
+		}
+	}
 	return control.Serve(ctx, r.config.Host, contract.ControlPort, pod.KeysIn(r.config.KeysDir), control.Handlers{
 		contract.ControlProtocol: func(conn *tls.Conn) { _ = contract.Exchange(ctx, conn, &r.reports, r.obey) },
 		traffic.Protocol:         r.tellTop,
 	})
+}
+
+func (r *router) tellReadiness(reply http.ResponseWriter, _ *http.Request) {
+	if !r.isOpen.Load() {
+		http.Error(reply, "The router has no table yet, or is ending", http.StatusServiceUnavailable)
+	}
 }
 
 func (r *router) obey(orders contract.Orders) error {
@@ -108,6 +136,9 @@ func (r *router) obey(orders contract.Orders) error {
 		r.isDismissed.Store(true)
 	}
 	r.listener.access.ordered.Store(&orders.Logins)
+	if orders.Users != nil {
+		r.setUsers(*orders.Users)
+	}
 	r.proxy.SetPlace(orders.Node, orders.Zone)
 	if orders.Table != nil {
 		next, err := table.Decode(orders.Table)
@@ -137,6 +168,7 @@ func (r *router) serve(ctx context.Context, terminated <-chan struct{}) error {
 	if err := r.listener.open(open, r.config); err != nil {
 		return err
 	}
+	r.isOpen.Store(true)
 	r.log.Info("Serving clients", "port", r.config.Port)
 
 	<-terminated
@@ -148,6 +180,7 @@ func (r *router) serve(ctx context.Context, terminated <-chan struct{}) error {
 	waitUntil(2*delay, func() bool { return r.proxy.SinceLastNewcomer() >= delay })
 
 	stopListening()
+	r.isOpen.Store(false)
 	r.hold()
 	r.log.Info("Closing connections for writing")
 	r.proxy.Drain()

@@ -106,9 +106,16 @@ func (p *Poller) Await(function func()) {
 
 // Every has the poller's goroutine run a function again and again, for as long as the process lasts.
 func (p *Poller) Every(period time.Duration, function func()) {
+	// Await would allocate each time.
+	done := make(chan struct{}, 1)
+	call := func() {
+		function()
+		done <- struct{}{}
+	}
 	go func() {
 		for ; ; time.Sleep(period) {
-			p.Await(function)
+			p.Post(call)
+			<-done
 		}
 	}()
 }

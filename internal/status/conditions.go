@@ -46,6 +46,8 @@ type Observation struct {
 	MemoryNeed *resource.Quantity
 	// HeldBack is true where spec.paused keeps a change from being applied.
 	HeldBack bool
+	// IsApplied is true where the objects are as the spec asks.
+	IsApplied bool
 	// MemberWait is what a member that is vacant or moving waits for.
 	MemberWait string
 	// Shortage is why members lack copies, or nil.
@@ -133,6 +135,7 @@ func Update(cache *cachev1alpha1.Memcached, seen Observation) time.Duration {
 	setOrRemove(cachev1alpha1.ConditionLocalRouters, routers.isLocal, routers.locality)
 	setOrRemove(cachev1alpha1.ConditionImportReady, seen.ImportIsReady && routers.unavailable == nil, seen.Import)
 	setOrRemove(cachev1alpha1.ConditionUpdateAvailable, true, cmp.Or(updateOf(seen.Update, "spec.podTemplate"), updateOf(seen.RouterUpdate, "spec.router.podTemplate")))
+	setOrRemove(cachev1alpha1.ConditionOpen, true, opennessOf(cache, seen.IsApplied))
 	return holdsFor
 }
 

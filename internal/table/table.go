@@ -1,5 +1,5 @@
 // Package table says which run of memcached has which keys of a routed cache, and in what role. The
-// operator makes each table, and routers and agents follow it. docs/moves.md has the rules.
+// operator makes each table, and routers and agents follow it. docs/design.md has the rules.
 package table
 
 import (

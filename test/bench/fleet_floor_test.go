@@ -22,7 +22,7 @@ import (
 	. "github.com/example/memcached-operator/test/support/harness"
 )
 
-// writeAsBareClient makes the operator's five writes for each resource, with no watch, queue or check.
+// writeAsBareClient makes the operator's seven writes for each resource, with no watch, queue or check.
 func (f *fleet) writeAsBareClient(ctx context.Context) {
 	var list cachev1alpha1.MemcachedList
 	Expect(API.List(ctx, &list)).To(Succeed())
@@ -35,6 +35,11 @@ func (f *fleet) writeAsBareClient(ctx context.Context) {
 	}
 	inParallel(len(list.Items), func(i int) error {
 		owner := &list.Items[i]
+		unmarked := client.MergeFrom(owner.DeepCopy())
+		metav1.SetMetaDataAnnotation(&owner.ObjectMeta, cachev1alpha1.DefaultAccessAnnotation, cachev1alpha1.NamespaceAccess)
+		if err := API.Patch(ctx, owner, unmarked); err != nil {
+			return err
+		}
 		desired, err := resources.Build(owner, resources.Environment{MemcachedImage: resources.DefaultImage, ClusterDomain: "cluster.local"}, resources.Live{})
 		if err != nil {
 			return err

@@ -21,7 +21,7 @@ var _ = Describe("A cache that has lost its Memcached", func() {
 	var addresses []string
 
 	BeforeEach(func() {
-		original = ready(NewNamespace(), spec)
+		original = ready(newNamespace(), spec)
 		addresses = servers(original, plain)
 		plain.Fill(addresses[1], "kept", 100, 100)
 	})
@@ -51,7 +51,7 @@ var _ = Describe("A cache that has lost its Memcached", func() {
 		}
 		var sets appsv1.ReplicaSetList
 		Expect(API.List(ctx, &sets, client.InNamespace(original.Namespace))).To(Succeed())
-		namespace := NewNamespace()
+		namespace := newNamespace()
 		// Velero's order: pods and ReplicaSets come before Deployments.
 		Restore(append(backup[len(backup)-2:len(backup):len(backup)], &sets.Items[0]), namespace)
 		Restore(backup[:len(backup)-2], namespace)
@@ -67,7 +67,7 @@ var _ = Describe("A cache that has lost its Memcached", func() {
 })
 
 var _ = It("The Ansible tutorial's Deployment is deleted once the cache has pods of its own", func() {
-	cache, old := LeaveAnsibleObjects(NewNamespace(), newImage)
+	cache, old := LeaveAnsibleObjects(newNamespace(), newImage)
 	Eventually(IsGone(old)).Should(BeTrue())
 	Expect(Get(DeploymentOf(cache)).Status.AvailableReplicas).To(BeEquivalentTo(2))
 })

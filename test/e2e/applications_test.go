@@ -30,7 +30,7 @@ func newApplications() applications {
 	journals, err := os.MkdirTemp("", "journals")
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(os.RemoveAll, journals)
-	namespace := &corev1.Namespace{ObjectMeta: Named("", NewNamespace())}
+	namespace := &corev1.Namespace{ObjectMeta: Named("", newNamespace())}
 	Edit(namespace, func(namespace *corev1.Namespace) {
 		metav1.SetMetaDataLabel(&namespace.ObjectMeta, "pod-security.kubernetes.io/enforce", "privileged")
 	})

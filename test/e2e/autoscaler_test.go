@@ -87,7 +87,7 @@ spec:
 
 var _ = It("The sample's autoscaler grows a routed cache that fills up, and no item is lost", Serial, Label("router", "moves"), func() {
 	const items = 96_000
-	namespace := NewNamespace()
+	namespace := newNamespace()
 	serveCustomMetrics(namespace)
 	kubectl("apply", "--namespace", namespace, "--filename", Path("config", "samples", "autoscaled.yaml"))
 	cache := &cachev1alpha1.Memcached{ObjectMeta: Named(namespace, "autoscaled")}

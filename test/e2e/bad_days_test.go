@@ -66,7 +66,7 @@ var _ = DescribeTableSubtree("On a bad day, a routed cache", Label("router", "fa
 	kept := func() int { return plain.Count(address, "bulk", 0, items, 10) }
 
 	It("loses nothing to a stall, and replaces a member that stalls for good", func(ctx context.Context) {
-		start(NewNamespace(), "size: 2, router: {}")
+		start(newNamespace(), "size: 2, router: {}")
 		member := podOfMember(cache, 0)
 		lock, session, counter := routerpod.KeyAt("lock", 0, 2), routerpod.KeyAt("session", 0, 2), routerpod.KeyAt("counter", 0, 2)
 		for _, key := range []string{lock, session, counter} {
@@ -114,7 +114,7 @@ var _ = DescribeTableSubtree("On a bad day, a routed cache", Label("router", "fa
 	})
 
 	It("flushes every item, undoes no change in a move, and loses nothing with its table or with a new home", func() {
-		start(NewNamespace(), "size: 1, router: {replicas: 2}")
+		start(newNamespace(), "size: 1, router: {replicas: 2}")
 		for range 12 {
 			contents.CheckFlush(address)
 		}
@@ -158,7 +158,7 @@ var _ = DescribeTableSubtree("On a bad day, a routed cache", Label("router", "fa
 	})
 
 	It("goes on past a router that has stopped for good, and loses only the items of a member that crashes in a shrink", func() {
-		start(NewNamespace(), "size: 2, router: {replicas: 3}")
+		start(newNamespace(), "size: 2, router: {replicas: 3}")
 		plain.Fill(address, "bulk", items, 10)
 		routers := routersOf(cache)
 		signal(processIn(routers[2], "router"), syscall.SIGSTOP)
@@ -185,7 +185,7 @@ var _ = DescribeTableSubtree("On a bad day, a routed cache", Label("router", "fa
 	})
 
 	It("has the others take a member's keys while a quota leaves no room for its successor", func() {
-		start(NewNamespace(), "size: 3, router: {replicas: 1}, rollout: {surge: false}")
+		start(newNamespace(), "size: 3, router: {replicas: 1}, rollout: {surge: false}")
 		plain.Fill(address, "bulk", items, 10)
 		quota := &corev1.ResourceQuota{ObjectMeta: Named(cache.Namespace, "pods")}
 		allow := func(pods string) func(*corev1.ResourceQuota) {
@@ -213,7 +213,7 @@ var _ = DescribeTableSubtree("On a bad day, a routed cache", Label("router", "fa
 	})
 
 	DescribeTable("keeps every large value of a full member with extstore through a rollout", func(mixed contents.Mixed) {
-		start(NewNamespace(), "size: 1, memory: 64Mi, extstore: {size: 1Gi}, router: {replicas: 1}")
+		start(newNamespace(), "size: 1, memory: 64Mi, extstore: {size: 1Gi}, router: {replicas: 1}")
 		mixed.Store(address)
 		listed := mixed.Listed(address)
 		Expect(len(listed)).To(BeNumerically(">", mixed.Large/2))
@@ -236,7 +236,7 @@ var _ = DescribeTable("The other members stand in within 15 s for one whose node
 	const items = 3000
 	var caches []*cachev1alpha1.Memcached
 	for _, image := range []string{oldImage, newImage} {
-		caches = append(caches, CreateCache(NewNamespace(), "{size: 3, router: {replicas: 3}, image: "+image+"}"))
+		caches = append(caches, CreateCache(newNamespace(), "{size: 3, router: {replicas: 3}, image: "+image+"}"))
 	}
 	var node string
 	for _, worker := range workers() {

@@ -23,7 +23,7 @@ import (
 var _ = Describe("A cache", func() {
 	var namespace string
 
-	BeforeEach(func() { namespace = NewNamespace() })
+	BeforeEach(func() { namespace = newNamespace() })
 
 	It("runs at size 3, 5 and 0, and works with kubectl", func(ctx context.Context) {
 		cache := CreateCache(namespace, "size: 3")

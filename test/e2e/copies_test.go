@@ -101,7 +101,7 @@ var _ = Describe("A cache with copies", Label("router", "copies"), func() {
 	var cache *cachev1alpha1.Memcached
 	start := func(spec string) {
 		GinkgoHelper()
-		cache = ready(NewNamespace(), spec)
+		cache = ready(newNamespace(), spec)
 		plain.Fill(addressOf(routersOf(cache)[0]), "bulk", copiedItems, 100)
 	}
 
@@ -222,7 +222,7 @@ var _ = Describe("A cache with copies", Label("router", "copies"), func() {
 
 	It("is spread again after each worker has been drained, as is a cache with one", Serial, Label("soak"), func(ctx context.Context) {
 		removeLeftoverPods(ctx)
-		single := ready(NewNamespace(), "{size: 3, router: {replicas: 1}}")
+		single := ready(newNamespace(), "{size: 3, router: {replicas: 1}}")
 		plain.Fill(addressOf(routersOf(single)[0]), "bulk", copiedItems, 100)
 		start("{size: 3, router: {copies: 2, replicas: 1}}")
 		drainEachWorker(cache)

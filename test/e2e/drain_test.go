@@ -52,7 +52,7 @@ var _ = Describe("A drain of each worker in turn", Serial, func() {
 	})
 
 	It("loses none of Django's sessions behind routers, and undoes no logout", Label("router", "clients", "soak"), func() {
-		cache := ready(NewNamespace(), "{size: 3, router: {replicas: 2}}")
+		cache := ready(newNamespace(), "{size: 3, router: {replicas: 2}}")
 		address, routers, stopFile := servers(cache, plain)[0], routersOf(cache), filepath.Join(GinkgoT().TempDir(), "stop")
 		stop := func() error { return os.WriteFile(stopFile, nil, 0o600) }
 		output := make(chan string, 1)

@@ -61,7 +61,7 @@ var _ = Describe("A secured cache", Ordered, func() {
 	var address string
 
 	BeforeAll(func() {
-		secrets = secure(NewNamespace())
+		secrets = secure(newNamespace())
 		access = secrets.access()
 		cache = ready(secrets.namespace, "{stableAddresses: true, metrics: {enabled: true}, "+securedSpec+"}")
 		address, pod = servers(cache, access)[0], podOfMember(cache, 0)
@@ -128,7 +128,7 @@ var _ = Describe("A secured cache", Ordered, func() {
 
 var _ = DescribeTable("Extstore serves more than memory holds",
 	func(class string) {
-		namespace := NewNamespace()
+		namespace := newNamespace()
 		if class != "" {
 			class = namespace
 			provideVolume(class)
@@ -174,7 +174,7 @@ func provideVolume(class string) {
 }
 
 var _ = It("Every sample becomes ready", func() {
-	namespace := NewNamespace()
+	namespace := newNamespace()
 	samples := OfType[*cachev1alpha1.Memcached](Decode([]byte(kubectl("kustomize", "config/samples"))))
 	files, err := os.ReadDir(Path("config", "samples"))
 	Expect(files, err).To(HaveLen(len(samples)+2), "the kustomization lists every other file but autoscaled.yaml, which has its own spec")

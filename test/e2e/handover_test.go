@@ -39,7 +39,7 @@ type warmCache struct {
 
 func newWarmCache(size int, isSecured bool, more string) *warmCache {
 	GinkgoHelper()
-	namespace, cache := NewNamespace(), &warmCache{}
+	namespace, cache := newNamespace(), &warmCache{}
 	if isSecured {
 		cache.access, more = secure(namespace).access(), more+", "+securedSpec
 	}

@@ -130,15 +130,17 @@ var _ = Describe("Moving in as docs/migrating.md says", Label("import"), func() 
 	}, Entry("pymemcache", "pymemcache"), Entry("dalli", "dalli"), Entry("php-memcached", "php-memcached"))
 
 	It("from a service with TLS and a login names what is wrong, and keeps the items", func() {
-		secrets := secure(NewNamespace())
+		secrets := secure(newNamespace())
 		service := ready(secrets.namespace, "{size: 2, stableAddresses: true, tls: {secretName: server}, auth: {secretName: login}}")
 		nodes := servers(service, secrets.access())
 		storeMany(secrets.access().Client(nodes...))
 
-		steps := newRecipe(NewNamespace(), "NODE_1="+nodes[0], "NODE_2="+nodes[1])
+		steps := newRecipe(newNamespace(), "NODE_1="+nodes[0], "NODE_2="+nodes[1])
 		Expect(os.WriteFile(filepath.Join(steps.dir, "password.txt"), []byte("mistaken"), 0o600)).To(Succeed())
 		Expect(os.WriteFile(filepath.Join(steps.dir, "ca.crt"), secrets.authority.PEM(), 0o600)).To(Succeed())
 		steps.run("from-service")
+		Eventually(Live(steps.cache)).Should(BeDegraded("OldServerUnreachable", "admits the cache's pods"))
+		change(service, "networkPolicy: {allowFrom: ["+namespacePeer(steps.cache.Namespace)+"]}")
 		Eventually(Live(steps.cache)).Should(BeDegraded("OldServerRefusesLogin", "spec.import.auth.secretName"))
 		PatchSpec(steps.cache, "import: {client: dalli}")
 		SetSecret(steps.cache.Namespace, "old-login", pki.Login("app", "first"))
@@ -152,7 +154,7 @@ var _ = Describe("Moving in as docs/migrating.md says", Label("import"), func() 
 	})
 
 	It("from a direct cache keeps its items, and its addresses until the end", func() {
-		steps := newRecipe(NewNamespace())
+		steps := newRecipe(newNamespace())
 		cache := Cache(steps.cache.Namespace, "sessions", "{size: 2, stableAddresses: true, handover: {enabled: true}, networkPolicy: {}}")
 		Create(cache)
 		Eventually(Live(cache)).Should(BeReady())
@@ -181,7 +183,7 @@ var _ = Describe("Moving in as docs/migrating.md says", Label("import"), func() 
 	})
 
 	It("from a tutorial operator's cache keeps its items, also those of an old pod that is lost in Copy", Serial, func() {
-		steps, restart := newRecipe(NewNamespace()), stopOperator()
+		steps, restart := newRecipe(newNamespace()), stopOperator()
 		cache, deployment := LeaveTutorialObjects(steps.cache.Namespace, "sessions", newImage, TutorialSelectors["the Kubebuilder book"]("sessions"))
 		Eventually(Live(deployment)).Should(HaveField("Status.Replicas", int32(2)))
 		restart()
@@ -208,7 +210,7 @@ var _ = Describe("Moving in as docs/migrating.md says", Label("import"), func() 
 	})
 
 	It("from a plain cache of one pod needs only the router, and keeps its name", func() {
-		cache := ready(NewNamespace(), "size: 1")
+		cache := ready(newNamespace(), "size: 1")
 		oldPod, name := podsOf(cache)[0], net.JoinHostPort("cache."+cache.Namespace+".svc.cluster.local", "11211")
 		old := clientOf(oldPod)
 		storeMany(old)

@@ -58,7 +58,7 @@ func inspectItems(cache *cachev1alpha1.Memcached, access realmemcached.Access, a
 
 var _ = Describe("kubectl memcached looks into", Label("plugin"), func() {
 	It("a plain cache, and says what needs a router", func() {
-		cache := ready(NewNamespace(), "size: 2")
+		cache := ready(newNamespace(), "size: 2")
 		inspectItems(cache, plain, addressOf(podsOf(cache)[1]))
 		for _, command := range []string{"top", "sizing"} {
 			Expect(runPlugin(cache, 1, command, "cache")).To(ContainSubstring("needs spec.router"))
@@ -66,7 +66,7 @@ var _ = Describe("kubectl memcached looks into", Label("plugin"), func() {
 	})
 
 	It("a routed cache with TLS, a login and copies", func() {
-		secrets := secure(NewNamespace())
+		secrets := secure(newNamespace())
 		cache := ready(secrets.namespace, "{size: 2, router: {copies: 2}, tls: {secretName: server}, auth: {secretName: login}}")
 		access := secrets.access()
 		address := servers(cache, access)[0]

@@ -38,7 +38,7 @@ var _ = Describe("From outside the checkout", Serial, Ordered, Label("install"),
 	serveRouted := func() (*cachev1alpha1.Memcached, string) {
 		GinkgoHelper()
 		kubectl("wait", "--for", "condition=Established", "crd/"+crd.Name)
-		cache := ready(NewNamespace(), "{size: 2, router: {replicas: 1}}")
+		cache := ready(newNamespace(), "{size: 2, router: {replicas: 1}}")
 		address := servers(cache, plain)[0]
 		store(plain.Client(address), "kept")
 		expectStored(plain.Client(address), "kept")

@@ -61,10 +61,10 @@ var _ = Describe("A lost node", Serial, Label("nodes"), func() {
 	var routed *cachev1alpha1.Memcached
 
 	BeforeEach(func() {
-		routed = CreateCache(NewNamespace(), "{size: 3, router: {replicas: 3}}")
+		routed = CreateCache(newNamespace(), "{size: 3, router: {replicas: 3}}")
 		caches = []*cachev1alpha1.Memcached{
-			CreateCache(NewNamespace(), "{size: 3, stableAddresses: true, handover: {enabled: true}}"),
-			CreateCache(NewNamespace(), "{size: 3, stableAddresses: true}"),
+			CreateCache(newNamespace(), "{size: 3, stableAddresses: true, handover: {enabled: true}}"),
+			CreateCache(newNamespace(), "{size: 3, stableAddresses: true}"),
 		}
 		for _, cache := range caches {
 			Eventually(Live(cache)).Should(BeReady())

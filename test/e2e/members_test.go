@@ -53,7 +53,7 @@ func awaitReplaced(cache *cachev1alpha1.Memcached, pods ...*corev1.Pod) {
 var _ = Describe("Stable addresses", func() {
 	var namespace string
 
-	BeforeEach(func() { namespace = NewNamespace() })
+	BeforeEach(func() { namespace = newNamespace() })
 
 	It("keep a client that resolved them once working through a deletion, an eviction and a rollout", func(ctx context.Context) {
 		cache := ready(namespace, "{size: 3, stableAddresses: true}")

@@ -99,7 +99,7 @@ func moveFaults() (entries []TableEntry) {
 
 var _ = DescribeTable("A move gives no replaced value, and settles,", Label("router", "moves"), func(fault moveFault) {
 	const items = 50_000
-	cache := ready(NewNamespace(), "{size: 1, router: {replicas: 3}}")
+	cache := ready(newNamespace(), "{size: 1, router: {replicas: 3}}")
 	routers, old := routersOf(cache), podOfMember(cache, 0)
 	address := addressOf(routers[1])
 	plain.Fill(address, "bulk", items, 10)

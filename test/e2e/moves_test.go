@@ -47,7 +47,7 @@ func (c *warmCache) expectUnnoticed(flushes bool, happen func()) {
 
 var _ = DescribeTable("Behind routers, no change to the members fails a request, closes a connection or gives a replaced value", Label("router", "moves"),
 	func(flushes, isSecured bool) {
-		namespace, cache, more := NewNamespace(), &warmCache{}, ""
+		namespace, cache, more := newNamespace(), &warmCache{}, ""
 		if isSecured {
 			cache.access, more = secure(namespace).access(), ", "+securedSpec
 		}

@@ -23,7 +23,7 @@ var _ = Describe("A router on every node", Label("router"), func() {
 	var address string
 	start := func(spec string) {
 		GinkgoHelper()
-		cache = ready(NewNamespace(), spec)
+		cache = ready(newNamespace(), spec)
 		address = Get(ServiceOf(cache)).Spec.ClusterIP + ":11211"
 		Eventually(plain.Ping).WithArguments(address).Should(Succeed())
 	}

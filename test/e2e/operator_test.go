@@ -103,7 +103,7 @@ func withEnv(name, value string) func(*appsv1.DeploymentSpec) {
 
 var _ = Describe("The operator", Serial, func() {
 	It("serves two watched namespaces and ignores a third", func() {
-		first, second, third := NewNamespace(), NewNamespace(), NewNamespace()
+		first, second, third := newNamespace(), newNamespace(), newNamespace()
 		reconfigureOperator(withEnv("WATCH_NAMESPACE", first+", "+second+","))
 		ignored := CreateCache(third, "{}")
 		ready(first, "{}")
@@ -112,7 +112,7 @@ var _ = Describe("The operator", Serial, func() {
 	})
 
 	It("is updated by a rollout that restarts no cache, even with a new default image", func() {
-		cache := ready(NewNamespace(), "{}")
+		cache := ready(newNamespace(), "{}")
 		pod, leader := podsOf(cache)[0], leaderPod()
 		store(clientOf(pod), "kept")
 		reconfigureOperator(withEnv("RELATED_IMAGE_MEMCACHED", "localhost/memcached:next"))
@@ -126,7 +126,7 @@ var _ = Describe("The operator", Serial, func() {
 		BeforeEach(func() { reconfigureOperator(func(spec *appsv1.DeploymentSpec) { spec.Replicas = new(int32(2)) }) })
 
 		It("acts again within 10 s of its leader's deletion", func() {
-			cache := ready(NewNamespace(), "{}")
+			cache := ready(newNamespace(), "{}")
 			leader, deleted := leaderPod(), time.Now()
 			Delete(leader)
 			Expect(leaderPod().Name).NotTo(Equal(leader.Name))
@@ -140,7 +140,7 @@ var _ = Describe("The operator", Serial, func() {
 			leader := leaderPod()
 			Delete(leaderLock)
 			Eventually(Live(leader)).Should(HaveField("Status.ContainerStatuses", ConsistOf(HaveField("RestartCount", BeNumerically(">", 0)))))
-			ready(NewNamespace(), "{}")
+			ready(newNamespace(), "{}")
 		})
 	})
 
@@ -149,7 +149,7 @@ var _ = Describe("The operator", Serial, func() {
 			manager := &spec.Template.Spec.Containers[0]
 			manager.Args = append(manager.Args, "--leader-election-mode=lease")
 		})
-		ready(NewNamespace(), "{}")
+		ready(newNamespace(), "{}")
 		lease := Get(&coordinationv1.Lease{ObjectMeta: Named(OperatorNamespace, election.LockName)})
 		Expect(lease.Spec.HolderIdentity).To(HaveValue(WithTransform(func(holder string) string {
 			pod, _, _ := strings.Cut(holder, "_")

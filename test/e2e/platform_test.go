@@ -5,6 +5,7 @@ package e2e_test
 import (
 	"context"
 	"fmt"
+	"syscall"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/resources"
 	. "github.com/example/memcached-operator/test/support/harness"
 	"github.com/example/memcached-operator/test/support/property"
@@ -22,7 +24,7 @@ import (
 var _ = Describe("Among a cluster's other tools, a cache", func() {
 	var namespace string
 
-	BeforeEach(func() { namespace = NewNamespace() })
+	BeforeEach(func() { namespace = newNamespace() })
 
 	It("ends every rollout with one member on each node", func() {
 		cache, rollouts := ready(namespace, "{size: 3, stableAddresses: true}"), 3
@@ -75,3 +77,25 @@ var _ = Describe("Among a cluster's other tools, a cache", func() {
 		Entry("with handover", "stableAddresses: true, handover: {enabled: true}"),
 	)
 })
+
+var _ = DescribeTable("A member with less than its grace period hands its items over in time,", Label("router", "moves"), func(end func(*corev1.Pod)) {
+	namespace := newNamespace()
+	cache := ready(namespace, "{size: 2, router: {replicas: 1}}")
+	address, old := servers(cache, plain)[0], podOfMember(cache, 1)
+	plain.Fill(address, "kept", 10_000, 10)
+	// No successor can be made, and the usual wait for one is as long as the shorter notice.
+	quota := &corev1.ResourceQuota{ObjectMeta: Named(namespace, "full"), Spec: corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{corev1.ResourcePods: resource.MustParse("0")}}}
+	Create(quota)
+	Eventually(Live(quota)).Should(HaveField("Status.Hard", Not(BeEmpty())))
+	end(old)
+	Eventually(IsGone(old)).Should(BeTrue())
+	Expect(plain.Count(address, "kept", 0, 10_000, 10)).To(Equal(10_000))
+},
+	Entry("when it is deleted with 10 s", func(pod *corev1.Pod) {
+		kubectl("delete", "--namespace", pod.Namespace, "pod", pod.Name, "--grace-period", "10", "--wait=false")
+	}),
+	Entry("when its node ends it", func(pod *corev1.Pod) {
+		signal(processIn(pod, "agent"), syscall.SIGTERM)
+		Eventually(Live(pod)).Should(HaveField("Annotations", HaveKey(cachev1alpha1.EndedByNodeAnnotation)))
+	}),
+)

@@ -75,7 +75,7 @@ func grant(namespace, verb, group, resource string) {
 
 var _ = Describe("kubectl memcached", Label("plugin"), func() {
 	It("shows, flushes and restarts a plain cache, one of whose pods hangs", func() {
-		cache := ready(NewNamespace(), "size: 2")
+		cache := ready(newNamespace(), "size: 2")
 		pods := podsOf(cache)
 		plain.Fill(addressOf(pods[0]), "key", 100, 1000)
 		Expect(plain.Count(addressOf(pods[0]), "key", 0, 200, 1000)).To(Equal(100))
@@ -122,7 +122,7 @@ var _ = Describe("kubectl memcached", Label("plugin"), func() {
 	})
 
 	It("hands over and flushes a direct cache with client certificates and a login, and names each missing right", func() {
-		secrets := secure(NewNamespace())
+		secrets := secure(newNamespace())
 		cache := ready(secrets.namespace, "{size: 2, stableAddresses: true, handover: {enabled: true}, "+securedSpec+"}")
 		access, identity := secrets.access(), secrets.clients.Issue().Secret()
 		SetSecret(cache.Namespace, "mine", identity)
@@ -162,7 +162,7 @@ var _ = Describe("kubectl memcached", Label("plugin"), func() {
 	})
 
 	It("shows, restarts and flushes a routed cache with TLS and a login, and shows no Secret", func() {
-		secrets := secure(NewNamespace())
+		secrets := secure(newNamespace())
 		SetSecret(secrets.namespace, "login", map[string][]byte{"username": []byte("app"), "password": []byte("hush-hush")})
 		cache := ready(secrets.namespace, "{size: 2, router: {replicas: 1}, tls: {secretName: server}, auth: {secretName: login}}")
 		access := secrets.as(nil, "app hush-hush")

@@ -42,7 +42,7 @@ func (c ordinaryClient) run(env ...string) string {
 
 var _ = DescribeTable("Ordinary clients use a routed cache with only what its binding has", Label("router", "clients"),
 	func(security string, supports func(ordinaryClient) bool) {
-		namespace, authority := NewNamespace(), pki.NewAuthority()
+		namespace, authority := newNamespace(), pki.NewAuthority()
 		host := "cache." + namespace + ".svc.cluster.local"
 		SetSecret(namespace, "server", authority.Issue(host).Secret())
 		SetSecret(namespace, "login", pki.Login("app", "secret"))

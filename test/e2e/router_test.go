@@ -79,7 +79,7 @@ func restartsOf(pod *corev1.Pod) int32 {
 
 var _ = Describe("A routed cache", Label("router"), func() {
 	It("tells how each move went, and replaces no router for one", func() {
-		cache := ready(NewNamespace(), "{size: 2, router: {replicas: 2}, networkPolicy: {}, metrics: {enabled: true}}")
+		cache := ready(newNamespace(), "{size: 2, router: {replicas: 2}, networkPolicy: {}, metrics: {enabled: true}}")
 		address, routers := servers(cache, plain)[0], routersOf(cache)
 		Expect(cache.Status).To(And(HaveField("Endpoints", ConsistOf(address)), HaveField("Router.ReadyReplicas", int32(2))))
 		plain.Fill(address, "spread", 3000, 10)
@@ -103,7 +103,7 @@ var _ = Describe("A routed cache", Label("router"), func() {
 	})
 
 	It("gives no replaced value when a member is killed or hangs, or the routers are replaced", func() {
-		cache := ready(NewNamespace(), "{size: 2, router: {perNode: false, service: {type: NodePort}}}")
+		cache := ready(newNamespace(), "{size: 2, router: {perNode: false, service: {type: NodePort}}}")
 		service := Get(ServiceOf(cache))
 		Eventually(plain.Ping).WithArguments(fmt.Sprint(routersOf(cache)[0].Status.HostIP, ":", service.Spec.Ports[0].NodePort)).Should(Succeed())
 		load := overwrite(cache)
@@ -127,7 +127,7 @@ var _ = Describe("A routed cache", Label("router"), func() {
 	})
 
 	It("admits no stranger to a router or a member, with a login and client certificates", func() {
-		secrets := secure(NewNamespace())
+		secrets := secure(newNamespace())
 		cache := ready(secrets.namespace, "{size: 2, router: {}, metrics: {enabled: true}, "+securedSpec+"}")
 		access := secrets.access()
 		address := servers(cache, access)[0]
@@ -165,7 +165,7 @@ var _ = Describe("A routed cache", Label("router"), func() {
 	})
 
 	It("gives no replaced value when a router and the operator are killed in a move", Serial, func() {
-		cache := ready(NewNamespace(), "{size: 2, router: {replicas: 3}}")
+		cache := ready(newNamespace(), "{size: 2, router: {replicas: 3}}")
 		load, routers := overwrite(cache), routersOf(cache)
 		awaitHeld, release := holdMoves(cache, routers[2])
 		PatchSpec(cache, "size: 3")
@@ -189,6 +189,6 @@ var _ = Describe("A routed cache", Label("router"), func() {
 })
 
 var _ = It("The check for replaced values fails clients that scatter their keys", func() {
-	pods := podsOf(ready(NewNamespace(), "size: 2"))
+	pods := podsOf(ready(newNamespace(), "size: 2"))
 	Eventually(history.StartOverwrites(plain, addressOf(pods[0]), addressOf(pods[1])).Tally).Should(HaveField("Stale", Not(BeEmpty())))
 })

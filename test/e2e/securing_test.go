@@ -37,7 +37,7 @@ func expectServedDuring(access realmemcached.Access, address string, happen func
 }
 
 var _ = It("A routed cache in use takes a login and TLS, another Secret and another port, and refuses no client meanwhile", Label("router"), func() {
-	secrets := secure(NewNamespace())
+	secrets := secure(newNamespace())
 	cache := ready(secrets.namespace, "{size: 1, router: {}}")
 	ip := Get(ServiceOf(cache)).Spec.ClusterIP
 	address, first := net.JoinHostPort(ip, "11211"), secrets.access()

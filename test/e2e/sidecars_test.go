@@ -36,7 +36,7 @@ func expectPromptRollout(cache *cachev1alpha1.Memcached) {
 
 var _ = Describe("A sidecar that outlasts memcached", Label("sidecars"), func() {
 	It("runs with its volume, and holds up no handover", func() {
-		cache := ready(NewNamespace(), "{size: 2, stableAddresses: true, handover: {enabled: true}, podTemplate: {env: [{name: GREETING, value: hello}], "+
+		cache := ready(newNamespace(), "{size: 2, stableAddresses: true, handover: {enabled: true}, podTemplate: {env: [{name: GREETING, value: hello}], "+
 			"volumes: [{name: scratch, emptyDir: {}}], sidecars: ["+stubbornSidecar("helper", "volumeMounts: [{name: scratch, mountPath: /scratch}]")+"]}}")
 		pod := podOfMember(cache, 0)
 		Eventually(plain.Ping).WithArguments(net.JoinHostPort(pod.Status.PodIP, "11300")).Should(Succeed())
@@ -47,7 +47,7 @@ var _ = Describe("A sidecar that outlasts memcached", Label("sidecars"), func() 
 	})
 
 	DescribeTable("and that was injected holds up no rollout", func(spec string) {
-		cache := ready(NewNamespace(), spec)
+		cache := ready(newNamespace(), spec)
 		var sidecar corev1.Container
 		Expect(yaml.UnmarshalStrict([]byte(stubbornSidecar("injected", "securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}")), &sidecar)).To(Succeed())
 		without := podsOf(cache)

@@ -67,6 +67,14 @@ func kubectl(args ...string) string {
 	return string(Run("kubectl", args...))
 }
 
+// newNamespace is one whose caches also admit this suite, which is a client from outside the cluster.
+func newNamespace() string {
+	GinkgoHelper()
+	namespace := NewNamespace()
+	Run(Path("hack", "cluster.sh"), "admit", namespace)
+	return namespace
+}
+
 func ready(namespace, spec string) *cachev1alpha1.Memcached {
 	GinkgoHelper()
 	cache := CreateCache(namespace, spec)

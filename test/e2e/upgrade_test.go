@@ -20,6 +20,7 @@ import (
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	. "github.com/example/memcached-operator/test/support/harness"
 	"github.com/example/memcached-operator/test/support/history"
+	"github.com/example/memcached-operator/test/support/realmemcached"
 )
 
 // manifestsOf names the file that hack/cluster.sh rendered for a release, or for "current".
@@ -84,8 +85,10 @@ func agentImageOf(pod *corev1.Pod) string {
 
 func newRoutedCache(size int, isSecured bool) *warmCache {
 	GinkgoHelper()
-	namespace, cache, more := NewNamespace(), &warmCache{}, "networkPolicy: {}"
+	namespace, cache, more := newNamespace(), &warmCache{}, "networkPolicy: {}"
 	if isSecured {
+		// This one is open, and stays so for this suite with no policy's help.
+		namespace = NewNamespace()
 		cache.access, more = secure(namespace).access(), securedSpec
 	}
 	cache.Memcached = ready(namespace, fmt.Sprintf("{size: %d, router: {}, %s}", size, more))
@@ -133,7 +136,7 @@ var _ = Describe("An upgrade", Serial, Label("upgrade"), func() {
 					CreateCache(NewNamespace(), "extstore: {size: 1Gi}"),
 					CreateCache(NewNamespace(), "networkPolicy: {allowFrom: [{podSelector: {}}]}"),
 				}
-				warm = []*warmCache{newWarmCache(2, false, "threads: 4"), newWarmCache(1, true, "threads: 4")}
+				warm = []*warmCache{newWarmCache(2, false, "networkPolicy: {}"), newWarmCache(1, true, "networkPolicy: {}")}
 				for _, cache := range append(caches, warm[0].Memcached, warm[1].Memcached) {
 					Eventually(Live(cache)).Should(BeReady())
 					before[cache] = footprintOf(cache)
@@ -156,6 +159,15 @@ var _ = Describe("An upgrade", Serial, Label("upgrade"), func() {
 					}
 				})
 				expectFootprints(before)
+			})
+
+			It("leaves an open cache open, and says so", func() {
+				for cache := range before {
+					if cache.Spec.NetworkPolicy == nil {
+						Expect(Get(cache)).To(HaveCondition("Open", "True", HaveField("Reason", "ExistingCache")))
+						Expect(realmemcached.Connect(addressOf(podsOf(cache)[0]))).To(Succeed())
+					}
+				}
 			})
 
 			It("repairs drift with no restart", func() {

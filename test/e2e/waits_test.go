@@ -57,7 +57,7 @@ var _ = Describe("A pod with handover", Label("handover"), func() {
 	var address string
 
 	BeforeEach(func() {
-		cache = ready(NewNamespace(), patientSpec)
+		cache = ready(newNamespace(), patientSpec)
 		old, address = podOfMember(cache, 0), servers(cache, plain)[0]
 		plain.Fill(address, "kept", 100, 100)
 	})

@@ -16,7 +16,7 @@ import (
 	"github.com/example/memcached-operator/test/support/property"
 )
 
-// tableOfClients is the one in docs/router.md.
+// tableOfClients is the one in docs/performance.md.
 func tableOfClients(notes []adapters.Note) string {
 	table := "\n| Client | Turns | Locks won | Faults | Longest wait |\n|---|---|---|---|---|\n"
 	faults := faultsIn(notes)
@@ -36,7 +36,8 @@ func tableOfClients(notes []adapters.Note) string {
 
 var _ = It("Ten clients on their defaults see nothing of a bad week", Serial, Label("router", "clients", "nodes"), func(ctx context.Context) {
 	removeLeftoverPods(ctx)
-	cache, apps := ready(NewNamespace(), "{size: 2, router: {copies: 2}}"), newApplications()
+	apps := newApplications()
+	cache := ready(apps.namespace, "{size: 2, router: {copies: 2}}")
 	Expect(cache).To(HaveCondition("LocalRouters", "True"))
 	pods, drained := int32(1), workers()[:1]
 	if property.Soaking() {

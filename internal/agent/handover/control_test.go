@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/example/memcached-operator/internal/contract"
-	"github.com/example/memcached-operator/internal/manager/podlinks"
+	"github.com/example/memcached-operator/internal/controller/podlinks"
 	"github.com/example/memcached-operator/test/support/agentpod"
 )
 

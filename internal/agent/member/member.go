@@ -33,6 +33,9 @@ const lastWords = 100 * time.Millisecond
 // listingGrace is how long it stays for a client that is still reading a listing of its keys.
 const listingGrace = time.Minute
 
+// lastStepAllowance is kept from a short notice for the end of a move, and a third of the notice at most.
+const lastStepAllowance = 30 * time.Second
+
 var errHung = errors.New("memcached does not answer, and has been taken out of the table")
 
 type member struct {
@@ -63,8 +66,10 @@ type member struct {
 	reporting
 	ordered   *table.Table
 	dismissed bool
-	// idleSince is 0 until SIGTERM. Then it is the last time at which the member had a move to wait for.
-	idleSince time.Duration
+	// These are 0 until SIGTERM. idleSince is the last time at which the member had a move to wait for.
+	terminated, idleSince time.Duration
+	// notice is that of the orders.
+	notice time.Duration
 	// ended takes the cause for which the pod should end, which may be nil.
 	ended chan error
 
@@ -222,7 +227,8 @@ func (m *member) obey(orders contract.Orders) (err error) {
 			}
 		}
 		if !orders.FromStandby {
-			m.dismissed, m.showsTable = orders.Dismissed, orders.WantsTable
+			m.dismissed, m.showsTable, m.notice = orders.Dismissed, orders.WantsTable, orders.Notice
+			m.limitFills()
 			m.adopt(orders.Adopt)
 		}
 		m.report()
@@ -231,19 +237,31 @@ func (m *member) obey(orders contract.Orders) (err error) {
 }
 
 func (m *member) terminate() {
-	if m.idleSince != 0 {
+	if m.terminated != 0 {
 		return
 	}
-	m.idleSince = m.now
-	for _, r := range m.runs {
-		r.replica.FillBy(m.now + contract.SuccessorTimeout + m.config.MoveTimeout)
-	}
+	m.terminated, m.idleSince = m.now, m.now
+	m.limitFills()
 	m.tick()
+}
+
+// limitFills has a move end before the pod does. Otherwise it would turn back, and no item would be kept.
+func (m *member) limitFills() {
+	if m.terminated == 0 {
+		return
+	}
+	allowed := contract.SuccessorTimeout + m.config.MoveTimeout
+	if m.notice != 0 {
+		allowed = min(allowed, m.notice-min(m.notice/3, lastStepAllowance))
+	}
+	for _, r := range m.runs {
+		r.replica.FillBy(m.terminated + allowed)
+	}
 }
 
 func (m *member) mayEnd() bool {
 	switch {
-	case m.idleSince == 0:
+	case m.terminated == 0:
 		return false
 	case m.dismissed:
 		return true

@@ -34,7 +34,7 @@ func (m *member) reportIfDue() {
 
 func (m *member) report() {
 	m.checked = m.now
-	report := contract.Report{UID: m.uid, Terminating: m.idleSince != 0, ShowsTable: m.showsTable}
+	report := contract.Report{UID: m.uid, Terminating: m.terminated != 0, ShowsTable: m.showsTable}
 	if own := m.runs[0].replica.Table(); m.showsTable && own.Epoch > 0 {
 		report.Table = own.Encode()
 	}

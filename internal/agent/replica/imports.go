@@ -12,7 +12,7 @@ import (
 )
 
 // In an import, a key's old server orders its writes, and the members never hold an item that differs from the one
-// there. docs/importing.md has the rules.
+// there. docs/design.md has the rules.
 
 // deliveryTime is how long a run stays after it has ended a stream. Only its last entries tell the next primary what
 // the old servers answered, and a pod's end could lose them.

@@ -1,6 +1,6 @@
 // Package replica is the rules of one run of memcached behind routers: it orders the writes of the keys
 // that it is the primary of, streams their effects to followers, follows other primaries, and grants
-// leases and permits. docs/moves.md numbers the rules that the comments here cite.
+// leases and permits. docs/design.md numbers the rules that the comments here cite.
 //
 // It has no socket, goroutine or clock. Its host calls At and then passes an event in, calls Advance after
 // each batch of events and at least every Tick, and carries out what the replica asks of it.

@@ -1,5 +1,5 @@
 // Package routed plans a cache behind routers. Decide gives its next table from plain facts, and is
-// pure. docs/moves.md has the rules.
+// pure. docs/design.md has the rules.
 package routed
 
 import (
@@ -65,6 +65,8 @@ type Server struct {
 	Place
 	Fate         Fate
 	LeavingSince time.Time
+	// Notice is how long it has from then, where that is less than its grace period and its items would end with it.
+	Notice time.Duration
 	// Enlisted is true of a pod that may have been given a table.
 	Enlisted bool
 	// Outdated is true of a member of 0.2.0, for which another pod's agent speaks.
@@ -228,6 +230,14 @@ func (c *Cluster) reportSince(of table.Copy, epoch int64) *contract.ReplicaRepor
 
 func (s *Server) isUsable() bool {
 	return s.Fate == Running && s.Enlisted && s.Report != nil && !s.Report.Stalled
+}
+
+// patienceEnd is when a leaving pod stops waiting for something. On a short notice, most of the time is for its items.
+func (s *Server) patienceEnd(allowance time.Duration) time.Time {
+	if s.Notice != 0 {
+		allowance = min(allowance, s.Notice/4)
+	}
+	return s.LeavingSince.Add(allowance)
 }
 
 // IsTooOld is true of a pod whose memcached cannot be one of several copies.

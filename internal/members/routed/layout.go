@@ -116,5 +116,5 @@ func (p *planner) hasNoSuccessor(s *Server) bool {
 	if !p.StartingSince.IsZero() {
 		allowance = successorAllowance
 	}
-	return s.Fate == Leaving && !p.isBefore(s.LeavingSince.Add(allowance))
+	return s.Fate == Leaving && !p.isBefore(s.patienceEnd(allowance))
 }

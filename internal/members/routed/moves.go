@@ -1,18 +1,11 @@
 package routed
 
 import (
+	"fmt"
 	"slices"
-	"time"
 
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/table"
-)
-
-const (
-	// A move waits routerAllowance to hear that each router reaches the new homes. For one that says that
-	// it does not, a leaving pod waits unreachedAllowance, and any other for good.
-	routerAllowance    = 2 * time.Second
-	unreachedAllowance = time.Minute
 )
 
 func (p *planner) beginMove() {
@@ -30,6 +23,9 @@ func (p *planner) beginMove() {
 	}
 	// A leaving pod has no time to lose, and frees the room that the next may need.
 	if !l.differs || l.isShort && !p.hasLeavingCopy() && p.isBefore(p.StartingSince.Add(startAllowance)) {
+		return
+	}
+	if !l.hasReturned && p.awaitsRetry() {
 		return
 	}
 	hasItemsToMove := p.next.Placement.Count() > 0 && l.placement.Count() > 0
@@ -92,6 +88,9 @@ func (p *planner) advanceMove() {
 		p.changed = true
 		return
 	}
+	if !move.Joining && (p.turnBackIfBlocked() || p.turnBackForShortNotice()) {
+		return
+	}
 	wanted, since := contract.Filled, move.ID
 	if move.Joining {
 		// A primary may have stopped counting a follower under any other table.
@@ -136,25 +135,27 @@ func (p *planner) waitForItems(giver table.Copy) {
 	p.wait("Pod %s is moving its items", p.server(giver.Pod).Name)
 }
 
-// routersReach is false while a router would lose keys that it can reach now. No other is waited for.
-func (p *planner) routersReach(streams []table.Stream) bool {
-	move := p.next.Move
-	began := time.UnixMilli(move.Began)
-	for _, router := range p.Routers {
-		if router.Epoch < move.ID && p.isBefore(began.Add(routerAllowance)) {
-			p.wait("The routers are taking up a new table")
-			return false
-		}
-		for _, stream := range streams {
-			if router.Epoch >= move.ID && slices.Contains(router.Unreached, stream.Follower.Run) && !slices.Contains(router.Unreached, stream.Primary.Run) &&
-				(!p.hasLeavingCopy() || p.isBefore(began.Add(unreachedAllowance))) {
-				p.wait("A router does not reach pod %s yet. If that lasts, allow the routers to its cache port and to port %d",
-					p.server(stream.Follower.Pod).Name, contract.ControlPort)
-				return false
+// turnBackForShortNotice calls off a move that would keep a pod waiting which is about to be killed. It
+// does so only once the next move would take that pod's keys.
+func (p *planner) turnBackForShortNotice() bool {
+	for index, member := range p.next.Members {
+		for _, c := range member.Copies {
+			server := p.server(c.Pod)
+			if server.Notice == 0 || c.Filling || c.Leaving || !p.next.Move.To.Has(index) {
+				continue
+			}
+			trial := *p
+			trial.next = p.next.Cancellation()
+			l := trial.layOut()
+			p.Recheck = trial.Recheck
+			stays := func(next table.Copy) bool { return next.Run == c.Run && !next.Leaving }
+			if l.differs && (!l.placement.Has(index) || !slices.ContainsFunc(l.members[index].Copies, stays)) {
+				p.turnBack(fmt.Sprintf("pod %s ends in %s, and its items must go first", server.Name, server.Notice))
+				return true
 			}
 		}
 	}
-	return true
+	return false
 }
 
 // turnBack calls off the move, if there is one.

@@ -2,10 +2,12 @@ package wire
 
 import (
 	"bytes"
+	"encoding/base64"
 	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 )
 
@@ -30,6 +32,9 @@ func parseAll(t *testing.T, parser Parser, stream []byte, piece int) (told []str
 			}
 			if used == 0 || parser.Locked && r.Verb != Login && r.Verb != Answered && r.Verb != Version {
 				t.Fatalf("the parser used %d bytes for %+v", used, r)
+			}
+			if parser.Rights != nil && r.Verb <= FlushAll {
+				checkRights(t, parser.Rights, r.AppendLine(nil, 7))
 			}
 			if told = append(told, check(t, &r)); r.Closes {
 				return told
@@ -65,6 +70,34 @@ func check(t *testing.T, r *Request) string {
 	return fmt.Sprintf("%q %q", sent, failure)
 }
 
+// harmless is a line that changes no item.
+var harmless = regexp.MustCompile(`^(?:gets? [^ ]+|me .*|mg [^ ]+(?: [^ NRT][^ ]*)*)\r\n$`)
+
+// checkRights reads the line that a member is sent as memcached would.
+func checkRights(t *testing.T, rights *Rights, line []byte) {
+	t.Helper()
+	words := strings.Split(strings.TrimSuffix(string(line), crlf), " ")
+	if rights.ReadOnly && !harmless.Match(line) {
+		t.Fatalf("a read-only login sends %q", line)
+	}
+	if len(rights.KeyPrefixes) == 0 {
+		return
+	}
+	if strings.HasPrefix(words[0], "gat") {
+		words = slices.Delete(words, 1, 2)
+	}
+	var key []byte
+	if words[0] != "flush_all" {
+		key = []byte(words[1])
+	}
+	if words[0][0] == 'm' && slices.Contains(words[2:], "b") {
+		key, _ = base64.StdEncoding.DecodeString(words[1])
+	}
+	if !bytes.HasPrefix(key, []byte(rights.KeyPrefixes[0])) {
+		t.Fatalf("a login with the prefix %q sends %q", rights.KeyPrefixes[0], line)
+	}
+}
+
 // fuzzRequests also checks that it makes no difference how the input is split.
 func fuzzRequests(f *testing.F, prefix string, seeds ...string) {
 	for _, seed := range seeds {
@@ -73,10 +106,12 @@ func fuzzRequests(f *testing.F, prefix string, seeds ...string) {
 	}
 	f.Fuzz(func(t *testing.T, stream []byte, piece uint8, locked bool) {
 		stream = append([]byte(prefix), stream...)
-		parser := Parser{MaxValueBytes: 20, HasLogins: true, Locked: locked}
-		whole, split := parseAll(t, parser, stream, len(stream)+1), parseAll(t, parser, stream, int(piece)+1)
-		if !slices.Equal(whole, split) {
-			t.Fatalf("whole: %q\nsplit: %q", whole, split)
+		for _, rights := range []*Rights{nil, {ReadOnly: true}, {KeyPrefixes: []string{"a"}}, {KeyPrefixes: []string{"Y"}}} {
+			parser := Parser{MaxValueBytes: 20, HasLogins: true, Locked: locked, Rights: rights}
+			whole, split := parseAll(t, parser, stream, len(stream)+1), parseAll(t, parser, stream, int(piece)+1)
+			if !slices.Equal(whole, split) {
+				t.Fatalf("whole: %q\nsplit: %q", whole, split)
+			}
 		}
 	})
 }

@@ -31,6 +31,8 @@ type Listing struct {
 	Classes uint64
 	// Limit is the most keys to list, or 0 for all.
 	Limit uint64
+	// Rights tell which keys the client may see.
+	Rights *Rights
 }
 
 func (r *Request) parseCrawl(command, classes []byte) {
@@ -64,7 +66,7 @@ func (r *Request) parseCacheDump(words [][]byte) {
 	case class >= slabClasses:
 		r.answerWith("CLIENT_ERROR Illegal slab id")
 	default:
-		r.Verb, r.Listing = List, Listing{CacheDump, 1 << class, limit}
+		r.Verb, r.Listing = List, Listing{Form: CacheDump, Classes: 1 << class, Limit: limit}
 	}
 }
 

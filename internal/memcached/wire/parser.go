@@ -20,6 +20,8 @@ type Parser struct {
 	Locked bool
 	// HasLogins is set where the router takes logins at all.
 	HasLogins bool
+	// Rights are those of the login.
+	Rights *Rights
 
 	// The first byte of a connection settles its protocol.
 	started, binary bool
@@ -55,6 +57,13 @@ func (p *Parser) Next(input []byte, r *Request) (used, need int) {
 		used = p.nextKey(input, r)
 	default:
 		used, need = p.nextLine(input, r)
+	}
+	// A retrieval's line has been checked as a whole.
+	if p.Rights != nil && need == 0 && !r.Verb.ListsItems() {
+		r.Listing.Rights = p.Rights
+		if why := p.Rights.check(r); why != "" {
+			r.refuse(why)
+		}
 	}
 	return skipped + used, need
 }

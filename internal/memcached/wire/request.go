@@ -87,6 +87,8 @@ type Request struct {
 	// HasWon is set on a meta get that is asked again, after its first reply gave it the right to renew the item.
 	HasWon  bool
 	Listing Listing
+	// Refusal is set where the request is Answered for want of a right.
+	Refusal Refusal
 
 	// args follow the key, each after a space. They leave out what depends on the member.
 	args []byte

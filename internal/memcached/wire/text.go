@@ -88,6 +88,12 @@ func (p *Parser) beginRetrieval(verb Verb, rest []byte, r *Request) (keys []byte
 		r.answerWith(badFormat)
 		return nil
 	}
+	if p.Rights != nil {
+		if why := p.Rights.checkRetrieval(verb, rest); why != "" {
+			r.refuse(why)
+			return nil
+		}
+	}
 	p.retrieval.verb = verb
 	return rest
 }

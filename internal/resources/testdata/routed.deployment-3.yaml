@@ -3,7 +3,8 @@ metadata:
     cache.example.com/default-image.install-agent: operator:default
     cache.example.com/default-image.memcached: memcached:default
     cache.example.com/pod-revision: "3"
-    cache.example.com/template: 83b2e78264f30cbfdd3d
+    cache.example.com/routers-per-node: "true"
+    cache.example.com/template: 29919dd0dc4e2bf3a794
   labels:
     app.kubernetes.io/instance: cache
     app.kubernetes.io/managed-by: memcached-operator
@@ -19,7 +20,7 @@ metadata:
     name: cache
     uid: ""
 spec:
-  progressDeadlineSeconds: 1320
+  progressDeadlineSeconds: 1140
   replicas: 3
   revisionHistoryLimit: 3
   selector:
@@ -39,6 +40,9 @@ spec:
         cache.example.com/name: cache
         cache.example.com/pod-revision: "3"
         cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes: agent
+        config.alpha.linkerd.io/proxy-enable-native-sidecar: "true"
+        config.beta.linkerd.io/proxy-enable-native-sidecar: "true"
+        sidecar.istio.io/nativeSidecar: "true"
       labels:
         app.kubernetes.io/instance: cache
         app.kubernetes.io/managed-by: memcached-operator
@@ -62,6 +66,7 @@ spec:
       containers:
       - args:
         - --metrics-port=9150
+        - --move-timeout=7m0s
         - --port=11211
         - --routed-keys-dir=/memcached-operator/keys
         - --routed-pod-dir=/memcached-operator/pod
@@ -155,7 +160,7 @@ spec:
         runAsUser: 11211
         seccompProfile:
           type: RuntimeDefault
-      terminationGracePeriodSeconds: 750
+      terminationGracePeriodSeconds: 570
       tolerations:
       - effect: NoExecute
         key: node.kubernetes.io/not-ready

@@ -2,7 +2,7 @@ metadata:
   annotations:
     cache.example.com/default-image.router: operator:default
     cache.example.com/pod-revision: "3"
-    cache.example.com/template: fd088dc5d9dad2201ccd
+    cache.example.com/template: f154f1b60a9b4f82c2df
   labels:
     app.kubernetes.io/instance: cache
     app.kubernetes.io/managed-by: memcached-operator
@@ -31,7 +31,10 @@ spec:
         cache.example.com/memory-need: 613Mi
         cache.example.com/name: cache
         cache.example.com/pod-revision: "3"
-        cache.example.com/template: fd088dc5d9dad2201ccd
+        cache.example.com/template: f154f1b60a9b4f82c2df
+        config.alpha.linkerd.io/proxy-enable-native-sidecar: "true"
+        config.beta.linkerd.io/proxy-enable-native-sidecar: "true"
+        sidecar.istio.io/nativeSidecar: "true"
       labels:
         app.kubernetes.io/instance: cache
         app.kubernetes.io/managed-by: memcached-operator
@@ -50,6 +53,7 @@ spec:
         - --plaintext-port=11212
         - --pod-dir=/memcached-operator/pod
         - --port=11211
+        - --ready-port=9152
         - --state-dir=/memcached-operator/state
         - --tls-dir=/memcached-operator/tls
         command:
@@ -71,9 +75,10 @@ spec:
           name: control
           protocol: TCP
         readinessProbe:
+          httpGet:
+            path: /readyz
+            port: 9152
           periodSeconds: 2
-          tcpSocket:
-            port: memcached
           timeoutSeconds: 2
         resources:
           limits:

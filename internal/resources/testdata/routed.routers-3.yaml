@@ -2,7 +2,7 @@ metadata:
   annotations:
     cache.example.com/default-image.router: operator:default
     cache.example.com/pod-revision: "3"
-    cache.example.com/template: b10731953c8a45caf9de
+    cache.example.com/template: 3fa50fb79cb725519da3
   labels:
     app.kubernetes.io/instance: cache
     app.kubernetes.io/managed-by: memcached-operator
@@ -36,6 +36,9 @@ spec:
         cache.example.com/memory-need: 613Mi
         cache.example.com/name: cache
         cache.example.com/pod-revision: "3"
+        config.alpha.linkerd.io/proxy-enable-native-sidecar: "true"
+        config.beta.linkerd.io/proxy-enable-native-sidecar: "true"
+        sidecar.istio.io/nativeSidecar: "true"
       labels:
         app.kubernetes.io/instance: cache
         app.kubernetes.io/managed-by: memcached-operator
@@ -65,6 +68,7 @@ spec:
         - --plaintext-port=11212
         - --pod-dir=/memcached-operator/pod
         - --port=11211
+        - --ready-port=9152
         - --state-dir=/memcached-operator/state
         - --tls-dir=/memcached-operator/tls
         command:
@@ -86,9 +90,10 @@ spec:
           name: control
           protocol: TCP
         readinessProbe:
+          httpGet:
+            path: /readyz
+            port: 9152
           periodSeconds: 2
-          tcpSocket:
-            port: memcached
           timeoutSeconds: 2
         resources:
           limits:

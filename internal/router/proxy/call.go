@@ -92,12 +92,11 @@ func (c *call) begin() {
 	case c.Verb == wire.Version:
 		c.respond(func(out []byte) []byte { return c.AppendVersion(out, p.version()) })
 	case c.Verb == wire.Login:
-		accepted := p.Accepts(c.Key, c.Value)
-		if client.parser.Locked, client.isLoggedIn = !accepted && !p.settings.OptionalLogin, accepted; !accepted {
-			p.counts.failedLogins++
-		}
-		c.respond(func(out []byte) []byte { return c.AppendLogin(out, accepted) })
+		c.logIn()
 	default:
+		if c.Refusal != "" {
+			p.refused[c.Refusal]++
+		}
 		c.respond(c.AppendAnswer)
 	}
 }

@@ -15,6 +15,9 @@ import (
 // pollAfter is well within the route's patience.
 const pollAfter = 100 * time.Millisecond
 
+// blockedAfter is longer than a network takes to apply its policies to a new pod.
+const blockedAfter = 10 * time.Second
+
 // member is the route.Link to a run of the table. One connection carries all requests for its agent, and
 // another all reads of its memcached.
 type member struct {
@@ -27,6 +30,8 @@ type member struct {
 	greeting contract.Greeting
 
 	agent, memcached connection
+	// connected is when both were last seen open, or else when the dialling began.
+	connected time.Duration
 	reads
 }
 
@@ -34,7 +39,7 @@ func memberOf(target *route.Target) *member { return target.Link().(*member) }
 
 func (p *Proxy) newMember(target *route.Target) route.Link {
 	ctx, stop := context.WithCancel(context.Background())
-	m := &member{proxy: p, target: target, log: p.Log.With("pod", target.Pod, "ip", target.IP), stop: stop}
+	m := &member{proxy: p, target: target, log: p.Log.With("pod", target.Pod, "ip", target.IP), stop: stop, connected: p.now}
 	m.agent = connection{proxy: p, parse: m.parseMessages, progressed: m.agentProgressed, lost: func() { p.route.AgentClosed(target) }}
 	m.memcached = connection{proxy: p, parse: m.parseReplies, progressed: m.memcachedProgressed, lost: m.loseMemcached}
 	var dialMemcached sync.Once
@@ -79,5 +84,21 @@ func (m *member) poll() {
 			c.Ready(socket.Readable)
 		}
 	}
+	if m.agent.IsOpen() && m.memcached.IsOpen() {
+		m.connected = m.proxy.now
+	}
 	m.checkStats()
+}
+
+// blockedPort is one that has taken no connection for a while, or 0.
+func (m *member) blockedPort() int {
+	switch {
+	case m.proxy.now-m.connected < blockedAfter:
+		return 0
+	case !m.agent.IsOpen():
+		return contract.ControlPort
+	case !m.memcached.IsOpen():
+		return m.greeting.Port
+	}
+	return 0
 }

@@ -111,7 +111,7 @@ func (p *Proxy) collect() (metrics []prometheus.Metric) {
 	if gauge(epochDesc, int(current.Epoch)); current.Epoch == 0 {
 		return metrics
 	}
-	metrics = slices.Concat(metrics, p.collectMoves(), p.collectCopies(), p.collectSecurity(), p.collectImport())
+	metrics = slices.Concat(metrics, p.collectMoves(), p.collectCopies(), p.collectSecurity(), p.collectRefusals(), p.collectImport())
 	for index := range current.Placement.Size {
 		up := 0
 		if p.counts.member(index); p.route.Primary(index) != nil && p.route.Primary(index).IsUp() {

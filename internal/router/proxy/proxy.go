@@ -41,7 +41,7 @@ type Options struct {
 	Dialer Dialer
 	// List writes a whole listing but for its last line, or fails. It runs beside the loop.
 	List func(wire.Listing, io.Writer) error
-	// Accepts checks a login. It is nil where clients need none.
+	// Accepts checks for the cache's own login. It is nil where clients need none.
 	Accepts func(username, password []byte) bool
 	// IsHalfRight tells a mistaken login from an ordinary value.
 	IsHalfRight func(username, password []byte) bool
@@ -90,6 +90,11 @@ type Proxy struct {
 	settings table.Settings
 	counts   counts
 
+	// rights are those of the users, by name.
+	users   contract.Users
+	rights  map[string]*wire.Rights
+	refused map[wire.Refusal]uint64
+
 	encoder    peer.Encoder
 	decoder    peer.Decoder
 	agentReply wire.Reply
@@ -102,6 +107,7 @@ type Proxy struct {
 func New(options Options) (*Proxy, error) {
 	poller, err := socket.NewPoller()
 	p := &Proxy{Options: options, poller: poller, pool: socket.Pool{MaxSpareBytes: maxSpareBytes}, started: time.Now(), clients: map[*client]struct{}{}}
+	p.refused = map[wire.Refusal]uint64{}
 	p.route = route.New(route.Options{Connect: p.newMember, TookUp: p.tookUp, MaxPendingBytes: maxPendingBytes}, time.Nanosecond)
 	return p, err
 }

@@ -1,7 +1,6 @@
 package proxy
 
 import (
-	"reflect"
 	"slices"
 	"time"
 
@@ -30,7 +29,15 @@ func (p *Proxy) report() {
 	if report.Hits, report.Unsecured = p.reported.Hits, p.reported.Unsecured; p.now-p.counted >= countPeriod || p.counted == 0 {
 		report.Hits, report.Unsecured = p.takeCounts()
 	}
-	if !reflect.DeepEqual(report, p.reported) {
+	for _, target := range p.route.Targets() {
+		if port := memberOf(target).blockedPort(); port != 0 {
+			if report.Blocked == nil {
+				report.Blocked = map[contract.Run]int{}
+			}
+			report.Blocked[target.Run] = port
+		}
+	}
+	if !report.Equal(p.reported) {
 		p.reported = report
 		p.Report(report)
 	}

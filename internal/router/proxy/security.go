@@ -21,6 +21,8 @@ var (
 type security struct {
 	// lacksTLS is not set on the port that is meant for plaintext.
 	lacksTLS, isLoggedIn, hasUsedCache bool
+	// user names the one that it has logged in as, and is "" for any other client.
+	user string
 }
 
 func (s security) addTo(counts *contract.Unsecured) {
@@ -53,8 +55,11 @@ func (c *client) findLogin(next *call) {
 		return
 	}
 	username, password := next.AsLogin()
+	if len(password) == 0 {
+		return
+	}
 	isTwoWords := len(bytes.TrimSpace(next.Value)) <= len(username)+1+len(password)
-	if len(password) > 0 && (c.proxy.Accepts(username, password) || isTwoWords && c.proxy.IsHalfRight(username, bytes.TrimSpace(password))) {
+	if _, isRight := c.proxy.identify(username, password); isRight || isTwoWords && c.proxy.isHalfRight(username, bytes.TrimSpace(password)) {
 		next.Verb, next.Key, next.Value = wire.Login, append(next.Key[:0], username...), password
 	}
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/control"
+	"github.com/example/memcached-operator/internal/podstate"
 )
 
 const (
@@ -51,8 +52,8 @@ type link struct {
 	close   func()
 	// report is nil while there is no connection.
 	report *contract.Report
-	// unresponsiveSince is set while the pod accepts connections and does not answer them.
-	unresponsiveSince time.Time
+	// silence is nil unless the pod accepts connections and does not answer them.
+	silence *podstate.Silence
 }
 
 // New returns links that last until ctx ends. It calls changed whenever a cache's reports have.
@@ -95,48 +96,50 @@ func (l *Links) Sync(cache types.NamespacedName, keys contract.Keys, pods []Pod)
 	}
 }
 
-// Reports returns the latest report of each of a cache's pods that is connected, and since when each has been unresponsive.
-func (l *Links) Reports(cache types.NamespacedName) (map[types.UID]contract.Report, map[types.UID]time.Time) {
+// Reports returns the latest report of each of a cache's pods that is connected, and the silence of each that is unresponsive.
+func (l *Links) Reports(cache types.NamespacedName) (map[types.UID]contract.Report, map[types.UID]podstate.Silence) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	group := l.caches[cache]
 	if group == nil {
 		return nil, nil
 	}
-	reports, unresponsive := map[types.UID]contract.Report{}, map[types.UID]time.Time{}
+	reports, unresponsive := map[types.UID]contract.Report{}, map[types.UID]podstate.Silence{}
 	for uid, link := range group.links {
 		if link.report != nil {
 			reports[uid] = *link.report
-		} else if !link.unresponsiveSince.IsZero() {
-			unresponsive[uid] = link.unresponsiveSince
+		} else if link.silence != nil {
+			unresponsive[uid] = *link.silence
 		}
 	}
 	return reports, unresponsive
 }
 
 func (l *Links) keepOpen(ctx context.Context, cache types.NamespacedName, uid types.UID, group *cacheLinks, link *link) {
-	setReport := func(report *contract.Report, isUnresponsive bool) {
+	setReport := func(report *contract.Report, silence *podstate.Silence) {
 		l.mutex.Lock()
-		same := reflect.DeepEqual(link.report, report) && isUnresponsive != link.unresponsiveSince.IsZero()
-		if link.report = report; !isUnresponsive {
-			link.unresponsiveSince = time.Time{}
-		} else if !same {
-			link.unresponsiveSince = time.Now()
-		}
+		same := reflect.DeepEqual(link.report, report) && link.silence == silence
+		link.report, link.silence = report, silence
 		l.mutex.Unlock()
 		if !same {
 			l.changed(cache)
 		}
 	}
+	var silence *podstate.Silence
 	for delay := firstRetry; ctx.Err() == nil; delay = min(2*delay, lastRetry) {
 		l.mutex.Lock()
 		keys := group.keys
 		l.mutex.Unlock()
 		err := connect(ctx, keys, uid, link, func(report contract.Report) {
-			delay = firstRetry
-			setReport(&report, false)
+			delay, silence = firstRetry, nil
+			setReport(&report, nil)
 		})
-		setReport(nil, errors.Is(err, control.ErrNoHandshake))
+		if !errors.Is(err, control.ErrNoHandshake) {
+			silence = nil
+		} else if silence == nil {
+			silence = &podstate.Silence{Since: time.Now(), IsProxied: control.IsProxied(ctx, link.address)}
+		}
+		setReport(nil, silence)
 		logr.FromContextOrDiscard(ctx).V(1).Info("No control connection", "cache", cache, "uid", uid, "error", err)
 		select {
 		case <-ctx.Done():

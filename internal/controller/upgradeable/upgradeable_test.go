@@ -11,7 +11,7 @@ import (
 	"github.com/operator-framework/operator-lib/conditions"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/example/memcached-operator/internal/manager/upgradeable"
+	"github.com/example/memcached-operator/internal/controller/upgradeable"
 )
 
 // storedCondition stands in for operator-lib's, which works only in a pod. test/olm runs that one.

@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/example/memcached-operator/internal/manager/scope"
+	"github.com/example/memcached-operator/internal/controller/scope"
 	"github.com/example/memcached-operator/test/support/property"
 )
 

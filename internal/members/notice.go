@@ -1,0 +1,38 @@
+package members
+
+import (
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/podstate"
+	"github.com/example/memcached-operator/internal/table"
+)
+
+// nodeNotice is assumed of a pod that its node ends, since no object tells. It is what the shortest spot notices give.
+const nodeNotice = 30 * time.Second
+
+// notice is the time that a member's pod has from SIGTERM, where that is less than its grace period. Such a pod
+// hands over the newest of its items and drops the rest. It is 0 for any other pod, and for one whose member has
+// a copy that stays: nothing is lost if that pod is killed.
+func (r routing) notice(pod *corev1.Pod) time.Duration {
+	index, _ := r.inTable(pod)
+	if index < 0 || pod.DeletionTimestamp == nil || slices.ContainsFunc(r.table.Members[index].InSync(), func(c table.Copy) bool {
+		other := r.pod(c.Pod)
+		return other != nil && podstate.IsLive(other)
+	}) {
+		return 0
+	}
+	whole := time.Duration(ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, 0)) * time.Second
+	given := time.Duration(max(1, ptr.Deref(pod.DeletionGracePeriodSeconds, 0))) * time.Second
+	if pod.Annotations[cachev1alpha1.EndedByNodeAnnotation] != "" {
+		given = min(given, nodeNotice)
+	}
+	if given >= whole {
+		return 0
+	}
+	return given
+}

@@ -1,0 +1,102 @@
+package routed_test
+
+import (
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/example/memcached-operator/internal/contract"
+	"github.com/example/memcached-operator/internal/members/routed"
+	"github.com/example/memcached-operator/internal/table"
+)
+
+var _ = Describe("A move", func() {
+	var c *cluster
+
+	leave := func(index int, notice time.Duration) *routed.Server {
+		for i := range c.Servers {
+			if server := &c.Servers[i]; server.Pod == c.Table.Primary(index).Pod {
+				server.Fate, server.LeavingSince, server.Notice = routed.Leaving, c.Now, notice
+				return server
+			}
+		}
+		Fail("the member has no pod")
+		return nil
+	}
+	// step takes one decision, whose table the pods have and whose followers are yet to be filled.
+	step := func() routed.Decision {
+		decision := routed.Decide(c.Cluster)
+		if decision.Table != nil {
+			c.Table = decision.Table
+		}
+		for _, server := range c.Servers {
+			server.Report.Epoch = c.Table.Epoch
+		}
+		return decision
+	}
+
+	BeforeEach(func() {
+		c = newCluster(2, 1)
+		c.add(place(0, 3))
+		c.add(place(1, 3))
+		c.settle()
+	})
+
+	It("to a pod that a router cannot connect to turns back, until the old pod's time is needed for its items", func() {
+		old, began := leave(0, 0).Pod, c.Now
+		next := c.add(place(2, 3)).Report.Run
+		c.Routers = []contract.RouterReport{{Epoch: 1 << 62, Unreached: []table.Run{next}, Blocked: map[table.Run]int{next: 11211}}}
+		tries := map[int64]bool{}
+		for ; c.Now.Sub(began) < 100*time.Second; c.Now = c.Now.Add(time.Second) {
+			Expect(c.settle().Waiting).To(ContainSubstring("cannot connect to port 11211 of pod pod3"))
+			Expect(c.Table.Primary(0).Pod).To(Equal(old))
+			tries[c.Table.LastMove.Began] = true
+		}
+		Expect(len(tries)).To(BeNumerically("~", 5, 1))
+		c.Now = began.Add(contract.SuccessorTimeout)
+		c.settle()
+		c.Now = c.Now.Add(2 * time.Second)
+		c.settle()
+		Expect(c.Table.Primary(0).Run).To(Equal(next))
+	})
+
+	It("does not wait for a router that has lost the old pod too", func() {
+		old := leave(0, 0).Report.Run
+		next := c.add(place(2, 3)).Report.Run
+		c.Routers = []contract.RouterReport{{Epoch: 1 << 62, Unreached: []table.Run{old, next}, Blocked: map[table.Run]int{old: 9151, next: 9151}}}
+		c.settle()
+		Expect(c.Table.Primary(0).Run).To(Equal(next))
+	})
+
+	DescribeTable("waits for a successor that is starting", func(notice, wait time.Duration) {
+		leave(0, notice)
+		c.StartingSince = c.Now
+		Expect(step()).To(And(HaveField("Table", BeNil()), HaveField("Recheck", wait)))
+		c.Now = c.Now.Add(wait)
+		c.settle()
+		Expect(c.Table.Placement.Vacant).To(ConsistOf(0))
+	},
+		Entry("for 90 s", time.Duration(0), 90*time.Second),
+		Entry("for a quarter of a short notice", 30*time.Second, 7500*time.Millisecond),
+	)
+
+	DescribeTable("of another pod", func(notice time.Duration, makesWay bool) {
+		leave(0, 0)
+		c.add(place(2, 3))
+		step()
+		first := step().Waiting
+		Expect(c.Table.Move).NotTo(BeNil(), first)
+		id := c.Table.Move.ID
+		leave(1, notice)
+		c.add(place(3, 3))
+		for range 5 {
+			step()
+		}
+		Expect(c.Table.Move.ID != id).To(Equal(makesWay))
+		Expect(c.Table.Primary(1).Leaving).To(Equal(makesWay))
+	},
+		Entry("goes on when a second pod leaves", time.Duration(0), false),
+		Entry("starts again with a pod that has a short notice", 30*time.Second, true),
+	)
+})

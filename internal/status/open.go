@@ -1,0 +1,27 @@
+package status
+
+import (
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/resources"
+)
+
+var whyOpen = map[string]string{
+	cachev1alpha1.ReasonExistingCache: "since it may have had clients there before caches were closed by default. " +
+		"To admit only its own namespace, set spec.networkPolicy.enabled to true",
+	cachev1alpha1.ReasonPolicyDisabled: "since spec.networkPolicy.enabled is false",
+	cachev1alpha1.ReasonServiceExposed: "since spec.router.service.type opens it to clients outside the cluster. " +
+		"To admit only some, list them in spec.networkPolicy.allowFrom",
+}
+
+// opennessOf is nil for a cache that is closed. A spec that has not been applied has closed nothing.
+func opennessOf(cache *cachev1alpha1.Memcached, isApplied bool) *Cause {
+	if reason := resources.WhyOpen(cache); reason != "" {
+		return &Cause{reason, "Pods of any namespace can reach the cache, " + whyOpen[reason]}
+	}
+	if last := meta.FindStatusCondition(cache.Status.Conditions, cachev1alpha1.ConditionOpen); last != nil && !isApplied {
+		return &Cause{last.Reason, "Pods of any namespace can reach the cache, until its spec has been applied"}
+	}
+	return nil
+}
