@@ -55,7 +55,7 @@ manifests: $(CONTROLLER_GEN) ## Generate the CRD and the manager's role, and the
 generate: $(CONTROLLER_GEN) ## Generate the API's DeepCopy methods.
 	$(CONTROLLER_GEN) object paths=./api/...
 api-docs: $(CRD_REF_DOCS) ## Generate docs/api.md.
-	$(CRD_REF_DOCS) --source-path api --config hack/api-docs.yaml --renderer markdown --output-path docs/api.md --log-level error
+	$(CRD_REF_DOCS) --source-path api --config hack/api-docs/config.yaml --templates-dir hack/api-docs --renderer markdown --output-path docs/api.md --log-level error
 verify: ## Fail if a generated file is stale.
 	hack/verify-generated.sh manifests generate api-docs bundle
 fmt: $(GOLANGCI_LINT) ## Format the code.
@@ -209,4 +209,4 @@ $(OPERATOR_SDK): TOOL_LDFLAGS = -X $(SDK_MODULE)/internal/version.Version=$(shel
 $(OPERATOR_SDK): TOOL_LDFLAGS += -X "go.podman.io/image/v5/signature.systemDefaultPolicyPath=$(CURDIR)/hack/policy.json"
 $(OPERATOR_SDK): hack/policy.json
 
-$(TOOLS)/enforcer: hack/tools/enforcer/main.go
+$(TOOLS)/enforcer: $(wildcard hack/tools/enforcer/*.go)

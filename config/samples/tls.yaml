@@ -1,4 +1,4 @@
-# TLS with client certificates. docs/security.md has the cert-manager Certificate that makes the Secret.
+# TLS with client certificates. docs/tls.md has the cert-manager Certificate that makes the Secret.
 apiVersion: cache.example.com/v1alpha1
 kind: Memcached
 metadata:

@@ -49,7 +49,7 @@ func (r routing) describePrimary(plan *Plan, cluster *routed.Cluster, member *ca
 	case report != nil && report.Stalled:
 		member.State = cachev1alpha1.MemberNotReady
 		plan.Wait("Member %d is waiting for its memcached to answer", member.Index)
-		fault(cachev1alpha1.ReasonMemberStalled, "The memcached of member %d, in pod %s, does not answer. After 20 s of that, the pod is replaced, empty")
+		fault(cachev1alpha1.ReasonMemberStalled, "The memcached of member %d, in pod %s, does not answer. After 20 s of that, the pod is replaced")
 	case primary.Fence != nil:
 		member.State = cachev1alpha1.MemberNotReady
 	case report == nil && slices.ContainsFunc(cluster.Routers, func(router contract.RouterReport) bool { return slices.Contains(router.Unreached, primary.Run) }):

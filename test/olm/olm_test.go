@@ -129,11 +129,11 @@ var _ = DescribeTable("run bundle serves its targets and no other namespace, and
 
 var _ = Describe("A Subscription", Ordered, func() {
 	var (
-		own, plainNamespace, routedNamespace string
-		catalog                              *operatorsv1alpha1.CatalogSource
-		subscription                         *operatorsv1alpha1.Subscription
-		cache                                *cachev1alpha1.Memcached
-		template                             corev1.PodTemplateSpec
+		own, plainNamespace, routedNamespace, laterNamespace string
+		catalog                                              *operatorsv1alpha1.CatalogSource
+		subscription                                         *operatorsv1alpha1.Subscription
+		cache                                                *cachev1alpha1.Memcached
+		template                                             corev1.PodTemplateSpec
 		// Where an item is kept: in the plain cache's pod, and behind the routed cache's Service.
 		targets []target
 		pods    []corev1.Pod
@@ -151,6 +151,12 @@ var _ = Describe("A Subscription", Ordered, func() {
 		Expect(API.List(context.Background(), &list, client.InNamespace(owner.Namespace))).To(Succeed())
 		targets, pods = append(targets, kept), append(pods, list.Items...)
 	}
+	keepInRouted := func(namespace string) {
+		GinkgoHelper()
+		routed := CreateCache(namespace, "{size: 2, router: {replicas: 1}}")
+		Eventually(Live(routed)).Should(BeReady())
+		keep(routed, "service/"+routed.Name)
+	}
 	expectUntouched := func() {
 		GinkgoHelper()
 		for _, kept := range targets {
@@ -163,7 +169,9 @@ var _ = Describe("A Subscription", Ordered, func() {
 		Expect(Get(DeploymentOf(cache)).Spec.Template).To(BeComparableTo(template))
 	}
 
-	BeforeAll(func() { own, plainNamespace, routedNamespace = newOperatorNamespace(), NewNamespace(), NewNamespace() })
+	BeforeAll(func() {
+		own, plainNamespace, routedNamespace, laterNamespace = newOperatorNamespace(), NewNamespace(), NewNamespace(), NewNamespace()
+	})
 
 	It("installs the last release from its catalog, with the documented sample", func() {
 		sample, err := os.ReadFile(Path("config", "olm", "install.yaml"))
@@ -177,6 +185,7 @@ var _ = Describe("A Subscription", Ordered, func() {
 		cache = ready(plainNamespace)
 		template = Get(DeploymentOf(cache)).Spec.Template
 		keep(cache, "pod/"+cache.Status.Nodes[0])
+		keepInRouted(routedNamespace)
 	})
 
 	It("is upgraded to this release, which restarts no pod", func() {
@@ -189,10 +198,8 @@ var _ = Describe("A Subscription", Ordered, func() {
 		expectUntouched()
 	})
 
-	It("then serves a routed cache", func() {
-		routed := CreateCache(routedNamespace, "{size: 2, router: {replicas: 1}}")
-		Eventually(Live(routed)).Should(BeReady())
-		keep(routed, "service/"+routed.Name)
+	It("then serves a new routed cache", func() {
+		keepInRouted(laterNamespace)
 		upgradeable(metav1.ConditionTrue)
 	})
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log"
 	"sync"
+	"time"
 
 	"github.com/cloudnativelabs/kube-router/v2/pkg/controllers/netpol"
 	"github.com/cloudnativelabs/kube-router/v2/pkg/healthcheck"
@@ -16,6 +17,8 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 )
+
+const syncPause = 400 * time.Millisecond
 
 func main() {
 	config := options.NewKubeRouterConfig()
@@ -39,6 +42,9 @@ func run(config *options.KubeRouterConfig) error {
 	if err != nil {
 		return err
 	}
+	for family, handler := range iptables {
+		iptables[family] = &fixedRules{IPTablesHandler: handler}
+	}
 	factory := informers.NewSharedInformerFactory(client, 0)
 	pods, namespaces := factory.Core().V1().Pods().Informer(), factory.Core().V1().Namespaces().Informer()
 	policies := factory.Networking().V1().NetworkPolicies().Informer()
@@ -59,8 +65,8 @@ func run(config *options.KubeRouterConfig) error {
 	running.Add(1)
 	heartbeats := make(chan *healthcheck.ControllerHeartbeat)
 	go controller.Run(heartbeats, wait.NeverStop, &running)
-	// The controller waits for each to be taken.
-	for {
+	// Each sync waits for its heartbeat to be taken, so one serves all the changes of a pause.
+	for ; ; time.Sleep(syncPause) {
 		<-heartbeats
 	}
 }
