@@ -8,7 +8,7 @@ export CLUSTER_NAME=${CLUSTER_NAME:-memcached-e2e} CLUSTER_WORKERS=3
 hack/cluster.sh running || trap 'hack/cluster.sh down' EXIT
 hack/cluster.sh up
 hack/cluster.sh deploy
-hack/cluster.sh skew
+[[ -z ${SOAK-} ]] || hack/cluster.sh skew
 hack/cluster.sh releases
 
 labels='!soak'

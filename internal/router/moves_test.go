@@ -206,7 +206,7 @@ var _ = It("A member on a short notice hands over its most recently used items, 
 	Expect(plain.Count(router.Address(), "hot", 0, hot, 10)).To(Equal(hot))
 })
 
-var _ = It("A router is ready only while it takes clients", func() {
+var _ = It("A new router is ready only once it has a table, and has given its members time to admit it", func() {
 	router.Router.ReadyPort = router.Router.Port + 2
 	probe := func(ctx context.Context) (int, error) {
 		request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+router.At(router.Router.ReadyPort)+contract.ReadyPath, nil)
@@ -220,7 +220,10 @@ var _ = It("A router is ready only while it takes clients", func() {
 	cache.MoveTo(cache.StartMembers(newest, 1)...)
 	router.Start()
 	Expect(probe(context.Background())).To(Equal(http.StatusServiceUnavailable))
+	thaw := cache.Member(0).FreezeAgent()
 	router.Give(cache.Table())
+	Consistently(probe, "1500ms").WithArguments(context.Background()).Should(Equal(http.StatusServiceUnavailable))
+	thaw()
 	Eventually(probe).WithArguments(context.Background()).Should(Equal(http.StatusOK))
-	Expect(plain.Ping(router.Address())).To(Succeed())
+	Expect(plain.Ask(router.Address(), set("a", "1"))).To(Equal("STORED"))
 })

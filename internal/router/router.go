@@ -27,6 +27,9 @@ const (
 	endPollPeriod, holdPollPeriod = 20 * time.Millisecond, 200 * time.Millisecond
 	// abandonedAfter ends a router whose cache was deleted while no operator ran. Its clients have lost nothing more by then.
 	abandonedAfter = 5 * time.Minute
+	// admissionTime is how long a new router waits for members that do not answer, before it takes clients. Their
+	// NetworkPolicy refuses it until their nodes have learned its address.
+	admissionTime = 5 * time.Second
 )
 
 type router struct {
@@ -60,14 +63,15 @@ func Run(config contract.RouterConfig, terminated <-chan struct{}, log *slog.Log
 	ended := make(chan error, 2)
 	go func() { ended <- r.proxy.Run() }()
 	r.loadUsers()
-	if saved := r.tables.load(); saved != nil {
+	saved := r.tables.load()
+	if saved != nil {
 		r.proxy.SetTable(saved)
 	}
 	if err := r.answerCalls(ctx); err != nil {
 		return err
 	}
 	go r.sendTraces(ctx)
-	go func() { ended <- r.serve(ctx, terminated) }()
+	go func() { ended <- r.serve(ctx, terminated, saved == nil) }()
 	return <-ended
 }
 
@@ -157,11 +161,14 @@ func (r *router) obey(orders contract.Orders) error {
 	return nil
 }
 
-func (r *router) serve(ctx context.Context, terminated <-chan struct{}) error {
+func (r *router) serve(ctx context.Context, terminated <-chan struct{}, isNewPod bool) error {
 	select {
 	case <-r.ready:
 	case <-terminated:
 		return nil
+	}
+	if isNewPod {
+		waitUntil(admissionTime, r.proxy.ReachesEveryMember)
 	}
 	open, stopListening := context.WithCancel(ctx)
 	defer stopListening()

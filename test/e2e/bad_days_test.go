@@ -184,7 +184,7 @@ var _ = DescribeTableSubtree("On a bad day, a routed cache", Label("router", "fa
 		Expect(kept()).To(Equal(items - itemsAt("bulk", items, 1, 3)))
 	})
 
-	It("has the others take a member's keys while a quota leaves no room for its successor", func() {
+	It("has the others take a member's keys while a quota leaves no room for its successor", Label("soak"), func() {
 		start(newNamespace(), "size: 3, router: {replicas: 1}, rollout: {surge: false}")
 		plain.Fill(address, "bulk", items, 10)
 		quota := &corev1.ResourceQuota{ObjectMeta: Named(cache.Namespace, "pods")}
@@ -227,7 +227,7 @@ var _ = DescribeTableSubtree("On a bad day, a routed cache", Label("router", "fa
 		Expect(recorded.CheckAllAnswered()).To(Succeed())
 		Expect(recorded.CheckNothingStale()).To(Succeed())
 	},
-		Entry("up to 500 kB", contents.Mixed{Large: 300, LeastBytes: 100_000, MostBytes: 500_000, Small: 260_000}),
+		Entry("up to 500 kB", Label("soak"), contents.Mixed{Large: 300, LeastBytes: 100_000, MostBytes: 500_000, Small: 260_000}),
 		Entry("up to 1 MB", contents.Mixed{Large: 120, LeastBytes: 500_000, MostBytes: 1_000_000, Small: 160_000}),
 	)
 }, Entry("with the oldest memcached", Label("soak"), &oldImage), Entry("with the newest memcached", &newImage))
@@ -288,4 +288,4 @@ var _ = DescribeTable("The other members stand in within 15 s for one whose node
 		}
 		Expect(plain.Count(member.router, "bulk", 0, items, 10)).To(Equal(items - itemsAt("bulk", items, member.index, 3)))
 	}
-}, Entry("has crashed", false), Entry("is cut off, and it has stopped serving by then", true))
+}, Entry("has crashed", false), Entry("is cut off, and it has stopped serving by then", Label("soak"), true))

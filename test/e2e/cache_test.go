@@ -112,7 +112,7 @@ var _ = Describe("A cache", func() {
 		Eventually(Live(CreateCache(namespace, "{}"))).Should(BeDegraded("QuotaExceeded", "small"))
 	})
 
-	It("evicts when 128Mi are overfilled tenfold, and is not killed", func() {
+	It("evicts when 128Mi are overfilled tenfold, and is not killed", Label("soak"), func() {
 		pod := podsOf(ready(namespace, "memory: 128Mi"))[0]
 		const total = 1280 << 20
 		// The smallest items make the largest hash table, and the other sizes each open a slab class.

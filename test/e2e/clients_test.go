@@ -31,7 +31,7 @@ func byIP(ctx context.Context, binding clients.Binding) clients.Binding {
 }
 
 var _ = Describe("Django's sessions, with the retry recipe of the docs,", Label("clients"), func() {
-	It("keep every login and every logout through a rollout with handover", func(ctx context.Context) {
+	It("keep every login and every logout through a rollout with handover", Label("soak"), func(ctx context.Context) {
 		cache := newWarmCache(3, false, "threads: 4")
 		binding := byIP(ctx, Get(SecretNamed(cache.Namespace, cache.Status.Binding.Name)).Data)
 		load := clients.DjangoSessions.Build(clients.Options{Retry: true}).NewLoad(binding, 5*time.Minute)

@@ -148,7 +148,7 @@ var _ = Describe("A cache with copies", Label("router", "copies"), func() {
 				awaitSpread(cache, 2)
 			}
 		}
-	}, Entry("crashes", crashNode, false), Entry("hangs", hangNode, false), Entry("is cut off, and serves nothing stale there", cutNode, true))
+	}, Entry("crashes", crashNode, false), Entry("hangs", Label("soak"), hangNode, false), Entry("is cut off, and serves nothing stale there", cutNode, true))
 
 	It("fails over from pod after pod, and lets one that was away briefly catch up", func() {
 		failovers := int64(6)

@@ -43,7 +43,7 @@ func removeLeftoverPods(ctx context.Context) {
 	}
 }
 
-var _ = Describe("A drain of each worker in turn", Serial, func() {
+var _ = Describe("A drain of each worker in turn", Label("soak"), Serial, func() {
 	BeforeEach(removeLeftoverPods)
 
 	It("keeps every item", Label("handover"), func() {
@@ -51,7 +51,7 @@ var _ = Describe("A drain of each worker in turn", Serial, func() {
 		cache.expectWarmThrough(false, cache.rolling(func() { drainEachWorker(cache.Memcached) }))
 	})
 
-	It("loses none of Django's sessions behind routers, and undoes no logout", Label("router", "clients", "soak"), func() {
+	It("loses none of Django's sessions behind routers, and undoes no logout", Label("router", "clients"), func() {
 		cache := ready(newNamespace(), "{size: 3, router: {replicas: 2}}")
 		address, routers, stopFile := servers(cache, plain)[0], routersOf(cache), filepath.Join(GinkgoT().TempDir(), "stop")
 		stop := func() error { return os.WriteFile(stopFile, nil, 0o600) }

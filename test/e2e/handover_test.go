@@ -171,7 +171,7 @@ var _ = Describe("Handover", Label("handover"), func() {
 		}
 	})
 
-	It("keeps every member through a rollout that is rolled back halfway", func() {
+	It("keeps every member through a rollout that is rolled back halfway", Label("soak"), func() {
 		cache := newWarmCache(3, false, "threads: 4")
 		cache.expectWarmThrough(false, func() {
 			before := Get(cache.Memcached).Status.Nodes
@@ -181,7 +181,7 @@ var _ = Describe("Handover", Label("handover"), func() {
 		})
 	})
 
-	It("keeps the items and the TTLs of a pod whose clock is a minute off", func() {
+	It("keeps the items and the TTLs of a pod whose clock is a minute off", Label("soak"), func() {
 		images := strings.Split(os.Getenv("SKEWED_IMAGES"), ",")
 		Expect(images).To(HaveLen(2))
 		for _, image := range images {
@@ -218,7 +218,7 @@ var _ = Describe("Handover", Label("handover"), func() {
 		Eventually(IsGone(last), 15*time.Second+dnsCache).Should(BeTrue())
 	})
 
-	It("stays within the memory limit when a full cache of small items goes by both paths", func() {
+	It("stays within the memory limit when a full cache of small items goes by both paths", Label("soak"), func() {
 		cache := newWarmCache(1, false, "memory: 128Mi")
 		for _, spec := range []string{"threads: 2", "maxItemSize: 2Mi"} {
 			plain.Fill(cache.addresses[0], spec[:1], 2_500_000, 1)

@@ -127,7 +127,7 @@ var _ = Describe("Moving in as docs/migrating.md says", Label("import"), func() 
 		Expect(reader.GetMulti(staying)).To(HaveLen(len(staying)))
 		Expect(reader.GetMulti(gone)).To(BeEmpty())
 		AddReportEntry("sessions", fmt.Sprint(len(staying), " kept, ", len(gone), " logged out"))
-	}, Entry("pymemcache", "pymemcache"), Entry("dalli", "dalli"), Entry("php-memcached", "php-memcached"))
+	}, Entry("pymemcache", "pymemcache"), Entry("dalli", Label("soak"), "dalli"), Entry("php-memcached", Label("soak"), "php-memcached"))
 
 	It("from a service with TLS and a login names what is wrong, and keeps the items", func() {
 		secrets := secure(newNamespace())
@@ -183,7 +183,8 @@ var _ = Describe("Moving in as docs/migrating.md says", Label("import"), func() 
 	})
 
 	It("from a tutorial operator's cache keeps its items, also those of an old pod that is lost in Copy", Serial, func() {
-		steps, restart := newRecipe(newNamespace()), stopOperator()
+		// Such a cache is open.
+		steps, restart := newRecipe(NewNamespace()), stopOperator()
 		cache, deployment := LeaveTutorialObjects(steps.cache.Namespace, "sessions", newImage, TutorialSelectors["the Kubebuilder book"]("sessions"))
 		Eventually(Live(deployment)).Should(HaveField("Status.Replicas", int32(2)))
 		restart()

@@ -79,7 +79,7 @@ var _ = Describe("From outside the checkout", Serial, Ordered, Label("install"),
 		serveRouted()
 	})
 
-	It("kustomize installs the last commit's manifests from a git URL", func() {
+	It("kustomize installs the last commit's manifests from a git URL", Label("soak"), func() {
 		repository, tag, _ := strings.Cut(os.Getenv("OPERATOR_IMAGE"), ":")
 		memcachedRepository, memcachedTag, _ := strings.Cut(newImage, ":")
 		Expect(os.WriteFile(filepath.Join(dir, "kustomization.yaml"), fmt.Appendf(nil, `

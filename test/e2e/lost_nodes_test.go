@@ -116,7 +116,7 @@ var _ = Describe("A lost node", Serial, Label("nodes"), func() {
 		expectNothingStale(load)
 	})
 
-	It("has its replaced pod stopped within 5 s of coming back", func(ctx context.Context) {
+	It("has its replaced pod stopped within 5 s of coming back", Label("soak"), func(ctx context.Context) {
 		cache := caches[0]
 		index := slices.IndexFunc(podsOf(cache), func(pod *corev1.Pod) bool { return pod.Spec.NodeName != leaderPod().Spec.NodeName })
 		node := podsOf(cache)[index].Spec.NodeName

@@ -62,9 +62,9 @@ var _ = DescribeTable("Behind routers, no change to the members fails a request,
 				Eventually(Live(cache.Memcached)).Should(BeReady())
 			}
 		}
-		rounds := 1
-		if property.Soaking() {
-			rounds = 3
+		rounds, replacements := 3, replacements
+		if !property.Soaking() {
+			rounds, replacements = 1, replacements[:2]
 		}
 		for range rounds {
 			By("growing and shrinking")

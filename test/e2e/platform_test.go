@@ -26,7 +26,7 @@ var _ = Describe("Among a cluster's other tools, a cache", func() {
 
 	BeforeEach(func() { namespace = newNamespace() })
 
-	It("ends every rollout with one member on each node", func() {
+	It("ends every rollout with one member on each node", Label("soak"), func() {
 		cache, rollouts := ready(namespace, "{size: 3, stableAddresses: true}"), 3
 		if property.Soaking() {
 			rollouts = 16

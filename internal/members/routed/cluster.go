@@ -122,6 +122,7 @@ func Decide(cluster Cluster) Decision {
 	case p.next.Move != nil:
 		p.advanceMove()
 	case p.awaitsImport():
+		p.NeedsPod = len(p.spares()) == 0
 		p.wait("The old servers are being checked")
 	default:
 		p.beginMove()

@@ -19,6 +19,12 @@ func (p *Proxy) ReachesMember() (reaches bool) {
 	return reaches
 }
 
+// ReachesEveryMember reports whether none is down.
+func (p *Proxy) ReachesEveryMember() (reaches bool) {
+	p.poller.Await(func() { reaches = !slices.ContainsFunc(p.route.Targets(), func(t *route.Target) bool { return !t.IsUp() }) })
+	return reaches
+}
+
 // Drain closes each connection for writing, as soon as it is between requests. A write that still arrives
 // is applied, like that of a client which has hung up.
 func (p *Proxy) Drain() {

@@ -9,11 +9,13 @@ package main
 import (
 	"context"
 	"log"
+	"net"
 	"os"
 	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/example/memcached-operator/test/support/adapters"
 )
@@ -43,6 +45,7 @@ func run(dir, journals, name string, servers []string) error {
 		return err
 	}
 	defer journal.Close()
+	awaitAdmission(ctx, servers)
 	client, err := adapters.Host{Root: "/host", Dir: dir}.Start(name, servers...)
 	if err != nil {
 		return err
@@ -52,4 +55,19 @@ func run(dir, journals, name string, servers []string) error {
 	application.StateFile = os.Getenv("STATE_FILE")
 	application.Run(ctx)
 	return nil
+}
+
+// awaitAdmission gives the servers' nodes a few seconds to learn this pod's address. Until they have, any
+// NetworkPolicy that goes by namespaces or labels refuses it.
+func awaitAdmission(ctx context.Context, servers []string) {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	for _, server := range servers {
+		for ; ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
+			if conn, err := new(net.Dialer).DialContext(ctx, "tcp", server); err == nil {
+				_ = conn.Close()
+				break
+			}
+		}
+	}
 }
