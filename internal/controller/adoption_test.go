@@ -82,7 +82,7 @@ var _ = It("An object of a deleted Memcached of the same name is waited for, and
 	// This API server has no garbage collector.
 	Delete(old)
 	cache := CreateCache(namespace, "{}")
-	Eventually(Live(cache)).Should(BeHeldUp("Retrying", "Deployment cache of an earlier resource"))
+	Eventually(Live(cache)).Should(BeHeldUp("Retrying", "NetworkPolicy cache of an earlier resource"))
 	for _, object := range objects {
 		Delete(object)
 	}

@@ -52,7 +52,7 @@ func expectQuietRestart(running *runningOperator, namespaces ...string) *running
 	running.stop()
 	running = startOperator(strings.Join(namespaces, ","))
 	awaitFullPass(running, namespaces...)
-	Expect(running.writes()).To(HaveEach(ContainSubstring("/marker/status")))
+	Expect(running.writes()).To(HaveEach(ContainSubstring("/memcacheds/marker")))
 	return running
 }
 
@@ -65,7 +65,7 @@ var _ = Describe("A Memcached", func() {
 		running = startOperator(namespace)
 	})
 
-	It("yields its objects in five writes, and none at rest or on restart", func() {
+	It("yields its objects in seven writes, and none at rest or on restart", func() {
 		cache := applied(namespace, "size: 3")
 		Expect(Get(DeploymentOf(cache)).Spec.Replicas).To(HaveValue(BeEquivalentTo(3)))
 		Expect(Get(ServiceOf(cache)).Spec.ClusterIP).To(Equal(corev1.ClusterIPNone))
@@ -75,7 +75,7 @@ var _ = Describe("A Memcached", func() {
 		}
 		Expect(Get(cache).Finalizers).To(BeEmpty())
 		running.expectRest()
-		Expect(running.writes()).To(HaveLen(5))
+		Expect(running.writes()).To(HaveLen(7))
 		expectQuietRestart(running, namespace)
 	})
 
