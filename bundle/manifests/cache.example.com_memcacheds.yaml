@@ -82,6 +82,56 @@ spec:
                     - message: 'must be the name of a Secret in this namespace: lower-case
                         letters, digits, ''-'' and ''.'''
                       rule: self.matches('^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$')
+                  users:
+                    description: |-
+                      Users are further logins, whose rights can be limited. They need a router. A change replaces no pod, and
+                      also holds for open connections.
+                    items:
+                      description: User is a login with rights of its own.
+                      properties:
+                        keyPrefixes:
+                          description: KeyPrefixes confine the login to keys that
+                            start with one of them, and refuse flush_all. Left out,
+                            it may use every key.
+                          items:
+                            maxLength: 250
+                            type: string
+                            x-kubernetes-validations:
+                            - message: 'must be the start of a key, with no wildcard:
+                                for example ''shop:'''
+                              rule: size(self) > 0 && !self.endsWith('*')
+                          maxItems: 32
+                          type: array
+                          x-kubernetes-list-type: atomic
+                          x-kubernetes-validations:
+                          - message: 'is empty: list a prefix, or leave the field
+                              out to allow every key'
+                            rule: size(self) > 0
+                        readOnly:
+                          description: ReadOnly refuses every command that changes
+                            an item or its TTL, and flush_all.
+                          type: boolean
+                        secretName:
+                          description: SecretName names a kubernetes.io/basic-auth
+                            Secret, with a username that no other login has.
+                          maxLength: 253
+                          type: string
+                          x-kubernetes-validations:
+                          - message: 'must be the name of a Secret in this namespace:
+                              lower-case letters, digits, ''-'' and ''.'''
+                            rule: self.matches('^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$')
+                      required:
+                      - secretName
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .secretName
+                        message: 'is required: name a kubernetes.io/basic-auth Secret'
+                        rule: has(self.secretName) && size(self.secretName) > 0
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - secretName
+                    x-kubernetes-list-type: map
                 required:
                 - secretName
                 type: object
@@ -90,6 +140,11 @@ spec:
                   message: 'is required: name a kubernetes.io/basic-auth Secret, or
                     remove spec.auth'
                   rule: has(self.secretName) && size(self.secretName) > 0
+                - fieldPath: .users
+                  message: 'names the Secret of auth.secretName, whose login may do
+                    everything: give each user a Secret of its own'
+                  rule: '!has(self.users) || !has(self.secretName) || self.users.all(user,
+                    user.secretName != self.secretName)'
               containerPort:
                 default: 11211
                 description: ContainerPort is the port that memcached listens on and
@@ -340,12 +395,13 @@ spec:
                     type: object
                 type: object
               networkPolicy:
-                description: NetworkPolicy, where present, admits only those whom
-                  it lists.
+                description: |-
+                  NetworkPolicy says who may connect. Left out, a new cache admits its own namespace, and one from before
+                  release 0.3.0 stays open.
                 properties:
                   allowFrom:
-                    description: AllowFrom lists who may use the cache. An empty list
-                      admits nobody.
+                    description: AllowFrom lists who may use the cache. The default
+                      is its namespace, and everyone behind a NodePort or a load balancer.
                     items:
                       description: |-
                         NetworkPolicyPeer describes a peer to allow traffic to/from. Only certain combinations of
@@ -500,7 +556,7 @@ spec:
                     x-kubernetes-list-type: atomic
                   allowMetricsFrom:
                     description: AllowMetricsFrom lists who may scrape the metrics.
-                      An empty list admits nobody.
+                      The default is everyone.
                     items:
                       description: |-
                         NetworkPolicyPeer describes a peer to allow traffic to/from. Only certain combinations of
@@ -653,6 +709,11 @@ spec:
                     maxItems: 64
                     type: array
                     x-kubernetes-list-type: atomic
+                  enabled:
+                    description: |-
+                      Enabled, where false, opens the cache to every pod. Where true, a list that is left out keeps its default.
+                      Left out, only those who are listed are admitted.
+                    type: boolean
                 type: object
               paused:
                 description: Paused holds back spec changes and repairs. Status stays
@@ -667,55 +728,22 @@ spec:
                       the pods prefer separate nodes.
                     properties:
                       nodeAffinity:
-                        description: Describes node affinity scheduling rules for
-                          the pod.
                         properties:
                           preferredDuringSchedulingIgnoredDuringExecution:
-                            description: |-
-                              The scheduler will prefer to schedule pods to nodes that satisfy
-                              the affinity expressions specified by this field, but it may choose
-                              a node that violates one or more of the expressions. The node that is
-                              most preferred is the one with the greatest sum of weights, i.e.
-                              for each node that meets all of the scheduling requirements (resource
-                              request, requiredDuringScheduling affinity expressions, etc.),
-                              compute a sum by iterating through the elements of this field and adding
-                              "weight" to the sum if the node matches the corresponding matchExpressions; the
-                              node(s) with the highest sum are the most preferred.
                             items:
-                              description: |-
-                                An empty preferred scheduling term matches all objects with implicit weight 0
-                                (i.e. it's a no-op). A null preferred scheduling term matches no objects (i.e. is also a no-op).
                               properties:
                                 preference:
-                                  description: A node selector term, associated with
-                                    the corresponding weight.
                                   properties:
                                     matchExpressions:
-                                      description: A list of node selector requirements
-                                        by node's labels.
                                       items:
-                                        description: |-
-                                          A node selector requirement is a selector that contains values, a key, and an operator
-                                          that relates the key and values.
                                         properties:
                                           key:
-                                            description: The label key that the selector
-                                              applies to.
                                             maxLength: 1024
                                             type: string
                                           operator:
-                                            description: |-
-                                              Represents a key's relationship to a set of values.
-                                              Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
                                             maxLength: 1024
                                             type: string
                                           values:
-                                            description: |-
-                                              An array of string values. If the operator is In or NotIn,
-                                              the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                                              the values array must be empty. If the operator is Gt or Lt, the values
-                                              array must have a single element, which will be interpreted as an integer.
-                                              This array is replaced during a strategic merge patch.
                                             items:
                                               maxLength: 1024
                                               type: string
@@ -730,31 +758,15 @@ spec:
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     matchFields:
-                                      description: A list of node selector requirements
-                                        by node's fields.
                                       items:
-                                        description: |-
-                                          A node selector requirement is a selector that contains values, a key, and an operator
-                                          that relates the key and values.
                                         properties:
                                           key:
-                                            description: The label key that the selector
-                                              applies to.
                                             maxLength: 1024
                                             type: string
                                           operator:
-                                            description: |-
-                                              Represents a key's relationship to a set of values.
-                                              Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
                                             maxLength: 1024
                                             type: string
                                           values:
-                                            description: |-
-                                              An array of string values. If the operator is In or NotIn,
-                                              the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                                              the values array must be empty. If the operator is Gt or Lt, the values
-                                              array must have a single element, which will be interpreted as an integer.
-                                              This array is replaced during a strategic merge patch.
                                             items:
                                               maxLength: 1024
                                               type: string
@@ -771,8 +783,6 @@ spec:
                                   type: object
                                   x-kubernetes-map-type: atomic
                                 weight:
-                                  description: Weight associated with matching the
-                                    corresponding nodeSelectorTerm, in the range 1-100.
                                   format: int32
                                   maximum: 2147483647
                                   minimum: -2147483648
@@ -785,48 +795,20 @@ spec:
                             type: array
                             x-kubernetes-list-type: atomic
                           requiredDuringSchedulingIgnoredDuringExecution:
-                            description: |-
-                              If the affinity requirements specified by this field are not met at
-                              scheduling time, the pod will not be scheduled onto the node.
-                              If the affinity requirements specified by this field cease to be met
-                              at some point during pod execution (e.g. due to an update), the system
-                              may or may not try to eventually evict the pod from its node.
                             properties:
                               nodeSelectorTerms:
-                                description: Required. A list of node selector terms.
-                                  The terms are ORed.
                                 items:
-                                  description: |-
-                                    A null or empty node selector term matches no objects. The requirements of
-                                    them are ANDed.
-                                    The TopologySelectorTerm type implements a subset of the NodeSelectorTerm.
                                   properties:
                                     matchExpressions:
-                                      description: A list of node selector requirements
-                                        by node's labels.
                                       items:
-                                        description: |-
-                                          A node selector requirement is a selector that contains values, a key, and an operator
-                                          that relates the key and values.
                                         properties:
                                           key:
-                                            description: The label key that the selector
-                                              applies to.
                                             maxLength: 1024
                                             type: string
                                           operator:
-                                            description: |-
-                                              Represents a key's relationship to a set of values.
-                                              Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
                                             maxLength: 1024
                                             type: string
                                           values:
-                                            description: |-
-                                              An array of string values. If the operator is In or NotIn,
-                                              the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                                              the values array must be empty. If the operator is Gt or Lt, the values
-                                              array must have a single element, which will be interpreted as an integer.
-                                              This array is replaced during a strategic merge patch.
                                             items:
                                               maxLength: 1024
                                               type: string
@@ -841,31 +823,15 @@ spec:
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     matchFields:
-                                      description: A list of node selector requirements
-                                        by node's fields.
                                       items:
-                                        description: |-
-                                          A node selector requirement is a selector that contains values, a key, and an operator
-                                          that relates the key and values.
                                         properties:
                                           key:
-                                            description: The label key that the selector
-                                              applies to.
                                             maxLength: 1024
                                             type: string
                                           operator:
-                                            description: |-
-                                              Represents a key's relationship to a set of values.
-                                              Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
                                             maxLength: 1024
                                             type: string
                                           values:
-                                            description: |-
-                                              An array of string values. If the operator is In or NotIn,
-                                              the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                                              the values array must be empty. If the operator is Gt or Lt, the values
-                                              array must have a single element, which will be interpreted as an integer.
-                                              This array is replaced during a strategic merge patch.
                                             items:
                                               maxLength: 1024
                                               type: string
@@ -890,61 +856,24 @@ spec:
                             x-kubernetes-map-type: atomic
                         type: object
                       podAffinity:
-                        description: Describes pod affinity scheduling rules (e.g.
-                          co-locate this pod in the same node, zone, etc. as some
-                          other pod(s)).
                         properties:
                           preferredDuringSchedulingIgnoredDuringExecution:
-                            description: |-
-                              The scheduler will prefer to schedule pods to nodes that satisfy
-                              the affinity expressions specified by this field, but it may choose
-                              a node that violates one or more of the expressions. The node that is
-                              most preferred is the one with the greatest sum of weights, i.e.
-                              for each node that meets all of the scheduling requirements (resource
-                              request, requiredDuringScheduling affinity expressions, etc.),
-                              compute a sum by iterating through the elements of this field and adding
-                              "weight" to the sum if the node has pods which matches the corresponding podAffinityTerm; the
-                              node(s) with the highest sum are the most preferred.
                             items:
-                              description: The weights of all of the matched WeightedPodAffinityTerm
-                                fields are added per-node to find the most preferred
-                                node(s)
                               properties:
                                 podAffinityTerm:
-                                  description: Required. A pod affinity term, associated
-                                    with the corresponding weight.
                                   properties:
                                     labelSelector:
-                                      description: |-
-                                        A label query over a set of resources, in this case pods.
-                                        If it's null, this PodAffinityTerm matches with no Pods.
                                       properties:
                                         matchExpressions:
-                                          description: matchExpressions is a list
-                                            of label selector requirements. The requirements
-                                            are ANDed.
                                           items:
-                                            description: |-
-                                              A label selector requirement is a selector that contains values, a key, and an operator that
-                                              relates the key and values.
                                             properties:
                                               key:
-                                                description: key is the label key
-                                                  that the selector applies to.
                                                 maxLength: 1024
                                                 type: string
                                               operator:
-                                                description: |-
-                                                  operator represents a key's relationship to a set of values.
-                                                  Valid operators are In, NotIn, Exists and DoesNotExist.
                                                 maxLength: 1024
                                                 type: string
                                               values:
-                                                description: |-
-                                                  values is an array of string values. If the operator is In or NotIn,
-                                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                                                  the values array must be empty. This array is replaced during a strategic
-                                                  merge patch.
                                                 items:
                                                   maxLength: 1024
                                                   type: string
@@ -962,24 +891,11 @@ spec:
                                           additionalProperties:
                                             maxLength: 16384
                                             type: string
-                                          description: |-
-                                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
-                                            map is equivalent to an element of matchExpressions, whose key field is "key", the
-                                            operator is "In", and the values array contains only "value". The requirements are ANDed.
                                           maxProperties: 64
                                           type: object
                                       type: object
                                       x-kubernetes-map-type: atomic
                                     matchLabelKeys:
-                                      description: |-
-                                        MatchLabelKeys is a set of pod label keys to select which pods will
-                                        be taken into consideration. The keys are used to lookup values from the
-                                        incoming pod labels, those key-value labels are merged with `labelSelector` as `key in (value)`
-                                        to select the group of existing pods which pods will be taken into consideration
-                                        for the incoming pod's pod (anti) affinity. Keys that don't exist in the incoming
-                                        pod labels will be ignored. The default value is empty.
-                                        The same key is forbidden to exist in both matchLabelKeys and labelSelector.
-                                        Also, matchLabelKeys cannot be set when labelSelector isn't set.
                                       items:
                                         maxLength: 1024
                                         type: string
@@ -987,15 +903,6 @@ spec:
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     mismatchLabelKeys:
-                                      description: |-
-                                        MismatchLabelKeys is a set of pod label keys to select which pods will
-                                        be taken into consideration. The keys are used to lookup values from the
-                                        incoming pod labels, those key-value labels are merged with `labelSelector` as `key notin (value)`
-                                        to select the group of existing pods which pods will be taken into consideration
-                                        for the incoming pod's pod (anti) affinity. Keys that don't exist in the incoming
-                                        pod labels will be ignored. The default value is empty.
-                                        The same key is forbidden to exist in both mismatchLabelKeys and labelSelector.
-                                        Also, mismatchLabelKeys cannot be set when labelSelector isn't set.
                                       items:
                                         maxLength: 1024
                                         type: string
@@ -1003,39 +910,17 @@ spec:
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     namespaceSelector:
-                                      description: |-
-                                        A label query over the set of namespaces that the term applies to.
-                                        The term is applied to the union of the namespaces selected by this field
-                                        and the ones listed in the namespaces field.
-                                        null selector and null or empty namespaces list means "this pod's namespace".
-                                        An empty selector ({}) matches all namespaces.
                                       properties:
                                         matchExpressions:
-                                          description: matchExpressions is a list
-                                            of label selector requirements. The requirements
-                                            are ANDed.
                                           items:
-                                            description: |-
-                                              A label selector requirement is a selector that contains values, a key, and an operator that
-                                              relates the key and values.
                                             properties:
                                               key:
-                                                description: key is the label key
-                                                  that the selector applies to.
                                                 maxLength: 1024
                                                 type: string
                                               operator:
-                                                description: |-
-                                                  operator represents a key's relationship to a set of values.
-                                                  Valid operators are In, NotIn, Exists and DoesNotExist.
                                                 maxLength: 1024
                                                 type: string
                                               values:
-                                                description: |-
-                                                  values is an array of string values. If the operator is In or NotIn,
-                                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                                                  the values array must be empty. This array is replaced during a strategic
-                                                  merge patch.
                                                 items:
                                                   maxLength: 1024
                                                   type: string
@@ -1053,20 +938,11 @@ spec:
                                           additionalProperties:
                                             maxLength: 16384
                                             type: string
-                                          description: |-
-                                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
-                                            map is equivalent to an element of matchExpressions, whose key field is "key", the
-                                            operator is "In", and the values array contains only "value". The requirements are ANDed.
                                           maxProperties: 64
                                           type: object
                                       type: object
                                       x-kubernetes-map-type: atomic
                                     namespaces:
-                                      description: |-
-                                        namespaces specifies a static list of namespace names that the term applies to.
-                                        The term is applied to the union of the namespaces listed in this field
-                                        and the ones selected by namespaceSelector.
-                                        null or empty namespaces list and null namespaceSelector means "this pod's namespace".
                                       items:
                                         maxLength: 1024
                                         type: string
@@ -1074,21 +950,12 @@ spec:
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     topologyKey:
-                                      description: |-
-                                        This pod should be co-located (affinity) or not co-located (anti-affinity) with the pods matching
-                                        the labelSelector in the specified namespaces, where co-located is defined as running on a node
-                                        whose value of the label with key topologyKey matches that of any node on which any of the
-                                        selected pods is running.
-                                        Empty topologyKey is not allowed.
                                       maxLength: 1024
                                       type: string
                                   required:
                                   - topologyKey
                                   type: object
                                 weight:
-                                  description: |-
-                                    weight associated with matching the corresponding podAffinityTerm,
-                                    in the range 1-100.
                                   format: int32
                                   maximum: 2147483647
                                   minimum: -2147483648
@@ -1101,54 +968,20 @@ spec:
                             type: array
                             x-kubernetes-list-type: atomic
                           requiredDuringSchedulingIgnoredDuringExecution:
-                            description: |-
-                              If the affinity requirements specified by this field are not met at
-                              scheduling time, the pod will not be scheduled onto the node.
-                              If the affinity requirements specified by this field cease to be met
-                              at some point during pod execution (e.g. due to a pod label update), the
-                              system may or may not try to eventually evict the pod from its node.
-                              When there are multiple elements, the lists of nodes corresponding to each
-                              podAffinityTerm are intersected, i.e. all terms must be satisfied.
                             items:
-                              description: |-
-                                Defines a set of pods (namely those matching the labelSelector
-                                relative to the given namespace(s)) that this pod should be
-                                co-located (affinity) or not co-located (anti-affinity) with,
-                                where co-located is defined as running on a node whose value of
-                                the label with key <topologyKey> matches that of any node on which
-                                a pod of the set of pods is running
                               properties:
                                 labelSelector:
-                                  description: |-
-                                    A label query over a set of resources, in this case pods.
-                                    If it's null, this PodAffinityTerm matches with no Pods.
                                   properties:
                                     matchExpressions:
-                                      description: matchExpressions is a list of label
-                                        selector requirements. The requirements are
-                                        ANDed.
                                       items:
-                                        description: |-
-                                          A label selector requirement is a selector that contains values, a key, and an operator that
-                                          relates the key and values.
                                         properties:
                                           key:
-                                            description: key is the label key that
-                                              the selector applies to.
                                             maxLength: 1024
                                             type: string
                                           operator:
-                                            description: |-
-                                              operator represents a key's relationship to a set of values.
-                                              Valid operators are In, NotIn, Exists and DoesNotExist.
                                             maxLength: 1024
                                             type: string
                                           values:
-                                            description: |-
-                                              values is an array of string values. If the operator is In or NotIn,
-                                              the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                                              the values array must be empty. This array is replaced during a strategic
-                                              merge patch.
                                             items:
                                               maxLength: 1024
                                               type: string
@@ -1166,24 +999,11 @@ spec:
                                       additionalProperties:
                                         maxLength: 16384
                                         type: string
-                                      description: |-
-                                        matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
-                                        map is equivalent to an element of matchExpressions, whose key field is "key", the
-                                        operator is "In", and the values array contains only "value". The requirements are ANDed.
                                       maxProperties: 64
                                       type: object
                                   type: object
                                   x-kubernetes-map-type: atomic
                                 matchLabelKeys:
-                                  description: |-
-                                    MatchLabelKeys is a set of pod label keys to select which pods will
-                                    be taken into consideration. The keys are used to lookup values from the
-                                    incoming pod labels, those key-value labels are merged with `labelSelector` as `key in (value)`
-                                    to select the group of existing pods which pods will be taken into consideration
-                                    for the incoming pod's pod (anti) affinity. Keys that don't exist in the incoming
-                                    pod labels will be ignored. The default value is empty.
-                                    The same key is forbidden to exist in both matchLabelKeys and labelSelector.
-                                    Also, matchLabelKeys cannot be set when labelSelector isn't set.
                                   items:
                                     maxLength: 1024
                                     type: string
@@ -1191,15 +1011,6 @@ spec:
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 mismatchLabelKeys:
-                                  description: |-
-                                    MismatchLabelKeys is a set of pod label keys to select which pods will
-                                    be taken into consideration. The keys are used to lookup values from the
-                                    incoming pod labels, those key-value labels are merged with `labelSelector` as `key notin (value)`
-                                    to select the group of existing pods which pods will be taken into consideration
-                                    for the incoming pod's pod (anti) affinity. Keys that don't exist in the incoming
-                                    pod labels will be ignored. The default value is empty.
-                                    The same key is forbidden to exist in both mismatchLabelKeys and labelSelector.
-                                    Also, mismatchLabelKeys cannot be set when labelSelector isn't set.
                                   items:
                                     maxLength: 1024
                                     type: string
@@ -1207,39 +1018,17 @@ spec:
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 namespaceSelector:
-                                  description: |-
-                                    A label query over the set of namespaces that the term applies to.
-                                    The term is applied to the union of the namespaces selected by this field
-                                    and the ones listed in the namespaces field.
-                                    null selector and null or empty namespaces list means "this pod's namespace".
-                                    An empty selector ({}) matches all namespaces.
                                   properties:
                                     matchExpressions:
-                                      description: matchExpressions is a list of label
-                                        selector requirements. The requirements are
-                                        ANDed.
                                       items:
-                                        description: |-
-                                          A label selector requirement is a selector that contains values, a key, and an operator that
-                                          relates the key and values.
                                         properties:
                                           key:
-                                            description: key is the label key that
-                                              the selector applies to.
                                             maxLength: 1024
                                             type: string
                                           operator:
-                                            description: |-
-                                              operator represents a key's relationship to a set of values.
-                                              Valid operators are In, NotIn, Exists and DoesNotExist.
                                             maxLength: 1024
                                             type: string
                                           values:
-                                            description: |-
-                                              values is an array of string values. If the operator is In or NotIn,
-                                              the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                                              the values array must be empty. This array is replaced during a strategic
-                                              merge patch.
                                             items:
                                               maxLength: 1024
                                               type: string
@@ -1257,20 +1046,11 @@ spec:
                                       additionalProperties:
                                         maxLength: 16384
                                         type: string
-                                      description: |-
-                                        matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
-                                        map is equivalent to an element of matchExpressions, whose key field is "key", the
-                                        operator is "In", and the values array contains only "value". The requirements are ANDed.
                                       maxProperties: 64
                                       type: object
                                   type: object
                                   x-kubernetes-map-type: atomic
                                 namespaces:
-                                  description: |-
-                                    namespaces specifies a static list of namespace names that the term applies to.
-                                    The term is applied to the union of the namespaces listed in this field
-                                    and the ones selected by namespaceSelector.
-                                    null or empty namespaces list and null namespaceSelector means "this pod's namespace".
                                   items:
                                     maxLength: 1024
                                     type: string
@@ -1278,12 +1058,6 @@ spec:
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 topologyKey:
-                                  description: |-
-                                    This pod should be co-located (affinity) or not co-located (anti-affinity) with the pods matching
-                                    the labelSelector in the specified namespaces, where co-located is defined as running on a node
-                                    whose value of the label with key topologyKey matches that of any node on which any of the
-                                    selected pods is running.
-                                    Empty topologyKey is not allowed.
                                   maxLength: 1024
                                   type: string
                               required:
@@ -1294,61 +1068,24 @@ spec:
                             x-kubernetes-list-type: atomic
                         type: object
                       podAntiAffinity:
-                        description: Describes pod anti-affinity scheduling rules
-                          (e.g. avoid putting this pod in the same node, zone, etc.
-                          as some other pod(s)).
                         properties:
                           preferredDuringSchedulingIgnoredDuringExecution:
-                            description: |-
-                              The scheduler will prefer to schedule pods to nodes that satisfy
-                              the anti-affinity expressions specified by this field, but it may choose
-                              a node that violates one or more of the expressions. The node that is
-                              most preferred is the one with the greatest sum of weights, i.e.
-                              for each node that meets all of the scheduling requirements (resource
-                              request, requiredDuringScheduling anti-affinity expressions, etc.),
-                              compute a sum by iterating through the elements of this field and subtracting
-                              "weight" from the sum if the node has pods which matches the corresponding podAffinityTerm; the
-                              node(s) with the highest sum are the most preferred.
                             items:
-                              description: The weights of all of the matched WeightedPodAffinityTerm
-                                fields are added per-node to find the most preferred
-                                node(s)
                               properties:
                                 podAffinityTerm:
-                                  description: Required. A pod affinity term, associated
-                                    with the corresponding weight.
                                   properties:
                                     labelSelector:
-                                      description: |-
-                                        A label query over a set of resources, in this case pods.
-                                        If it's null, this PodAffinityTerm matches with no Pods.
                                       properties:
                                         matchExpressions:
-                                          description: matchExpressions is a list
-                                            of label selector requirements. The requirements
-                                            are ANDed.
                                           items:
-                                            description: |-
-                                              A label selector requirement is a selector that contains values, a key, and an operator that
-                                              relates the key and values.
                                             properties:
                                               key:
-                                                description: key is the label key
-                                                  that the selector applies to.
                                                 maxLength: 1024
                                                 type: string
                                               operator:
-                                                description: |-
-                                                  operator represents a key's relationship to a set of values.
-                                                  Valid operators are In, NotIn, Exists and DoesNotExist.
                                                 maxLength: 1024
                                                 type: string
                                               values:
-                                                description: |-
-                                                  values is an array of string values. If the operator is In or NotIn,
-                                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                                                  the values array must be empty. This array is replaced during a strategic
-                                                  merge patch.
                                                 items:
                                                   maxLength: 1024
                                                   type: string
@@ -1366,24 +1103,11 @@ spec:
                                           additionalProperties:
                                             maxLength: 16384
                                             type: string
-                                          description: |-
-                                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
-                                            map is equivalent to an element of matchExpressions, whose key field is "key", the
-                                            operator is "In", and the values array contains only "value". The requirements are ANDed.
                                           maxProperties: 64
                                           type: object
                                       type: object
                                       x-kubernetes-map-type: atomic
                                     matchLabelKeys:
-                                      description: |-
-                                        MatchLabelKeys is a set of pod label keys to select which pods will
-                                        be taken into consideration. The keys are used to lookup values from the
-                                        incoming pod labels, those key-value labels are merged with `labelSelector` as `key in (value)`
-                                        to select the group of existing pods which pods will be taken into consideration
-                                        for the incoming pod's pod (anti) affinity. Keys that don't exist in the incoming
-                                        pod labels will be ignored. The default value is empty.
-                                        The same key is forbidden to exist in both matchLabelKeys and labelSelector.
-                                        Also, matchLabelKeys cannot be set when labelSelector isn't set.
                                       items:
                                         maxLength: 1024
                                         type: string
@@ -1391,15 +1115,6 @@ spec:
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     mismatchLabelKeys:
-                                      description: |-
-                                        MismatchLabelKeys is a set of pod label keys to select which pods will
-                                        be taken into consideration. The keys are used to lookup values from the
-                                        incoming pod labels, those key-value labels are merged with `labelSelector` as `key notin (value)`
-                                        to select the group of existing pods which pods will be taken into consideration
-                                        for the incoming pod's pod (anti) affinity. Keys that don't exist in the incoming
-                                        pod labels will be ignored. The default value is empty.
-                                        The same key is forbidden to exist in both mismatchLabelKeys and labelSelector.
-                                        Also, mismatchLabelKeys cannot be set when labelSelector isn't set.
                                       items:
                                         maxLength: 1024
                                         type: string
@@ -1407,39 +1122,17 @@ spec:
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     namespaceSelector:
-                                      description: |-
-                                        A label query over the set of namespaces that the term applies to.
-                                        The term is applied to the union of the namespaces selected by this field
-                                        and the ones listed in the namespaces field.
-                                        null selector and null or empty namespaces list means "this pod's namespace".
-                                        An empty selector ({}) matches all namespaces.
                                       properties:
                                         matchExpressions:
-                                          description: matchExpressions is a list
-                                            of label selector requirements. The requirements
-                                            are ANDed.
                                           items:
-                                            description: |-
-                                              A label selector requirement is a selector that contains values, a key, and an operator that
-                                              relates the key and values.
                                             properties:
                                               key:
-                                                description: key is the label key
-                                                  that the selector applies to.
                                                 maxLength: 1024
                                                 type: string
                                               operator:
-                                                description: |-
-                                                  operator represents a key's relationship to a set of values.
-                                                  Valid operators are In, NotIn, Exists and DoesNotExist.
                                                 maxLength: 1024
                                                 type: string
                                               values:
-                                                description: |-
-                                                  values is an array of string values. If the operator is In or NotIn,
-                                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                                                  the values array must be empty. This array is replaced during a strategic
-                                                  merge patch.
                                                 items:
                                                   maxLength: 1024
                                                   type: string
@@ -1457,20 +1150,11 @@ spec:
                                           additionalProperties:
                                             maxLength: 16384
                                             type: string
-                                          description: |-
-                                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
-                                            map is equivalent to an element of matchExpressions, whose key field is "key", the
-                                            operator is "In", and the values array contains only "value". The requirements are ANDed.
                                           maxProperties: 64
                                           type: object
                                       type: object
                                       x-kubernetes-map-type: atomic
                                     namespaces:
-                                      description: |-
-                                        namespaces specifies a static list of namespace names that the term applies to.
-                                        The term is applied to the union of the namespaces listed in this field
-                                        and the ones selected by namespaceSelector.
-                                        null or empty namespaces list and null namespaceSelector means "this pod's namespace".
                                       items:
                                         maxLength: 1024
                                         type: string
@@ -1478,21 +1162,12 @@ spec:
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     topologyKey:
-                                      description: |-
-                                        This pod should be co-located (affinity) or not co-located (anti-affinity) with the pods matching
-                                        the labelSelector in the specified namespaces, where co-located is defined as running on a node
-                                        whose value of the label with key topologyKey matches that of any node on which any of the
-                                        selected pods is running.
-                                        Empty topologyKey is not allowed.
                                       maxLength: 1024
                                       type: string
                                   required:
                                   - topologyKey
                                   type: object
                                 weight:
-                                  description: |-
-                                    weight associated with matching the corresponding podAffinityTerm,
-                                    in the range 1-100.
                                   format: int32
                                   maximum: 2147483647
                                   minimum: -2147483648
@@ -1505,54 +1180,20 @@ spec:
                             type: array
                             x-kubernetes-list-type: atomic
                           requiredDuringSchedulingIgnoredDuringExecution:
-                            description: |-
-                              If the anti-affinity requirements specified by this field are not met at
-                              scheduling time, the pod will not be scheduled onto the node.
-                              If the anti-affinity requirements specified by this field cease to be met
-                              at some point during pod execution (e.g. due to a pod label update), the
-                              system may or may not try to eventually evict the pod from its node.
-                              When there are multiple elements, the lists of nodes corresponding to each
-                              podAffinityTerm are intersected, i.e. all terms must be satisfied.
                             items:
-                              description: |-
-                                Defines a set of pods (namely those matching the labelSelector
-                                relative to the given namespace(s)) that this pod should be
-                                co-located (affinity) or not co-located (anti-affinity) with,
-                                where co-located is defined as running on a node whose value of
-                                the label with key <topologyKey> matches that of any node on which
-                                a pod of the set of pods is running
                               properties:
                                 labelSelector:
-                                  description: |-
-                                    A label query over a set of resources, in this case pods.
-                                    If it's null, this PodAffinityTerm matches with no Pods.
                                   properties:
                                     matchExpressions:
-                                      description: matchExpressions is a list of label
-                                        selector requirements. The requirements are
-                                        ANDed.
                                       items:
-                                        description: |-
-                                          A label selector requirement is a selector that contains values, a key, and an operator that
-                                          relates the key and values.
                                         properties:
                                           key:
-                                            description: key is the label key that
-                                              the selector applies to.
                                             maxLength: 1024
                                             type: string
                                           operator:
-                                            description: |-
-                                              operator represents a key's relationship to a set of values.
-                                              Valid operators are In, NotIn, Exists and DoesNotExist.
                                             maxLength: 1024
                                             type: string
                                           values:
-                                            description: |-
-                                              values is an array of string values. If the operator is In or NotIn,
-                                              the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                                              the values array must be empty. This array is replaced during a strategic
-                                              merge patch.
                                             items:
                                               maxLength: 1024
                                               type: string
@@ -1570,24 +1211,11 @@ spec:
                                       additionalProperties:
                                         maxLength: 16384
                                         type: string
-                                      description: |-
-                                        matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
-                                        map is equivalent to an element of matchExpressions, whose key field is "key", the
-                                        operator is "In", and the values array contains only "value". The requirements are ANDed.
                                       maxProperties: 64
                                       type: object
                                   type: object
                                   x-kubernetes-map-type: atomic
                                 matchLabelKeys:
-                                  description: |-
-                                    MatchLabelKeys is a set of pod label keys to select which pods will
-                                    be taken into consideration. The keys are used to lookup values from the
-                                    incoming pod labels, those key-value labels are merged with `labelSelector` as `key in (value)`
-                                    to select the group of existing pods which pods will be taken into consideration
-                                    for the incoming pod's pod (anti) affinity. Keys that don't exist in the incoming
-                                    pod labels will be ignored. The default value is empty.
-                                    The same key is forbidden to exist in both matchLabelKeys and labelSelector.
-                                    Also, matchLabelKeys cannot be set when labelSelector isn't set.
                                   items:
                                     maxLength: 1024
                                     type: string
@@ -1595,15 +1223,6 @@ spec:
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 mismatchLabelKeys:
-                                  description: |-
-                                    MismatchLabelKeys is a set of pod label keys to select which pods will
-                                    be taken into consideration. The keys are used to lookup values from the
-                                    incoming pod labels, those key-value labels are merged with `labelSelector` as `key notin (value)`
-                                    to select the group of existing pods which pods will be taken into consideration
-                                    for the incoming pod's pod (anti) affinity. Keys that don't exist in the incoming
-                                    pod labels will be ignored. The default value is empty.
-                                    The same key is forbidden to exist in both mismatchLabelKeys and labelSelector.
-                                    Also, mismatchLabelKeys cannot be set when labelSelector isn't set.
                                   items:
                                     maxLength: 1024
                                     type: string
@@ -1611,39 +1230,17 @@ spec:
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 namespaceSelector:
-                                  description: |-
-                                    A label query over the set of namespaces that the term applies to.
-                                    The term is applied to the union of the namespaces selected by this field
-                                    and the ones listed in the namespaces field.
-                                    null selector and null or empty namespaces list means "this pod's namespace".
-                                    An empty selector ({}) matches all namespaces.
                                   properties:
                                     matchExpressions:
-                                      description: matchExpressions is a list of label
-                                        selector requirements. The requirements are
-                                        ANDed.
                                       items:
-                                        description: |-
-                                          A label selector requirement is a selector that contains values, a key, and an operator that
-                                          relates the key and values.
                                         properties:
                                           key:
-                                            description: key is the label key that
-                                              the selector applies to.
                                             maxLength: 1024
                                             type: string
                                           operator:
-                                            description: |-
-                                              operator represents a key's relationship to a set of values.
-                                              Valid operators are In, NotIn, Exists and DoesNotExist.
                                             maxLength: 1024
                                             type: string
                                           values:
-                                            description: |-
-                                              values is an array of string values. If the operator is In or NotIn,
-                                              the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                                              the values array must be empty. This array is replaced during a strategic
-                                              merge patch.
                                             items:
                                               maxLength: 1024
                                               type: string
@@ -1661,20 +1258,11 @@ spec:
                                       additionalProperties:
                                         maxLength: 16384
                                         type: string
-                                      description: |-
-                                        matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
-                                        map is equivalent to an element of matchExpressions, whose key field is "key", the
-                                        operator is "In", and the values array contains only "value". The requirements are ANDed.
                                       maxProperties: 64
                                       type: object
                                   type: object
                                   x-kubernetes-map-type: atomic
                                 namespaces:
-                                  description: |-
-                                    namespaces specifies a static list of namespace names that the term applies to.
-                                    The term is applied to the union of the namespaces listed in this field
-                                    and the ones selected by namespaceSelector.
-                                    null or empty namespaces list and null namespaceSelector means "this pod's namespace".
                                   items:
                                     maxLength: 1024
                                     type: string
@@ -1682,12 +1270,6 @@ spec:
                                   type: array
                                   x-kubernetes-list-type: atomic
                                 topologyKey:
-                                  description: |-
-                                    This pod should be co-located (affinity) or not co-located (anti-affinity) with the pods matching
-                                    the labelSelector in the specified namespaces, where co-located is defined as running on a node
-                                    whose value of the label with key topologyKey matches that of any node on which any of the
-                                    selected pods is running.
-                                    Empty topologyKey is not allowed.
                                   maxLength: 1024
                                   type: string
                               required:
@@ -1710,62 +1292,29 @@ spec:
                       of the containers, merged with the defaults in the same way.
                     properties:
                       allowPrivilegeEscalation:
-                        description: |-
-                          AllowPrivilegeEscalation controls whether a process can gain more
-                          privileges than its parent process. This bool directly controls if
-                          the no_new_privs flag will be set on the container process.
-                          AllowPrivilegeEscalation is true always when the container is:
-                          1) run as Privileged
-                          2) has CAP_SYS_ADMIN
-                          Note that this field cannot be set when spec.os.name is windows.
                         type: boolean
                       appArmorProfile:
-                        description: |-
-                          appArmorProfile is the AppArmor options to use by this container. If set, this profile
-                          overrides the pod's appArmorProfile.
-                          Note that this field cannot be set when spec.os.name is windows.
                         properties:
                           localhostProfile:
-                            description: |-
-                              localhostProfile indicates a profile loaded on the node that should be used.
-                              The profile must be preconfigured on the node to work.
-                              Must match the loaded name of the profile.
-                              Must be set if and only if type is "Localhost".
                             maxLength: 1024
                             type: string
                           type:
-                            description: |-
-                              type indicates which kind of AppArmor profile will be applied.
-                              Valid options are:
-                                Localhost - a profile pre-loaded on the node.
-                                RuntimeDefault - the container runtime's default profile.
-                                Unconfined - no AppArmor enforcement.
                             maxLength: 1024
                             type: string
                         required:
                         - type
                         type: object
                       capabilities:
-                        description: |-
-                          The capabilities to add/drop when running containers.
-                          Defaults to the default set of capabilities granted by the container runtime.
-                          Note that this field cannot be set when spec.os.name is windows.
                         properties:
                           add:
-                            description: Added capabilities
                             items:
-                              description: Capability represent POSIX capabilities
-                                type
                               maxLength: 1024
                               type: string
                             maxItems: 256
                             type: array
                             x-kubernetes-list-type: atomic
                           drop:
-                            description: Removed capabilities
                             items:
-                              description: Capability represent POSIX capabilities
-                                type
                               maxLength: 1024
                               type: string
                             maxItems: 256
@@ -1773,142 +1322,57 @@ spec:
                             x-kubernetes-list-type: atomic
                         type: object
                       privileged:
-                        description: |-
-                          Run container in privileged mode.
-                          Processes in privileged containers are essentially equivalent to root on the host.
-                          Defaults to false.
-                          Note that this field cannot be set when spec.os.name is windows.
                         type: boolean
                       procMount:
-                        description: |-
-                          procMount denotes the type of proc mount to use for the containers.
-                          The default value is Default which uses the container runtime defaults for
-                          readonly paths and masked paths.
-                          Note that this field cannot be set when spec.os.name is windows.
                         maxLength: 1024
                         type: string
                       readOnlyRootFilesystem:
-                        description: |-
-                          Whether this container has a read-only root filesystem.
-                          Default is false.
-                          Note that this field cannot be set when spec.os.name is windows.
                         type: boolean
                       runAsGroup:
-                        description: |-
-                          The GID to run the entrypoint of the container process.
-                          Uses runtime default if unset.
-                          May also be set in PodSecurityContext.  If set in both SecurityContext and
-                          PodSecurityContext, the value specified in SecurityContext takes precedence.
-                          Note that this field cannot be set when spec.os.name is windows.
                         format: int64
                         type: integer
                       runAsNonRoot:
-                        description: |-
-                          Indicates that the container must run as a non-root user.
-                          If true, the Kubelet will validate the image at runtime to ensure that it
-                          does not run as UID 0 (root) and fail to start the container if it does.
-                          If unset or false, no such validation will be performed.
-                          May also be set in PodSecurityContext.  If set in both SecurityContext and
-                          PodSecurityContext, the value specified in SecurityContext takes precedence.
                         type: boolean
                       runAsUser:
-                        description: |-
-                          The UID to run the entrypoint of the container process.
-                          Defaults to user specified in image metadata if unspecified.
-                          May also be set in PodSecurityContext.  If set in both SecurityContext and
-                          PodSecurityContext, the value specified in SecurityContext takes precedence.
-                          Note that this field cannot be set when spec.os.name is windows.
                         format: int64
                         type: integer
                       seLinuxOptions:
-                        description: |-
-                          The SELinux context to be applied to the container.
-                          If unspecified, the container runtime will allocate a random SELinux context for each
-                          container.  May also be set in PodSecurityContext.  If set in both SecurityContext and
-                          PodSecurityContext, the value specified in SecurityContext takes precedence.
-                          Note that this field cannot be set when spec.os.name is windows.
                         properties:
                           level:
-                            description: Level is SELinux level label that applies
-                              to the container.
                             maxLength: 1024
                             type: string
                           role:
-                            description: Role is a SELinux role label that applies
-                              to the container.
                             maxLength: 1024
                             type: string
                           type:
-                            description: Type is a SELinux type label that applies
-                              to the container.
                             maxLength: 1024
                             type: string
                           user:
-                            description: User is a SELinux user label that applies
-                              to the container.
                             maxLength: 1024
                             type: string
                         type: object
                       seccompProfile:
-                        description: |-
-                          The seccomp options to use by this container. If seccomp options are
-                          provided at both the pod & container level, the container options
-                          override the pod options.
-                          Note that this field cannot be set when spec.os.name is windows.
                         properties:
                           localhostProfile:
-                            description: |-
-                              localhostProfile indicates a profile defined in a file on the node should be used.
-                              The profile must be preconfigured on the node to work.
-                              Must be a descending path, relative to the kubelet's configured seccomp profile location.
-                              Must be set if type is "Localhost". Must NOT be set for any other type.
                             maxLength: 1024
                             type: string
                           type:
-                            description: |-
-                              type indicates which kind of seccomp profile will be applied.
-                              Valid options are:
-
-                              Localhost - a profile defined in a file on the node should be used.
-                              RuntimeDefault - the container runtime default profile should be used.
-                              Unconfined - no profile should be applied.
                             maxLength: 1024
                             type: string
                         required:
                         - type
                         type: object
                       windowsOptions:
-                        description: |-
-                          The Windows specific settings applied to all containers.
-                          If unspecified, the options from the PodSecurityContext will be used.
-                          If set in both SecurityContext and PodSecurityContext, the value specified in SecurityContext takes precedence.
-                          Note that this field cannot be set when spec.os.name is linux.
                         properties:
                           gmsaCredentialSpec:
-                            description: |-
-                              GMSACredentialSpec is where the GMSA admission webhook
-                              (https://github.com/kubernetes-sigs/windows-gmsa) inlines the contents of the
-                              GMSA credential spec named by the GMSACredentialSpecName field.
                             maxLength: 1024
                             type: string
                           gmsaCredentialSpecName:
-                            description: GMSACredentialSpecName is the name of the
-                              GMSA credential spec to use.
                             maxLength: 1024
                             type: string
                           hostProcess:
-                            description: |-
-                              HostProcess determines if a container should be run as a 'Host Process' container.
-                              All of a Pod's containers must have the same effective HostProcess value
-                              (it is not allowed to have a mix of HostProcess containers and non-HostProcess containers).
-                              In addition, if HostProcess is true then HostNetwork must also be set to true.
                             type: boolean
                           runAsUserName:
-                            description: |-
-                              The UserName in Windows to run the entrypoint of the container process.
-                              Defaults to the user specified in image metadata if unspecified.
-                              May also be set in PodSecurityContext. If set in both SecurityContext and
-                              PodSecurityContext, the value specified in SecurityContext takes precedence.
                             maxLength: 1024
                             type: string
                         type: object
@@ -2074,175 +1538,60 @@ spec:
                       Pod Security level.
                     properties:
                       appArmorProfile:
-                        description: |-
-                          appArmorProfile is the AppArmor options to use by the containers in this pod.
-                          Note that this field cannot be set when spec.os.name is windows.
                         properties:
                           localhostProfile:
-                            description: |-
-                              localhostProfile indicates a profile loaded on the node that should be used.
-                              The profile must be preconfigured on the node to work.
-                              Must match the loaded name of the profile.
-                              Must be set if and only if type is "Localhost".
                             maxLength: 1024
                             type: string
                           type:
-                            description: |-
-                              type indicates which kind of AppArmor profile will be applied.
-                              Valid options are:
-                                Localhost - a profile pre-loaded on the node.
-                                RuntimeDefault - the container runtime's default profile.
-                                Unconfined - no AppArmor enforcement.
                             maxLength: 1024
                             type: string
                         required:
                         - type
                         type: object
                       fsGroup:
-                        description: |-
-                          A special supplemental group that applies to all containers in a pod.
-                          Some volume types allow the Kubelet to change the ownership of that volume
-                          to be owned by the pod:
-
-                          1. The owning GID will be the FSGroup
-                          2. The setgid bit is set (new files created in the volume will be owned by FSGroup)
-                          3. The permission bits are OR'd with rw-rw----
-
-                          If unset, the Kubelet will not modify the ownership and permissions of any volume.
-                          Note that this field cannot be set when spec.os.name is windows.
                         format: int64
                         type: integer
                       fsGroupChangePolicy:
-                        description: |-
-                          fsGroupChangePolicy defines behavior of changing ownership and permission of the volume
-                          before being exposed inside Pod. This field will only apply to
-                          volume types which support fsGroup based ownership(and permissions).
-                          It will have no effect on ephemeral volume types such as: secret, configmaps
-                          and emptydir.
-                          Valid values are "OnRootMismatch" and "Always". If not specified, "Always" is used.
-                          Note that this field cannot be set when spec.os.name is windows.
                         maxLength: 1024
                         type: string
                       runAsGroup:
-                        description: |-
-                          The GID to run the entrypoint of the container process.
-                          Uses runtime default if unset.
-                          May also be set in SecurityContext.  If set in both SecurityContext and
-                          PodSecurityContext, the value specified in SecurityContext takes precedence
-                          for that container.
-                          Note that this field cannot be set when spec.os.name is windows.
                         format: int64
                         type: integer
                       runAsNonRoot:
-                        description: |-
-                          Indicates that the container must run as a non-root user.
-                          If true, the Kubelet will validate the image at runtime to ensure that it
-                          does not run as UID 0 (root) and fail to start the container if it does.
-                          If unset or false, no such validation will be performed.
-                          May also be set in SecurityContext.  If set in both SecurityContext and
-                          PodSecurityContext, the value specified in SecurityContext takes precedence.
                         type: boolean
                       runAsUser:
-                        description: |-
-                          The UID to run the entrypoint of the container process.
-                          Defaults to user specified in image metadata if unspecified.
-                          May also be set in SecurityContext.  If set in both SecurityContext and
-                          PodSecurityContext, the value specified in SecurityContext takes precedence
-                          for that container.
-                          Note that this field cannot be set when spec.os.name is windows.
                         format: int64
                         type: integer
                       seLinuxChangePolicy:
-                        description: |-
-                          seLinuxChangePolicy defines how the container's SELinux label is applied to all volumes used by the Pod.
-                          It has no effect on nodes that do not support SELinux or to volumes does not support SELinux.
-                          Valid values are "MountOption" and "Recursive".
-
-                          "Recursive" means relabeling of all files on all Pod volumes by the container runtime.
-                          This may be slow for large volumes, but allows mixing privileged and unprivileged Pods sharing the same volume on the same node.
-
-                          "MountOption" mounts all eligible Pod volumes with `-o context` mount option.
-                          This requires all Pods that share the same volume to use the same SELinux label.
-                          It is not possible to share the same volume among privileged and unprivileged Pods.
-                          Eligible volumes are in-tree FibreChannel and iSCSI volumes, and all CSI volumes
-                          whose CSI driver announces SELinux support by setting spec.seLinuxMount: true in their
-                          CSIDriver instance. Other volumes are always re-labelled recursively.
-
-                          If not specified, "MountOption" is used.
-
-                          This field affects only Pods that have SELinux label set, either in PodSecurityContext or in SecurityContext of all containers.
-
-                          All Pods that use the same volume should use the same seLinuxChangePolicy, otherwise some pods can get stuck in ContainerCreating state.
-                          Note that this field cannot be set when spec.os.name is windows.
                         maxLength: 1024
                         type: string
                       seLinuxOptions:
-                        description: |-
-                          The SELinux context to be applied to all containers.
-                          If unspecified, the container runtime will allocate a random SELinux context for each
-                          container.  May also be set in SecurityContext.  If set in
-                          both SecurityContext and PodSecurityContext, the value specified in SecurityContext
-                          takes precedence for that container.
-                          Note that this field cannot be set when spec.os.name is windows.
                         properties:
                           level:
-                            description: Level is SELinux level label that applies
-                              to the container.
                             maxLength: 1024
                             type: string
                           role:
-                            description: Role is a SELinux role label that applies
-                              to the container.
                             maxLength: 1024
                             type: string
                           type:
-                            description: Type is a SELinux type label that applies
-                              to the container.
                             maxLength: 1024
                             type: string
                           user:
-                            description: User is a SELinux user label that applies
-                              to the container.
                             maxLength: 1024
                             type: string
                         type: object
                       seccompProfile:
-                        description: |-
-                          The seccomp options to use by the containers in this pod.
-                          Note that this field cannot be set when spec.os.name is windows.
                         properties:
                           localhostProfile:
-                            description: |-
-                              localhostProfile indicates a profile defined in a file on the node should be used.
-                              The profile must be preconfigured on the node to work.
-                              Must be a descending path, relative to the kubelet's configured seccomp profile location.
-                              Must be set if type is "Localhost". Must NOT be set for any other type.
                             maxLength: 1024
                             type: string
                           type:
-                            description: |-
-                              type indicates which kind of seccomp profile will be applied.
-                              Valid options are:
-
-                              Localhost - a profile defined in a file on the node should be used.
-                              RuntimeDefault - the container runtime default profile should be used.
-                              Unconfined - no profile should be applied.
                             maxLength: 1024
                             type: string
                         required:
                         - type
                         type: object
                       supplementalGroups:
-                        description: |-
-                          A list of groups applied to the first process run in each container, in
-                          addition to the container's primary GID and fsGroup (if specified).  If
-                          the SupplementalGroupsPolicy feature is enabled, the
-                          supplementalGroupsPolicy field determines whether these are in addition
-                          to or instead of any group memberships defined in the container image.
-                          If unspecified, no additional groups are added, though group memberships
-                          defined in the container image may still be used, depending on the
-                          supplementalGroupsPolicy field.
-                          Note that this field cannot be set when spec.os.name is windows.
                         items:
                           format: int64
                           type: integer
@@ -2250,28 +1599,15 @@ spec:
                         type: array
                         x-kubernetes-list-type: atomic
                       supplementalGroupsPolicy:
-                        description: |-
-                          Defines how supplemental groups of the first container processes are calculated.
-                          Valid values are "Merge" and "Strict". If not specified, "Merge" is used.
-                          (Alpha) Using the field requires the SupplementalGroupsPolicy feature gate to be enabled
-                          and the container runtime must implement support for this feature.
-                          Note that this field cannot be set when spec.os.name is windows.
                         maxLength: 1024
                         type: string
                       sysctls:
-                        description: |-
-                          Sysctls hold a list of namespaced sysctls used for the pod. Pods with unsupported
-                          sysctls (by the container runtime) might fail to launch.
-                          Note that this field cannot be set when spec.os.name is windows.
                         items:
-                          description: Sysctl defines a kernel parameter to be set
                           properties:
                             name:
-                              description: Name of a property to set
                               maxLength: 1024
                               type: string
                             value:
-                              description: Value of a property to set
                               maxLength: 1024
                               type: string
                           required:
@@ -2282,37 +1618,16 @@ spec:
                         type: array
                         x-kubernetes-list-type: atomic
                       windowsOptions:
-                        description: |-
-                          The Windows specific settings applied to all containers.
-                          If unspecified, the options within a container's SecurityContext will be used.
-                          If set in both SecurityContext and PodSecurityContext, the value specified in SecurityContext takes precedence.
-                          Note that this field cannot be set when spec.os.name is linux.
                         properties:
                           gmsaCredentialSpec:
-                            description: |-
-                              GMSACredentialSpec is where the GMSA admission webhook
-                              (https://github.com/kubernetes-sigs/windows-gmsa) inlines the contents of the
-                              GMSA credential spec named by the GMSACredentialSpecName field.
                             maxLength: 1024
                             type: string
                           gmsaCredentialSpecName:
-                            description: GMSACredentialSpecName is the name of the
-                              GMSA credential spec to use.
                             maxLength: 1024
                             type: string
                           hostProcess:
-                            description: |-
-                              HostProcess determines if a container should be run as a 'Host Process' container.
-                              All of a Pod's containers must have the same effective HostProcess value
-                              (it is not allowed to have a mix of HostProcess containers and non-HostProcess containers).
-                              In addition, if HostProcess is true then HostNetwork must also be set to true.
                             type: boolean
                           runAsUserName:
-                            description: |-
-                              The UserName in Windows to run the entrypoint of the container process.
-                              Defaults to the user specified in image metadata if unspecified.
-                              May also be set in PodSecurityContext. If set in both SecurityContext and
-                              PodSecurityContext, the value specified in SecurityContext takes precedence.
                             maxLength: 1024
                             type: string
                         type: object
@@ -3280,43 +2595,20 @@ spec:
                   tolerations:
                     description: Tolerations of the pods.
                     items:
-                      description: |-
-                        The pod this Toleration is attached to tolerates any taint that matches
-                        the triple <key,value,effect> using the matching operator <operator>.
                       properties:
                         effect:
-                          description: |-
-                            Effect indicates the taint effect to match. Empty means match all taint effects.
-                            When specified, allowed values are NoSchedule, PreferNoSchedule and NoExecute.
                           maxLength: 1024
                           type: string
                         key:
-                          description: |-
-                            Key is the taint key that the toleration applies to. Empty means match all taint keys.
-                            If the key is empty, operator must be Exists; this combination means to match all values and all keys.
                           maxLength: 1024
                           type: string
                         operator:
-                          description: |-
-                            Operator represents a key's relationship to the value.
-                            Valid operators are Exists, Equal, Lt, and Gt. Defaults to Equal.
-                            Exists is equivalent to wildcard for value, so that a pod can
-                            tolerate all taints of a particular category.
-                            Lt and Gt perform numeric comparisons (requires feature gate TaintTolerationComparisonOperators).
                           maxLength: 1024
                           type: string
                         tolerationSeconds:
-                          description: |-
-                            TolerationSeconds represents the period of time the toleration (which must be
-                            of effect NoExecute, otherwise this field is ignored) tolerates the taint. By default,
-                            it is not set, which means tolerate the taint forever (do not evict). Zero and
-                            negative values will be treated as 0 (evict immediately) by the system.
                           format: int64
                           type: integer
                         value:
-                          description: |-
-                            Value is the taint value the toleration matches to.
-                            If the operator is Exists, the value should be empty, otherwise just a regular string.
                           maxLength: 1024
                           type: string
                       type: object
@@ -3328,40 +2620,19 @@ spec:
                       TopologySpreadConstraints replace the default, which prefers separate zones. One with no labelSelector
                       counts this cache's pods.
                     items:
-                      description: TopologySpreadConstraint specifies how to spread
-                        matching pods among the given topology.
                       properties:
                         labelSelector:
-                          description: |-
-                            LabelSelector is used to find matching pods.
-                            Pods that match this label selector are counted to determine the number of pods
-                            in their corresponding topology domain.
                           properties:
                             matchExpressions:
-                              description: matchExpressions is a list of label selector
-                                requirements. The requirements are ANDed.
                               items:
-                                description: |-
-                                  A label selector requirement is a selector that contains values, a key, and an operator that
-                                  relates the key and values.
                                 properties:
                                   key:
-                                    description: key is the label key that the selector
-                                      applies to.
                                     maxLength: 1024
                                     type: string
                                   operator:
-                                    description: |-
-                                      operator represents a key's relationship to a set of values.
-                                      Valid operators are In, NotIn, Exists and DoesNotExist.
                                     maxLength: 1024
                                     type: string
                                   values:
-                                    description: |-
-                                      values is an array of string values. If the operator is In or NotIn,
-                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                                      the values array must be empty. This array is replaced during a strategic
-                                      merge patch.
                                     items:
                                       maxLength: 1024
                                       type: string
@@ -3379,26 +2650,11 @@ spec:
                               additionalProperties:
                                 maxLength: 16384
                                 type: string
-                              description: |-
-                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
-                                map is equivalent to an element of matchExpressions, whose key field is "key", the
-                                operator is "In", and the values array contains only "value". The requirements are ANDed.
                               maxProperties: 64
                               type: object
                           type: object
                           x-kubernetes-map-type: atomic
                         matchLabelKeys:
-                          description: |-
-                            MatchLabelKeys is a set of pod label keys to select the pods over which
-                            spreading will be calculated. The keys are used to lookup values from the
-                            incoming pod labels, those key-value labels are ANDed with labelSelector
-                            to select the group of existing pods over which spreading will be calculated
-                            for the incoming pod. The same key is forbidden to exist in both MatchLabelKeys and LabelSelector.
-                            MatchLabelKeys cannot be set when LabelSelector isn't set.
-                            Keys that don't exist in the incoming pod labels will
-                            be ignored. A null or empty list means only match against labelSelector.
-
-                            This is a beta field and requires the MatchLabelKeysInPodTopologySpread feature gate to be enabled (enabled by default).
                           items:
                             maxLength: 1024
                             type: string
@@ -3406,108 +2662,25 @@ spec:
                           type: array
                           x-kubernetes-list-type: atomic
                         maxSkew:
-                          description: |-
-                            MaxSkew describes the degree to which pods may be unevenly distributed.
-                            When `whenUnsatisfiable=DoNotSchedule`, it is the maximum permitted difference
-                            between the number of matching pods in the target topology and the global minimum.
-                            The global minimum is the minimum number of matching pods in an eligible domain
-                            or zero if the number of eligible domains is less than MinDomains.
-                            For example, in a 3-zone cluster, MaxSkew is set to 1, and pods with the same
-                            labelSelector spread as 2/2/1:
-                            In this case, the global minimum is 1.
-                            | zone1 | zone2 | zone3 |
-                            |  P P  |  P P  |   P   |
-                            - if MaxSkew is 1, incoming pod can only be scheduled to zone3 to become 2/2/2;
-                            scheduling it onto zone1(zone2) would make the ActualSkew(3-1) on zone1(zone2)
-                            violate MaxSkew(1).
-                            - if MaxSkew is 2, incoming pod can be scheduled onto any zone.
-                            When `whenUnsatisfiable=ScheduleAnyway`, it is used to give higher precedence
-                            to topologies that satisfy it.
-                            It's a required field. Default value is 1 and 0 is not allowed.
                           format: int32
                           maximum: 2147483647
                           minimum: -2147483648
                           type: integer
                         minDomains:
-                          description: |-
-                            MinDomains indicates a minimum number of eligible domains.
-                            When the number of eligible domains with matching topology keys is less than minDomains,
-                            Pod Topology Spread treats "global minimum" as 0, and then the calculation of Skew is performed.
-                            And when the number of eligible domains with matching topology keys equals or greater than minDomains,
-                            this value has no effect on scheduling.
-                            As a result, when the number of eligible domains is less than minDomains,
-                            scheduler won't schedule more than maxSkew Pods to those domains.
-                            If value is nil, the constraint behaves as if MinDomains is equal to 1.
-                            Valid values are integers greater than 0.
-                            When value is not nil, WhenUnsatisfiable must be DoNotSchedule.
-
-                            For example, in a 3-zone cluster, MaxSkew is set to 2, MinDomains is set to 5 and pods with the same
-                            labelSelector spread as 2/2/2:
-                            | zone1 | zone2 | zone3 |
-                            |  P P  |  P P  |  P P  |
-                            The number of domains is less than 5(MinDomains), so "global minimum" is treated as 0.
-                            In this situation, new pod with the same labelSelector cannot be scheduled,
-                            because computed skew will be 3(3 - 0) if new Pod is scheduled to any of the three zones,
-                            it will violate MaxSkew.
                           format: int32
                           maximum: 2147483647
                           minimum: -2147483648
                           type: integer
                         nodeAffinityPolicy:
-                          description: |-
-                            NodeAffinityPolicy indicates how we will treat Pod's nodeAffinity/nodeSelector
-                            when calculating pod topology spread skew. Options are:
-                            - Honor: only nodes matching nodeAffinity/nodeSelector are included in the calculations.
-                            - Ignore: nodeAffinity/nodeSelector are ignored. All nodes are included in the calculations.
-
-                            If this value is nil, the behavior is equivalent to the Honor policy.
                           maxLength: 1024
                           type: string
                         nodeTaintsPolicy:
-                          description: |-
-                            NodeTaintsPolicy indicates how we will treat node taints when calculating
-                            pod topology spread skew. Options are:
-                            - Honor: nodes without taints, along with tainted nodes for which the incoming pod
-                            has a toleration, are included.
-                            - Ignore: node taints are ignored. All nodes are included.
-
-                            If this value is nil, the behavior is equivalent to the Ignore policy.
                           maxLength: 1024
                           type: string
                         topologyKey:
-                          description: |-
-                            TopologyKey is the key of node labels. Nodes that have a label with this key
-                            and identical values are considered to be in the same topology.
-                            We consider each <key, value> as a "bucket", and try to put balanced number
-                            of pods into each bucket.
-                            We define a domain as a particular instance of a topology.
-                            Also, we define an eligible domain as a domain whose nodes meet the requirements of
-                            nodeAffinityPolicy and nodeTaintsPolicy.
-                            e.g. If TopologyKey is "kubernetes.io/hostname", each Node is a domain of that topology.
-                            And, if TopologyKey is "topology.kubernetes.io/zone", each zone is a domain of that topology.
-                            It's a required field.
                           maxLength: 1024
                           type: string
                         whenUnsatisfiable:
-                          description: |-
-                            WhenUnsatisfiable indicates how to deal with a pod if it doesn't satisfy
-                            the spread constraint.
-                            - DoNotSchedule (default) tells the scheduler not to schedule it.
-                            - ScheduleAnyway tells the scheduler to schedule the pod in any location,
-                              but giving higher precedence to topologies that would help reduce the
-                              skew.
-                            A constraint is considered "Unsatisfiable" for an incoming pod
-                            if and only if every possible node assignment for that pod would violate
-                            "MaxSkew" on some topology.
-                            For example, in a 3-zone cluster, MaxSkew is set to 1, and pods with the same
-                            labelSelector spread as 3/1/1:
-                            | zone1 | zone2 | zone3 |
-                            | P P P |   P   |   P   |
-                            If WhenUnsatisfiable is set to DoNotSchedule, incoming pod can only be scheduled
-                            to zone2(zone3) to become 3/2/1(3/1/2) as ActualSkew(2-1) on zone2(zone3) satisfies
-                            MaxSkew(1). In other words, the cluster can still be imbalanced, but scheduler
-                            won't make it *more* imbalanced.
-                            It's a required field.
                           maxLength: 1024
                           type: string
                       required:
@@ -4710,7 +3883,7 @@ spec:
                   moveTimeout:
                     description: |-
                       MoveTimeout is how long a member copies items to their new homes, before it drops the rest. A change
-                      replaces the members, whose grace period covers it. Left out, it is 10m.
+                      replaces the members, whose grace period covers it. Left out, it is 7m.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -4734,55 +3907,22 @@ spec:
                           the pods prefer separate nodes.
                         properties:
                           nodeAffinity:
-                            description: Describes node affinity scheduling rules
-                              for the pod.
                             properties:
                               preferredDuringSchedulingIgnoredDuringExecution:
-                                description: |-
-                                  The scheduler will prefer to schedule pods to nodes that satisfy
-                                  the affinity expressions specified by this field, but it may choose
-                                  a node that violates one or more of the expressions. The node that is
-                                  most preferred is the one with the greatest sum of weights, i.e.
-                                  for each node that meets all of the scheduling requirements (resource
-                                  request, requiredDuringScheduling affinity expressions, etc.),
-                                  compute a sum by iterating through the elements of this field and adding
-                                  "weight" to the sum if the node matches the corresponding matchExpressions; the
-                                  node(s) with the highest sum are the most preferred.
                                 items:
-                                  description: |-
-                                    An empty preferred scheduling term matches all objects with implicit weight 0
-                                    (i.e. it's a no-op). A null preferred scheduling term matches no objects (i.e. is also a no-op).
                                   properties:
                                     preference:
-                                      description: A node selector term, associated
-                                        with the corresponding weight.
                                       properties:
                                         matchExpressions:
-                                          description: A list of node selector requirements
-                                            by node's labels.
                                           items:
-                                            description: |-
-                                              A node selector requirement is a selector that contains values, a key, and an operator
-                                              that relates the key and values.
                                             properties:
                                               key:
-                                                description: The label key that the
-                                                  selector applies to.
                                                 maxLength: 1024
                                                 type: string
                                               operator:
-                                                description: |-
-                                                  Represents a key's relationship to a set of values.
-                                                  Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
                                                 maxLength: 1024
                                                 type: string
                                               values:
-                                                description: |-
-                                                  An array of string values. If the operator is In or NotIn,
-                                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                                                  the values array must be empty. If the operator is Gt or Lt, the values
-                                                  array must have a single element, which will be interpreted as an integer.
-                                                  This array is replaced during a strategic merge patch.
                                                 items:
                                                   maxLength: 1024
                                                   type: string
@@ -4797,31 +3937,15 @@ spec:
                                           type: array
                                           x-kubernetes-list-type: atomic
                                         matchFields:
-                                          description: A list of node selector requirements
-                                            by node's fields.
                                           items:
-                                            description: |-
-                                              A node selector requirement is a selector that contains values, a key, and an operator
-                                              that relates the key and values.
                                             properties:
                                               key:
-                                                description: The label key that the
-                                                  selector applies to.
                                                 maxLength: 1024
                                                 type: string
                                               operator:
-                                                description: |-
-                                                  Represents a key's relationship to a set of values.
-                                                  Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
                                                 maxLength: 1024
                                                 type: string
                                               values:
-                                                description: |-
-                                                  An array of string values. If the operator is In or NotIn,
-                                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                                                  the values array must be empty. If the operator is Gt or Lt, the values
-                                                  array must have a single element, which will be interpreted as an integer.
-                                                  This array is replaced during a strategic merge patch.
                                                 items:
                                                   maxLength: 1024
                                                   type: string
@@ -4838,9 +3962,6 @@ spec:
                                       type: object
                                       x-kubernetes-map-type: atomic
                                     weight:
-                                      description: Weight associated with matching
-                                        the corresponding nodeSelectorTerm, in the
-                                        range 1-100.
                                       format: int32
                                       maximum: 2147483647
                                       minimum: -2147483648
@@ -4853,48 +3974,20 @@ spec:
                                 type: array
                                 x-kubernetes-list-type: atomic
                               requiredDuringSchedulingIgnoredDuringExecution:
-                                description: |-
-                                  If the affinity requirements specified by this field are not met at
-                                  scheduling time, the pod will not be scheduled onto the node.
-                                  If the affinity requirements specified by this field cease to be met
-                                  at some point during pod execution (e.g. due to an update), the system
-                                  may or may not try to eventually evict the pod from its node.
                                 properties:
                                   nodeSelectorTerms:
-                                    description: Required. A list of node selector
-                                      terms. The terms are ORed.
                                     items:
-                                      description: |-
-                                        A null or empty node selector term matches no objects. The requirements of
-                                        them are ANDed.
-                                        The TopologySelectorTerm type implements a subset of the NodeSelectorTerm.
                                       properties:
                                         matchExpressions:
-                                          description: A list of node selector requirements
-                                            by node's labels.
                                           items:
-                                            description: |-
-                                              A node selector requirement is a selector that contains values, a key, and an operator
-                                              that relates the key and values.
                                             properties:
                                               key:
-                                                description: The label key that the
-                                                  selector applies to.
                                                 maxLength: 1024
                                                 type: string
                                               operator:
-                                                description: |-
-                                                  Represents a key's relationship to a set of values.
-                                                  Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
                                                 maxLength: 1024
                                                 type: string
                                               values:
-                                                description: |-
-                                                  An array of string values. If the operator is In or NotIn,
-                                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                                                  the values array must be empty. If the operator is Gt or Lt, the values
-                                                  array must have a single element, which will be interpreted as an integer.
-                                                  This array is replaced during a strategic merge patch.
                                                 items:
                                                   maxLength: 1024
                                                   type: string
@@ -4909,31 +4002,15 @@ spec:
                                           type: array
                                           x-kubernetes-list-type: atomic
                                         matchFields:
-                                          description: A list of node selector requirements
-                                            by node's fields.
                                           items:
-                                            description: |-
-                                              A node selector requirement is a selector that contains values, a key, and an operator
-                                              that relates the key and values.
                                             properties:
                                               key:
-                                                description: The label key that the
-                                                  selector applies to.
                                                 maxLength: 1024
                                                 type: string
                                               operator:
-                                                description: |-
-                                                  Represents a key's relationship to a set of values.
-                                                  Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
                                                 maxLength: 1024
                                                 type: string
                                               values:
-                                                description: |-
-                                                  An array of string values. If the operator is In or NotIn,
-                                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                                                  the values array must be empty. If the operator is Gt or Lt, the values
-                                                  array must have a single element, which will be interpreted as an integer.
-                                                  This array is replaced during a strategic merge patch.
                                                 items:
                                                   maxLength: 1024
                                                   type: string
@@ -4958,62 +4035,24 @@ spec:
                                 x-kubernetes-map-type: atomic
                             type: object
                           podAffinity:
-                            description: Describes pod affinity scheduling rules (e.g.
-                              co-locate this pod in the same node, zone, etc. as some
-                              other pod(s)).
                             properties:
                               preferredDuringSchedulingIgnoredDuringExecution:
-                                description: |-
-                                  The scheduler will prefer to schedule pods to nodes that satisfy
-                                  the affinity expressions specified by this field, but it may choose
-                                  a node that violates one or more of the expressions. The node that is
-                                  most preferred is the one with the greatest sum of weights, i.e.
-                                  for each node that meets all of the scheduling requirements (resource
-                                  request, requiredDuringScheduling affinity expressions, etc.),
-                                  compute a sum by iterating through the elements of this field and adding
-                                  "weight" to the sum if the node has pods which matches the corresponding podAffinityTerm; the
-                                  node(s) with the highest sum are the most preferred.
                                 items:
-                                  description: The weights of all of the matched WeightedPodAffinityTerm
-                                    fields are added per-node to find the most preferred
-                                    node(s)
                                   properties:
                                     podAffinityTerm:
-                                      description: Required. A pod affinity term,
-                                        associated with the corresponding weight.
                                       properties:
                                         labelSelector:
-                                          description: |-
-                                            A label query over a set of resources, in this case pods.
-                                            If it's null, this PodAffinityTerm matches with no Pods.
                                           properties:
                                             matchExpressions:
-                                              description: matchExpressions is a list
-                                                of label selector requirements. The
-                                                requirements are ANDed.
                                               items:
-                                                description: |-
-                                                  A label selector requirement is a selector that contains values, a key, and an operator that
-                                                  relates the key and values.
                                                 properties:
                                                   key:
-                                                    description: key is the label
-                                                      key that the selector applies
-                                                      to.
                                                     maxLength: 1024
                                                     type: string
                                                   operator:
-                                                    description: |-
-                                                      operator represents a key's relationship to a set of values.
-                                                      Valid operators are In, NotIn, Exists and DoesNotExist.
                                                     maxLength: 1024
                                                     type: string
                                                   values:
-                                                    description: |-
-                                                      values is an array of string values. If the operator is In or NotIn,
-                                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                                                      the values array must be empty. This array is replaced during a strategic
-                                                      merge patch.
                                                     items:
                                                       maxLength: 1024
                                                       type: string
@@ -5031,24 +4070,11 @@ spec:
                                               additionalProperties:
                                                 maxLength: 16384
                                                 type: string
-                                              description: |-
-                                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
-                                                map is equivalent to an element of matchExpressions, whose key field is "key", the
-                                                operator is "In", and the values array contains only "value". The requirements are ANDed.
                                               maxProperties: 64
                                               type: object
                                           type: object
                                           x-kubernetes-map-type: atomic
                                         matchLabelKeys:
-                                          description: |-
-                                            MatchLabelKeys is a set of pod label keys to select which pods will
-                                            be taken into consideration. The keys are used to lookup values from the
-                                            incoming pod labels, those key-value labels are merged with `labelSelector` as `key in (value)`
-                                            to select the group of existing pods which pods will be taken into consideration
-                                            for the incoming pod's pod (anti) affinity. Keys that don't exist in the incoming
-                                            pod labels will be ignored. The default value is empty.
-                                            The same key is forbidden to exist in both matchLabelKeys and labelSelector.
-                                            Also, matchLabelKeys cannot be set when labelSelector isn't set.
                                           items:
                                             maxLength: 1024
                                             type: string
@@ -5056,15 +4082,6 @@ spec:
                                           type: array
                                           x-kubernetes-list-type: atomic
                                         mismatchLabelKeys:
-                                          description: |-
-                                            MismatchLabelKeys is a set of pod label keys to select which pods will
-                                            be taken into consideration. The keys are used to lookup values from the
-                                            incoming pod labels, those key-value labels are merged with `labelSelector` as `key notin (value)`
-                                            to select the group of existing pods which pods will be taken into consideration
-                                            for the incoming pod's pod (anti) affinity. Keys that don't exist in the incoming
-                                            pod labels will be ignored. The default value is empty.
-                                            The same key is forbidden to exist in both mismatchLabelKeys and labelSelector.
-                                            Also, mismatchLabelKeys cannot be set when labelSelector isn't set.
                                           items:
                                             maxLength: 1024
                                             type: string
@@ -5072,40 +4089,17 @@ spec:
                                           type: array
                                           x-kubernetes-list-type: atomic
                                         namespaceSelector:
-                                          description: |-
-                                            A label query over the set of namespaces that the term applies to.
-                                            The term is applied to the union of the namespaces selected by this field
-                                            and the ones listed in the namespaces field.
-                                            null selector and null or empty namespaces list means "this pod's namespace".
-                                            An empty selector ({}) matches all namespaces.
                                           properties:
                                             matchExpressions:
-                                              description: matchExpressions is a list
-                                                of label selector requirements. The
-                                                requirements are ANDed.
                                               items:
-                                                description: |-
-                                                  A label selector requirement is a selector that contains values, a key, and an operator that
-                                                  relates the key and values.
                                                 properties:
                                                   key:
-                                                    description: key is the label
-                                                      key that the selector applies
-                                                      to.
                                                     maxLength: 1024
                                                     type: string
                                                   operator:
-                                                    description: |-
-                                                      operator represents a key's relationship to a set of values.
-                                                      Valid operators are In, NotIn, Exists and DoesNotExist.
                                                     maxLength: 1024
                                                     type: string
                                                   values:
-                                                    description: |-
-                                                      values is an array of string values. If the operator is In or NotIn,
-                                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                                                      the values array must be empty. This array is replaced during a strategic
-                                                      merge patch.
                                                     items:
                                                       maxLength: 1024
                                                       type: string
@@ -5123,20 +4117,11 @@ spec:
                                               additionalProperties:
                                                 maxLength: 16384
                                                 type: string
-                                              description: |-
-                                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
-                                                map is equivalent to an element of matchExpressions, whose key field is "key", the
-                                                operator is "In", and the values array contains only "value". The requirements are ANDed.
                                               maxProperties: 64
                                               type: object
                                           type: object
                                           x-kubernetes-map-type: atomic
                                         namespaces:
-                                          description: |-
-                                            namespaces specifies a static list of namespace names that the term applies to.
-                                            The term is applied to the union of the namespaces listed in this field
-                                            and the ones selected by namespaceSelector.
-                                            null or empty namespaces list and null namespaceSelector means "this pod's namespace".
                                           items:
                                             maxLength: 1024
                                             type: string
@@ -5144,21 +4129,12 @@ spec:
                                           type: array
                                           x-kubernetes-list-type: atomic
                                         topologyKey:
-                                          description: |-
-                                            This pod should be co-located (affinity) or not co-located (anti-affinity) with the pods matching
-                                            the labelSelector in the specified namespaces, where co-located is defined as running on a node
-                                            whose value of the label with key topologyKey matches that of any node on which any of the
-                                            selected pods is running.
-                                            Empty topologyKey is not allowed.
                                           maxLength: 1024
                                           type: string
                                       required:
                                       - topologyKey
                                       type: object
                                     weight:
-                                      description: |-
-                                        weight associated with matching the corresponding podAffinityTerm,
-                                        in the range 1-100.
                                       format: int32
                                       maximum: 2147483647
                                       minimum: -2147483648
@@ -5171,54 +4147,20 @@ spec:
                                 type: array
                                 x-kubernetes-list-type: atomic
                               requiredDuringSchedulingIgnoredDuringExecution:
-                                description: |-
-                                  If the affinity requirements specified by this field are not met at
-                                  scheduling time, the pod will not be scheduled onto the node.
-                                  If the affinity requirements specified by this field cease to be met
-                                  at some point during pod execution (e.g. due to a pod label update), the
-                                  system may or may not try to eventually evict the pod from its node.
-                                  When there are multiple elements, the lists of nodes corresponding to each
-                                  podAffinityTerm are intersected, i.e. all terms must be satisfied.
                                 items:
-                                  description: |-
-                                    Defines a set of pods (namely those matching the labelSelector
-                                    relative to the given namespace(s)) that this pod should be
-                                    co-located (affinity) or not co-located (anti-affinity) with,
-                                    where co-located is defined as running on a node whose value of
-                                    the label with key <topologyKey> matches that of any node on which
-                                    a pod of the set of pods is running
                                   properties:
                                     labelSelector:
-                                      description: |-
-                                        A label query over a set of resources, in this case pods.
-                                        If it's null, this PodAffinityTerm matches with no Pods.
                                       properties:
                                         matchExpressions:
-                                          description: matchExpressions is a list
-                                            of label selector requirements. The requirements
-                                            are ANDed.
                                           items:
-                                            description: |-
-                                              A label selector requirement is a selector that contains values, a key, and an operator that
-                                              relates the key and values.
                                             properties:
                                               key:
-                                                description: key is the label key
-                                                  that the selector applies to.
                                                 maxLength: 1024
                                                 type: string
                                               operator:
-                                                description: |-
-                                                  operator represents a key's relationship to a set of values.
-                                                  Valid operators are In, NotIn, Exists and DoesNotExist.
                                                 maxLength: 1024
                                                 type: string
                                               values:
-                                                description: |-
-                                                  values is an array of string values. If the operator is In or NotIn,
-                                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                                                  the values array must be empty. This array is replaced during a strategic
-                                                  merge patch.
                                                 items:
                                                   maxLength: 1024
                                                   type: string
@@ -5236,24 +4178,11 @@ spec:
                                           additionalProperties:
                                             maxLength: 16384
                                             type: string
-                                          description: |-
-                                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
-                                            map is equivalent to an element of matchExpressions, whose key field is "key", the
-                                            operator is "In", and the values array contains only "value". The requirements are ANDed.
                                           maxProperties: 64
                                           type: object
                                       type: object
                                       x-kubernetes-map-type: atomic
                                     matchLabelKeys:
-                                      description: |-
-                                        MatchLabelKeys is a set of pod label keys to select which pods will
-                                        be taken into consideration. The keys are used to lookup values from the
-                                        incoming pod labels, those key-value labels are merged with `labelSelector` as `key in (value)`
-                                        to select the group of existing pods which pods will be taken into consideration
-                                        for the incoming pod's pod (anti) affinity. Keys that don't exist in the incoming
-                                        pod labels will be ignored. The default value is empty.
-                                        The same key is forbidden to exist in both matchLabelKeys and labelSelector.
-                                        Also, matchLabelKeys cannot be set when labelSelector isn't set.
                                       items:
                                         maxLength: 1024
                                         type: string
@@ -5261,15 +4190,6 @@ spec:
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     mismatchLabelKeys:
-                                      description: |-
-                                        MismatchLabelKeys is a set of pod label keys to select which pods will
-                                        be taken into consideration. The keys are used to lookup values from the
-                                        incoming pod labels, those key-value labels are merged with `labelSelector` as `key notin (value)`
-                                        to select the group of existing pods which pods will be taken into consideration
-                                        for the incoming pod's pod (anti) affinity. Keys that don't exist in the incoming
-                                        pod labels will be ignored. The default value is empty.
-                                        The same key is forbidden to exist in both mismatchLabelKeys and labelSelector.
-                                        Also, mismatchLabelKeys cannot be set when labelSelector isn't set.
                                       items:
                                         maxLength: 1024
                                         type: string
@@ -5277,39 +4197,17 @@ spec:
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     namespaceSelector:
-                                      description: |-
-                                        A label query over the set of namespaces that the term applies to.
-                                        The term is applied to the union of the namespaces selected by this field
-                                        and the ones listed in the namespaces field.
-                                        null selector and null or empty namespaces list means "this pod's namespace".
-                                        An empty selector ({}) matches all namespaces.
                                       properties:
                                         matchExpressions:
-                                          description: matchExpressions is a list
-                                            of label selector requirements. The requirements
-                                            are ANDed.
                                           items:
-                                            description: |-
-                                              A label selector requirement is a selector that contains values, a key, and an operator that
-                                              relates the key and values.
                                             properties:
                                               key:
-                                                description: key is the label key
-                                                  that the selector applies to.
                                                 maxLength: 1024
                                                 type: string
                                               operator:
-                                                description: |-
-                                                  operator represents a key's relationship to a set of values.
-                                                  Valid operators are In, NotIn, Exists and DoesNotExist.
                                                 maxLength: 1024
                                                 type: string
                                               values:
-                                                description: |-
-                                                  values is an array of string values. If the operator is In or NotIn,
-                                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                                                  the values array must be empty. This array is replaced during a strategic
-                                                  merge patch.
                                                 items:
                                                   maxLength: 1024
                                                   type: string
@@ -5327,20 +4225,11 @@ spec:
                                           additionalProperties:
                                             maxLength: 16384
                                             type: string
-                                          description: |-
-                                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
-                                            map is equivalent to an element of matchExpressions, whose key field is "key", the
-                                            operator is "In", and the values array contains only "value". The requirements are ANDed.
                                           maxProperties: 64
                                           type: object
                                       type: object
                                       x-kubernetes-map-type: atomic
                                     namespaces:
-                                      description: |-
-                                        namespaces specifies a static list of namespace names that the term applies to.
-                                        The term is applied to the union of the namespaces listed in this field
-                                        and the ones selected by namespaceSelector.
-                                        null or empty namespaces list and null namespaceSelector means "this pod's namespace".
                                       items:
                                         maxLength: 1024
                                         type: string
@@ -5348,12 +4237,6 @@ spec:
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     topologyKey:
-                                      description: |-
-                                        This pod should be co-located (affinity) or not co-located (anti-affinity) with the pods matching
-                                        the labelSelector in the specified namespaces, where co-located is defined as running on a node
-                                        whose value of the label with key topologyKey matches that of any node on which any of the
-                                        selected pods is running.
-                                        Empty topologyKey is not allowed.
                                       maxLength: 1024
                                       type: string
                                   required:
@@ -5364,62 +4247,24 @@ spec:
                                 x-kubernetes-list-type: atomic
                             type: object
                           podAntiAffinity:
-                            description: Describes pod anti-affinity scheduling rules
-                              (e.g. avoid putting this pod in the same node, zone,
-                              etc. as some other pod(s)).
                             properties:
                               preferredDuringSchedulingIgnoredDuringExecution:
-                                description: |-
-                                  The scheduler will prefer to schedule pods to nodes that satisfy
-                                  the anti-affinity expressions specified by this field, but it may choose
-                                  a node that violates one or more of the expressions. The node that is
-                                  most preferred is the one with the greatest sum of weights, i.e.
-                                  for each node that meets all of the scheduling requirements (resource
-                                  request, requiredDuringScheduling anti-affinity expressions, etc.),
-                                  compute a sum by iterating through the elements of this field and subtracting
-                                  "weight" from the sum if the node has pods which matches the corresponding podAffinityTerm; the
-                                  node(s) with the highest sum are the most preferred.
                                 items:
-                                  description: The weights of all of the matched WeightedPodAffinityTerm
-                                    fields are added per-node to find the most preferred
-                                    node(s)
                                   properties:
                                     podAffinityTerm:
-                                      description: Required. A pod affinity term,
-                                        associated with the corresponding weight.
                                       properties:
                                         labelSelector:
-                                          description: |-
-                                            A label query over a set of resources, in this case pods.
-                                            If it's null, this PodAffinityTerm matches with no Pods.
                                           properties:
                                             matchExpressions:
-                                              description: matchExpressions is a list
-                                                of label selector requirements. The
-                                                requirements are ANDed.
                                               items:
-                                                description: |-
-                                                  A label selector requirement is a selector that contains values, a key, and an operator that
-                                                  relates the key and values.
                                                 properties:
                                                   key:
-                                                    description: key is the label
-                                                      key that the selector applies
-                                                      to.
                                                     maxLength: 1024
                                                     type: string
                                                   operator:
-                                                    description: |-
-                                                      operator represents a key's relationship to a set of values.
-                                                      Valid operators are In, NotIn, Exists and DoesNotExist.
                                                     maxLength: 1024
                                                     type: string
                                                   values:
-                                                    description: |-
-                                                      values is an array of string values. If the operator is In or NotIn,
-                                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                                                      the values array must be empty. This array is replaced during a strategic
-                                                      merge patch.
                                                     items:
                                                       maxLength: 1024
                                                       type: string
@@ -5437,24 +4282,11 @@ spec:
                                               additionalProperties:
                                                 maxLength: 16384
                                                 type: string
-                                              description: |-
-                                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
-                                                map is equivalent to an element of matchExpressions, whose key field is "key", the
-                                                operator is "In", and the values array contains only "value". The requirements are ANDed.
                                               maxProperties: 64
                                               type: object
                                           type: object
                                           x-kubernetes-map-type: atomic
                                         matchLabelKeys:
-                                          description: |-
-                                            MatchLabelKeys is a set of pod label keys to select which pods will
-                                            be taken into consideration. The keys are used to lookup values from the
-                                            incoming pod labels, those key-value labels are merged with `labelSelector` as `key in (value)`
-                                            to select the group of existing pods which pods will be taken into consideration
-                                            for the incoming pod's pod (anti) affinity. Keys that don't exist in the incoming
-                                            pod labels will be ignored. The default value is empty.
-                                            The same key is forbidden to exist in both matchLabelKeys and labelSelector.
-                                            Also, matchLabelKeys cannot be set when labelSelector isn't set.
                                           items:
                                             maxLength: 1024
                                             type: string
@@ -5462,15 +4294,6 @@ spec:
                                           type: array
                                           x-kubernetes-list-type: atomic
                                         mismatchLabelKeys:
-                                          description: |-
-                                            MismatchLabelKeys is a set of pod label keys to select which pods will
-                                            be taken into consideration. The keys are used to lookup values from the
-                                            incoming pod labels, those key-value labels are merged with `labelSelector` as `key notin (value)`
-                                            to select the group of existing pods which pods will be taken into consideration
-                                            for the incoming pod's pod (anti) affinity. Keys that don't exist in the incoming
-                                            pod labels will be ignored. The default value is empty.
-                                            The same key is forbidden to exist in both mismatchLabelKeys and labelSelector.
-                                            Also, mismatchLabelKeys cannot be set when labelSelector isn't set.
                                           items:
                                             maxLength: 1024
                                             type: string
@@ -5478,40 +4301,17 @@ spec:
                                           type: array
                                           x-kubernetes-list-type: atomic
                                         namespaceSelector:
-                                          description: |-
-                                            A label query over the set of namespaces that the term applies to.
-                                            The term is applied to the union of the namespaces selected by this field
-                                            and the ones listed in the namespaces field.
-                                            null selector and null or empty namespaces list means "this pod's namespace".
-                                            An empty selector ({}) matches all namespaces.
                                           properties:
                                             matchExpressions:
-                                              description: matchExpressions is a list
-                                                of label selector requirements. The
-                                                requirements are ANDed.
                                               items:
-                                                description: |-
-                                                  A label selector requirement is a selector that contains values, a key, and an operator that
-                                                  relates the key and values.
                                                 properties:
                                                   key:
-                                                    description: key is the label
-                                                      key that the selector applies
-                                                      to.
                                                     maxLength: 1024
                                                     type: string
                                                   operator:
-                                                    description: |-
-                                                      operator represents a key's relationship to a set of values.
-                                                      Valid operators are In, NotIn, Exists and DoesNotExist.
                                                     maxLength: 1024
                                                     type: string
                                                   values:
-                                                    description: |-
-                                                      values is an array of string values. If the operator is In or NotIn,
-                                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                                                      the values array must be empty. This array is replaced during a strategic
-                                                      merge patch.
                                                     items:
                                                       maxLength: 1024
                                                       type: string
@@ -5529,20 +4329,11 @@ spec:
                                               additionalProperties:
                                                 maxLength: 16384
                                                 type: string
-                                              description: |-
-                                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
-                                                map is equivalent to an element of matchExpressions, whose key field is "key", the
-                                                operator is "In", and the values array contains only "value". The requirements are ANDed.
                                               maxProperties: 64
                                               type: object
                                           type: object
                                           x-kubernetes-map-type: atomic
                                         namespaces:
-                                          description: |-
-                                            namespaces specifies a static list of namespace names that the term applies to.
-                                            The term is applied to the union of the namespaces listed in this field
-                                            and the ones selected by namespaceSelector.
-                                            null or empty namespaces list and null namespaceSelector means "this pod's namespace".
                                           items:
                                             maxLength: 1024
                                             type: string
@@ -5550,21 +4341,12 @@ spec:
                                           type: array
                                           x-kubernetes-list-type: atomic
                                         topologyKey:
-                                          description: |-
-                                            This pod should be co-located (affinity) or not co-located (anti-affinity) with the pods matching
-                                            the labelSelector in the specified namespaces, where co-located is defined as running on a node
-                                            whose value of the label with key topologyKey matches that of any node on which any of the
-                                            selected pods is running.
-                                            Empty topologyKey is not allowed.
                                           maxLength: 1024
                                           type: string
                                       required:
                                       - topologyKey
                                       type: object
                                     weight:
-                                      description: |-
-                                        weight associated with matching the corresponding podAffinityTerm,
-                                        in the range 1-100.
                                       format: int32
                                       maximum: 2147483647
                                       minimum: -2147483648
@@ -5577,54 +4359,20 @@ spec:
                                 type: array
                                 x-kubernetes-list-type: atomic
                               requiredDuringSchedulingIgnoredDuringExecution:
-                                description: |-
-                                  If the anti-affinity requirements specified by this field are not met at
-                                  scheduling time, the pod will not be scheduled onto the node.
-                                  If the anti-affinity requirements specified by this field cease to be met
-                                  at some point during pod execution (e.g. due to a pod label update), the
-                                  system may or may not try to eventually evict the pod from its node.
-                                  When there are multiple elements, the lists of nodes corresponding to each
-                                  podAffinityTerm are intersected, i.e. all terms must be satisfied.
                                 items:
-                                  description: |-
-                                    Defines a set of pods (namely those matching the labelSelector
-                                    relative to the given namespace(s)) that this pod should be
-                                    co-located (affinity) or not co-located (anti-affinity) with,
-                                    where co-located is defined as running on a node whose value of
-                                    the label with key <topologyKey> matches that of any node on which
-                                    a pod of the set of pods is running
                                   properties:
                                     labelSelector:
-                                      description: |-
-                                        A label query over a set of resources, in this case pods.
-                                        If it's null, this PodAffinityTerm matches with no Pods.
                                       properties:
                                         matchExpressions:
-                                          description: matchExpressions is a list
-                                            of label selector requirements. The requirements
-                                            are ANDed.
                                           items:
-                                            description: |-
-                                              A label selector requirement is a selector that contains values, a key, and an operator that
-                                              relates the key and values.
                                             properties:
                                               key:
-                                                description: key is the label key
-                                                  that the selector applies to.
                                                 maxLength: 1024
                                                 type: string
                                               operator:
-                                                description: |-
-                                                  operator represents a key's relationship to a set of values.
-                                                  Valid operators are In, NotIn, Exists and DoesNotExist.
                                                 maxLength: 1024
                                                 type: string
                                               values:
-                                                description: |-
-                                                  values is an array of string values. If the operator is In or NotIn,
-                                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                                                  the values array must be empty. This array is replaced during a strategic
-                                                  merge patch.
                                                 items:
                                                   maxLength: 1024
                                                   type: string
@@ -5642,24 +4390,11 @@ spec:
                                           additionalProperties:
                                             maxLength: 16384
                                             type: string
-                                          description: |-
-                                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
-                                            map is equivalent to an element of matchExpressions, whose key field is "key", the
-                                            operator is "In", and the values array contains only "value". The requirements are ANDed.
                                           maxProperties: 64
                                           type: object
                                       type: object
                                       x-kubernetes-map-type: atomic
                                     matchLabelKeys:
-                                      description: |-
-                                        MatchLabelKeys is a set of pod label keys to select which pods will
-                                        be taken into consideration. The keys are used to lookup values from the
-                                        incoming pod labels, those key-value labels are merged with `labelSelector` as `key in (value)`
-                                        to select the group of existing pods which pods will be taken into consideration
-                                        for the incoming pod's pod (anti) affinity. Keys that don't exist in the incoming
-                                        pod labels will be ignored. The default value is empty.
-                                        The same key is forbidden to exist in both matchLabelKeys and labelSelector.
-                                        Also, matchLabelKeys cannot be set when labelSelector isn't set.
                                       items:
                                         maxLength: 1024
                                         type: string
@@ -5667,15 +4402,6 @@ spec:
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     mismatchLabelKeys:
-                                      description: |-
-                                        MismatchLabelKeys is a set of pod label keys to select which pods will
-                                        be taken into consideration. The keys are used to lookup values from the
-                                        incoming pod labels, those key-value labels are merged with `labelSelector` as `key notin (value)`
-                                        to select the group of existing pods which pods will be taken into consideration
-                                        for the incoming pod's pod (anti) affinity. Keys that don't exist in the incoming
-                                        pod labels will be ignored. The default value is empty.
-                                        The same key is forbidden to exist in both mismatchLabelKeys and labelSelector.
-                                        Also, mismatchLabelKeys cannot be set when labelSelector isn't set.
                                       items:
                                         maxLength: 1024
                                         type: string
@@ -5683,39 +4409,17 @@ spec:
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     namespaceSelector:
-                                      description: |-
-                                        A label query over the set of namespaces that the term applies to.
-                                        The term is applied to the union of the namespaces selected by this field
-                                        and the ones listed in the namespaces field.
-                                        null selector and null or empty namespaces list means "this pod's namespace".
-                                        An empty selector ({}) matches all namespaces.
                                       properties:
                                         matchExpressions:
-                                          description: matchExpressions is a list
-                                            of label selector requirements. The requirements
-                                            are ANDed.
                                           items:
-                                            description: |-
-                                              A label selector requirement is a selector that contains values, a key, and an operator that
-                                              relates the key and values.
                                             properties:
                                               key:
-                                                description: key is the label key
-                                                  that the selector applies to.
                                                 maxLength: 1024
                                                 type: string
                                               operator:
-                                                description: |-
-                                                  operator represents a key's relationship to a set of values.
-                                                  Valid operators are In, NotIn, Exists and DoesNotExist.
                                                 maxLength: 1024
                                                 type: string
                                               values:
-                                                description: |-
-                                                  values is an array of string values. If the operator is In or NotIn,
-                                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                                                  the values array must be empty. This array is replaced during a strategic
-                                                  merge patch.
                                                 items:
                                                   maxLength: 1024
                                                   type: string
@@ -5733,20 +4437,11 @@ spec:
                                           additionalProperties:
                                             maxLength: 16384
                                             type: string
-                                          description: |-
-                                            matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
-                                            map is equivalent to an element of matchExpressions, whose key field is "key", the
-                                            operator is "In", and the values array contains only "value". The requirements are ANDed.
                                           maxProperties: 64
                                           type: object
                                       type: object
                                       x-kubernetes-map-type: atomic
                                     namespaces:
-                                      description: |-
-                                        namespaces specifies a static list of namespace names that the term applies to.
-                                        The term is applied to the union of the namespaces listed in this field
-                                        and the ones selected by namespaceSelector.
-                                        null or empty namespaces list and null namespaceSelector means "this pod's namespace".
                                       items:
                                         maxLength: 1024
                                         type: string
@@ -5754,12 +4449,6 @@ spec:
                                       type: array
                                       x-kubernetes-list-type: atomic
                                     topologyKey:
-                                      description: |-
-                                        This pod should be co-located (affinity) or not co-located (anti-affinity) with the pods matching
-                                        the labelSelector in the specified namespaces, where co-located is defined as running on a node
-                                        whose value of the label with key topologyKey matches that of any node on which any of the
-                                        selected pods is running.
-                                        Empty topologyKey is not allowed.
                                       maxLength: 1024
                                       type: string
                                   required:
@@ -5783,62 +4472,29 @@ spec:
                           way.
                         properties:
                           allowPrivilegeEscalation:
-                            description: |-
-                              AllowPrivilegeEscalation controls whether a process can gain more
-                              privileges than its parent process. This bool directly controls if
-                              the no_new_privs flag will be set on the container process.
-                              AllowPrivilegeEscalation is true always when the container is:
-                              1) run as Privileged
-                              2) has CAP_SYS_ADMIN
-                              Note that this field cannot be set when spec.os.name is windows.
                             type: boolean
                           appArmorProfile:
-                            description: |-
-                              appArmorProfile is the AppArmor options to use by this container. If set, this profile
-                              overrides the pod's appArmorProfile.
-                              Note that this field cannot be set when spec.os.name is windows.
                             properties:
                               localhostProfile:
-                                description: |-
-                                  localhostProfile indicates a profile loaded on the node that should be used.
-                                  The profile must be preconfigured on the node to work.
-                                  Must match the loaded name of the profile.
-                                  Must be set if and only if type is "Localhost".
                                 maxLength: 1024
                                 type: string
                               type:
-                                description: |-
-                                  type indicates which kind of AppArmor profile will be applied.
-                                  Valid options are:
-                                    Localhost - a profile pre-loaded on the node.
-                                    RuntimeDefault - the container runtime's default profile.
-                                    Unconfined - no AppArmor enforcement.
                                 maxLength: 1024
                                 type: string
                             required:
                             - type
                             type: object
                           capabilities:
-                            description: |-
-                              The capabilities to add/drop when running containers.
-                              Defaults to the default set of capabilities granted by the container runtime.
-                              Note that this field cannot be set when spec.os.name is windows.
                             properties:
                               add:
-                                description: Added capabilities
                                 items:
-                                  description: Capability represent POSIX capabilities
-                                    type
                                   maxLength: 1024
                                   type: string
                                 maxItems: 256
                                 type: array
                                 x-kubernetes-list-type: atomic
                               drop:
-                                description: Removed capabilities
                                 items:
-                                  description: Capability represent POSIX capabilities
-                                    type
                                   maxLength: 1024
                                   type: string
                                 maxItems: 256
@@ -5846,142 +4502,57 @@ spec:
                                 x-kubernetes-list-type: atomic
                             type: object
                           privileged:
-                            description: |-
-                              Run container in privileged mode.
-                              Processes in privileged containers are essentially equivalent to root on the host.
-                              Defaults to false.
-                              Note that this field cannot be set when spec.os.name is windows.
                             type: boolean
                           procMount:
-                            description: |-
-                              procMount denotes the type of proc mount to use for the containers.
-                              The default value is Default which uses the container runtime defaults for
-                              readonly paths and masked paths.
-                              Note that this field cannot be set when spec.os.name is windows.
                             maxLength: 1024
                             type: string
                           readOnlyRootFilesystem:
-                            description: |-
-                              Whether this container has a read-only root filesystem.
-                              Default is false.
-                              Note that this field cannot be set when spec.os.name is windows.
                             type: boolean
                           runAsGroup:
-                            description: |-
-                              The GID to run the entrypoint of the container process.
-                              Uses runtime default if unset.
-                              May also be set in PodSecurityContext.  If set in both SecurityContext and
-                              PodSecurityContext, the value specified in SecurityContext takes precedence.
-                              Note that this field cannot be set when spec.os.name is windows.
                             format: int64
                             type: integer
                           runAsNonRoot:
-                            description: |-
-                              Indicates that the container must run as a non-root user.
-                              If true, the Kubelet will validate the image at runtime to ensure that it
-                              does not run as UID 0 (root) and fail to start the container if it does.
-                              If unset or false, no such validation will be performed.
-                              May also be set in PodSecurityContext.  If set in both SecurityContext and
-                              PodSecurityContext, the value specified in SecurityContext takes precedence.
                             type: boolean
                           runAsUser:
-                            description: |-
-                              The UID to run the entrypoint of the container process.
-                              Defaults to user specified in image metadata if unspecified.
-                              May also be set in PodSecurityContext.  If set in both SecurityContext and
-                              PodSecurityContext, the value specified in SecurityContext takes precedence.
-                              Note that this field cannot be set when spec.os.name is windows.
                             format: int64
                             type: integer
                           seLinuxOptions:
-                            description: |-
-                              The SELinux context to be applied to the container.
-                              If unspecified, the container runtime will allocate a random SELinux context for each
-                              container.  May also be set in PodSecurityContext.  If set in both SecurityContext and
-                              PodSecurityContext, the value specified in SecurityContext takes precedence.
-                              Note that this field cannot be set when spec.os.name is windows.
                             properties:
                               level:
-                                description: Level is SELinux level label that applies
-                                  to the container.
                                 maxLength: 1024
                                 type: string
                               role:
-                                description: Role is a SELinux role label that applies
-                                  to the container.
                                 maxLength: 1024
                                 type: string
                               type:
-                                description: Type is a SELinux type label that applies
-                                  to the container.
                                 maxLength: 1024
                                 type: string
                               user:
-                                description: User is a SELinux user label that applies
-                                  to the container.
                                 maxLength: 1024
                                 type: string
                             type: object
                           seccompProfile:
-                            description: |-
-                              The seccomp options to use by this container. If seccomp options are
-                              provided at both the pod & container level, the container options
-                              override the pod options.
-                              Note that this field cannot be set when spec.os.name is windows.
                             properties:
                               localhostProfile:
-                                description: |-
-                                  localhostProfile indicates a profile defined in a file on the node should be used.
-                                  The profile must be preconfigured on the node to work.
-                                  Must be a descending path, relative to the kubelet's configured seccomp profile location.
-                                  Must be set if type is "Localhost". Must NOT be set for any other type.
                                 maxLength: 1024
                                 type: string
                               type:
-                                description: |-
-                                  type indicates which kind of seccomp profile will be applied.
-                                  Valid options are:
-
-                                  Localhost - a profile defined in a file on the node should be used.
-                                  RuntimeDefault - the container runtime default profile should be used.
-                                  Unconfined - no profile should be applied.
                                 maxLength: 1024
                                 type: string
                             required:
                             - type
                             type: object
                           windowsOptions:
-                            description: |-
-                              The Windows specific settings applied to all containers.
-                              If unspecified, the options from the PodSecurityContext will be used.
-                              If set in both SecurityContext and PodSecurityContext, the value specified in SecurityContext takes precedence.
-                              Note that this field cannot be set when spec.os.name is linux.
                             properties:
                               gmsaCredentialSpec:
-                                description: |-
-                                  GMSACredentialSpec is where the GMSA admission webhook
-                                  (https://github.com/kubernetes-sigs/windows-gmsa) inlines the contents of the
-                                  GMSA credential spec named by the GMSACredentialSpecName field.
                                 maxLength: 1024
                                 type: string
                               gmsaCredentialSpecName:
-                                description: GMSACredentialSpecName is the name of
-                                  the GMSA credential spec to use.
                                 maxLength: 1024
                                 type: string
                               hostProcess:
-                                description: |-
-                                  HostProcess determines if a container should be run as a 'Host Process' container.
-                                  All of a Pod's containers must have the same effective HostProcess value
-                                  (it is not allowed to have a mix of HostProcess containers and non-HostProcess containers).
-                                  In addition, if HostProcess is true then HostNetwork must also be set to true.
                                 type: boolean
                               runAsUserName:
-                                description: |-
-                                  The UserName in Windows to run the entrypoint of the container process.
-                                  Defaults to the user specified in image metadata if unspecified.
-                                  May also be set in PodSecurityContext. If set in both SecurityContext and
-                                  PodSecurityContext, the value specified in SecurityContext takes precedence.
                                 maxLength: 1024
                                 type: string
                             type: object
@@ -6148,175 +4719,60 @@ spec:
                           Pod Security level.
                         properties:
                           appArmorProfile:
-                            description: |-
-                              appArmorProfile is the AppArmor options to use by the containers in this pod.
-                              Note that this field cannot be set when spec.os.name is windows.
                             properties:
                               localhostProfile:
-                                description: |-
-                                  localhostProfile indicates a profile loaded on the node that should be used.
-                                  The profile must be preconfigured on the node to work.
-                                  Must match the loaded name of the profile.
-                                  Must be set if and only if type is "Localhost".
                                 maxLength: 1024
                                 type: string
                               type:
-                                description: |-
-                                  type indicates which kind of AppArmor profile will be applied.
-                                  Valid options are:
-                                    Localhost - a profile pre-loaded on the node.
-                                    RuntimeDefault - the container runtime's default profile.
-                                    Unconfined - no AppArmor enforcement.
                                 maxLength: 1024
                                 type: string
                             required:
                             - type
                             type: object
                           fsGroup:
-                            description: |-
-                              A special supplemental group that applies to all containers in a pod.
-                              Some volume types allow the Kubelet to change the ownership of that volume
-                              to be owned by the pod:
-
-                              1. The owning GID will be the FSGroup
-                              2. The setgid bit is set (new files created in the volume will be owned by FSGroup)
-                              3. The permission bits are OR'd with rw-rw----
-
-                              If unset, the Kubelet will not modify the ownership and permissions of any volume.
-                              Note that this field cannot be set when spec.os.name is windows.
                             format: int64
                             type: integer
                           fsGroupChangePolicy:
-                            description: |-
-                              fsGroupChangePolicy defines behavior of changing ownership and permission of the volume
-                              before being exposed inside Pod. This field will only apply to
-                              volume types which support fsGroup based ownership(and permissions).
-                              It will have no effect on ephemeral volume types such as: secret, configmaps
-                              and emptydir.
-                              Valid values are "OnRootMismatch" and "Always". If not specified, "Always" is used.
-                              Note that this field cannot be set when spec.os.name is windows.
                             maxLength: 1024
                             type: string
                           runAsGroup:
-                            description: |-
-                              The GID to run the entrypoint of the container process.
-                              Uses runtime default if unset.
-                              May also be set in SecurityContext.  If set in both SecurityContext and
-                              PodSecurityContext, the value specified in SecurityContext takes precedence
-                              for that container.
-                              Note that this field cannot be set when spec.os.name is windows.
                             format: int64
                             type: integer
                           runAsNonRoot:
-                            description: |-
-                              Indicates that the container must run as a non-root user.
-                              If true, the Kubelet will validate the image at runtime to ensure that it
-                              does not run as UID 0 (root) and fail to start the container if it does.
-                              If unset or false, no such validation will be performed.
-                              May also be set in SecurityContext.  If set in both SecurityContext and
-                              PodSecurityContext, the value specified in SecurityContext takes precedence.
                             type: boolean
                           runAsUser:
-                            description: |-
-                              The UID to run the entrypoint of the container process.
-                              Defaults to user specified in image metadata if unspecified.
-                              May also be set in SecurityContext.  If set in both SecurityContext and
-                              PodSecurityContext, the value specified in SecurityContext takes precedence
-                              for that container.
-                              Note that this field cannot be set when spec.os.name is windows.
                             format: int64
                             type: integer
                           seLinuxChangePolicy:
-                            description: |-
-                              seLinuxChangePolicy defines how the container's SELinux label is applied to all volumes used by the Pod.
-                              It has no effect on nodes that do not support SELinux or to volumes does not support SELinux.
-                              Valid values are "MountOption" and "Recursive".
-
-                              "Recursive" means relabeling of all files on all Pod volumes by the container runtime.
-                              This may be slow for large volumes, but allows mixing privileged and unprivileged Pods sharing the same volume on the same node.
-
-                              "MountOption" mounts all eligible Pod volumes with `-o context` mount option.
-                              This requires all Pods that share the same volume to use the same SELinux label.
-                              It is not possible to share the same volume among privileged and unprivileged Pods.
-                              Eligible volumes are in-tree FibreChannel and iSCSI volumes, and all CSI volumes
-                              whose CSI driver announces SELinux support by setting spec.seLinuxMount: true in their
-                              CSIDriver instance. Other volumes are always re-labelled recursively.
-
-                              If not specified, "MountOption" is used.
-
-                              This field affects only Pods that have SELinux label set, either in PodSecurityContext or in SecurityContext of all containers.
-
-                              All Pods that use the same volume should use the same seLinuxChangePolicy, otherwise some pods can get stuck in ContainerCreating state.
-                              Note that this field cannot be set when spec.os.name is windows.
                             maxLength: 1024
                             type: string
                           seLinuxOptions:
-                            description: |-
-                              The SELinux context to be applied to all containers.
-                              If unspecified, the container runtime will allocate a random SELinux context for each
-                              container.  May also be set in SecurityContext.  If set in
-                              both SecurityContext and PodSecurityContext, the value specified in SecurityContext
-                              takes precedence for that container.
-                              Note that this field cannot be set when spec.os.name is windows.
                             properties:
                               level:
-                                description: Level is SELinux level label that applies
-                                  to the container.
                                 maxLength: 1024
                                 type: string
                               role:
-                                description: Role is a SELinux role label that applies
-                                  to the container.
                                 maxLength: 1024
                                 type: string
                               type:
-                                description: Type is a SELinux type label that applies
-                                  to the container.
                                 maxLength: 1024
                                 type: string
                               user:
-                                description: User is a SELinux user label that applies
-                                  to the container.
                                 maxLength: 1024
                                 type: string
                             type: object
                           seccompProfile:
-                            description: |-
-                              The seccomp options to use by the containers in this pod.
-                              Note that this field cannot be set when spec.os.name is windows.
                             properties:
                               localhostProfile:
-                                description: |-
-                                  localhostProfile indicates a profile defined in a file on the node should be used.
-                                  The profile must be preconfigured on the node to work.
-                                  Must be a descending path, relative to the kubelet's configured seccomp profile location.
-                                  Must be set if type is "Localhost". Must NOT be set for any other type.
                                 maxLength: 1024
                                 type: string
                               type:
-                                description: |-
-                                  type indicates which kind of seccomp profile will be applied.
-                                  Valid options are:
-
-                                  Localhost - a profile defined in a file on the node should be used.
-                                  RuntimeDefault - the container runtime default profile should be used.
-                                  Unconfined - no profile should be applied.
                                 maxLength: 1024
                                 type: string
                             required:
                             - type
                             type: object
                           supplementalGroups:
-                            description: |-
-                              A list of groups applied to the first process run in each container, in
-                              addition to the container's primary GID and fsGroup (if specified).  If
-                              the SupplementalGroupsPolicy feature is enabled, the
-                              supplementalGroupsPolicy field determines whether these are in addition
-                              to or instead of any group memberships defined in the container image.
-                              If unspecified, no additional groups are added, though group memberships
-                              defined in the container image may still be used, depending on the
-                              supplementalGroupsPolicy field.
-                              Note that this field cannot be set when spec.os.name is windows.
                             items:
                               format: int64
                               type: integer
@@ -6324,29 +4780,15 @@ spec:
                             type: array
                             x-kubernetes-list-type: atomic
                           supplementalGroupsPolicy:
-                            description: |-
-                              Defines how supplemental groups of the first container processes are calculated.
-                              Valid values are "Merge" and "Strict". If not specified, "Merge" is used.
-                              (Alpha) Using the field requires the SupplementalGroupsPolicy feature gate to be enabled
-                              and the container runtime must implement support for this feature.
-                              Note that this field cannot be set when spec.os.name is windows.
                             maxLength: 1024
                             type: string
                           sysctls:
-                            description: |-
-                              Sysctls hold a list of namespaced sysctls used for the pod. Pods with unsupported
-                              sysctls (by the container runtime) might fail to launch.
-                              Note that this field cannot be set when spec.os.name is windows.
                             items:
-                              description: Sysctl defines a kernel parameter to be
-                                set
                               properties:
                                 name:
-                                  description: Name of a property to set
                                   maxLength: 1024
                                   type: string
                                 value:
-                                  description: Value of a property to set
                                   maxLength: 1024
                                   type: string
                               required:
@@ -6357,37 +4799,16 @@ spec:
                             type: array
                             x-kubernetes-list-type: atomic
                           windowsOptions:
-                            description: |-
-                              The Windows specific settings applied to all containers.
-                              If unspecified, the options within a container's SecurityContext will be used.
-                              If set in both SecurityContext and PodSecurityContext, the value specified in SecurityContext takes precedence.
-                              Note that this field cannot be set when spec.os.name is linux.
                             properties:
                               gmsaCredentialSpec:
-                                description: |-
-                                  GMSACredentialSpec is where the GMSA admission webhook
-                                  (https://github.com/kubernetes-sigs/windows-gmsa) inlines the contents of the
-                                  GMSA credential spec named by the GMSACredentialSpecName field.
                                 maxLength: 1024
                                 type: string
                               gmsaCredentialSpecName:
-                                description: GMSACredentialSpecName is the name of
-                                  the GMSA credential spec to use.
                                 maxLength: 1024
                                 type: string
                               hostProcess:
-                                description: |-
-                                  HostProcess determines if a container should be run as a 'Host Process' container.
-                                  All of a Pod's containers must have the same effective HostProcess value
-                                  (it is not allowed to have a mix of HostProcess containers and non-HostProcess containers).
-                                  In addition, if HostProcess is true then HostNetwork must also be set to true.
                                 type: boolean
                               runAsUserName:
-                                description: |-
-                                  The UserName in Windows to run the entrypoint of the container process.
-                                  Defaults to the user specified in image metadata if unspecified.
-                                  May also be set in PodSecurityContext. If set in both SecurityContext and
-                                  PodSecurityContext, the value specified in SecurityContext takes precedence.
                                 maxLength: 1024
                                 type: string
                             type: object
@@ -7355,43 +5776,20 @@ spec:
                       tolerations:
                         description: Tolerations of the pods.
                         items:
-                          description: |-
-                            The pod this Toleration is attached to tolerates any taint that matches
-                            the triple <key,value,effect> using the matching operator <operator>.
                           properties:
                             effect:
-                              description: |-
-                                Effect indicates the taint effect to match. Empty means match all taint effects.
-                                When specified, allowed values are NoSchedule, PreferNoSchedule and NoExecute.
                               maxLength: 1024
                               type: string
                             key:
-                              description: |-
-                                Key is the taint key that the toleration applies to. Empty means match all taint keys.
-                                If the key is empty, operator must be Exists; this combination means to match all values and all keys.
                               maxLength: 1024
                               type: string
                             operator:
-                              description: |-
-                                Operator represents a key's relationship to the value.
-                                Valid operators are Exists, Equal, Lt, and Gt. Defaults to Equal.
-                                Exists is equivalent to wildcard for value, so that a pod can
-                                tolerate all taints of a particular category.
-                                Lt and Gt perform numeric comparisons (requires feature gate TaintTolerationComparisonOperators).
                               maxLength: 1024
                               type: string
                             tolerationSeconds:
-                              description: |-
-                                TolerationSeconds represents the period of time the toleration (which must be
-                                of effect NoExecute, otherwise this field is ignored) tolerates the taint. By default,
-                                it is not set, which means tolerate the taint forever (do not evict). Zero and
-                                negative values will be treated as 0 (evict immediately) by the system.
                               format: int64
                               type: integer
                             value:
-                              description: |-
-                                Value is the taint value the toleration matches to.
-                                If the operator is Exists, the value should be empty, otherwise just a regular string.
                               maxLength: 1024
                               type: string
                           type: object
@@ -7403,40 +5801,19 @@ spec:
                           TopologySpreadConstraints replace the default, which prefers separate zones. One with no labelSelector
                           counts this cache's pods.
                         items:
-                          description: TopologySpreadConstraint specifies how to spread
-                            matching pods among the given topology.
                           properties:
                             labelSelector:
-                              description: |-
-                                LabelSelector is used to find matching pods.
-                                Pods that match this label selector are counted to determine the number of pods
-                                in their corresponding topology domain.
                               properties:
                                 matchExpressions:
-                                  description: matchExpressions is a list of label
-                                    selector requirements. The requirements are ANDed.
                                   items:
-                                    description: |-
-                                      A label selector requirement is a selector that contains values, a key, and an operator that
-                                      relates the key and values.
                                     properties:
                                       key:
-                                        description: key is the label key that the
-                                          selector applies to.
                                         maxLength: 1024
                                         type: string
                                       operator:
-                                        description: |-
-                                          operator represents a key's relationship to a set of values.
-                                          Valid operators are In, NotIn, Exists and DoesNotExist.
                                         maxLength: 1024
                                         type: string
                                       values:
-                                        description: |-
-                                          values is an array of string values. If the operator is In or NotIn,
-                                          the values array must be non-empty. If the operator is Exists or DoesNotExist,
-                                          the values array must be empty. This array is replaced during a strategic
-                                          merge patch.
                                         items:
                                           maxLength: 1024
                                           type: string
@@ -7454,26 +5831,11 @@ spec:
                                   additionalProperties:
                                     maxLength: 16384
                                     type: string
-                                  description: |-
-                                    matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
-                                    map is equivalent to an element of matchExpressions, whose key field is "key", the
-                                    operator is "In", and the values array contains only "value". The requirements are ANDed.
                                   maxProperties: 64
                                   type: object
                               type: object
                               x-kubernetes-map-type: atomic
                             matchLabelKeys:
-                              description: |-
-                                MatchLabelKeys is a set of pod label keys to select the pods over which
-                                spreading will be calculated. The keys are used to lookup values from the
-                                incoming pod labels, those key-value labels are ANDed with labelSelector
-                                to select the group of existing pods over which spreading will be calculated
-                                for the incoming pod. The same key is forbidden to exist in both MatchLabelKeys and LabelSelector.
-                                MatchLabelKeys cannot be set when LabelSelector isn't set.
-                                Keys that don't exist in the incoming pod labels will
-                                be ignored. A null or empty list means only match against labelSelector.
-
-                                This is a beta field and requires the MatchLabelKeysInPodTopologySpread feature gate to be enabled (enabled by default).
                               items:
                                 maxLength: 1024
                                 type: string
@@ -7481,108 +5843,25 @@ spec:
                               type: array
                               x-kubernetes-list-type: atomic
                             maxSkew:
-                              description: |-
-                                MaxSkew describes the degree to which pods may be unevenly distributed.
-                                When `whenUnsatisfiable=DoNotSchedule`, it is the maximum permitted difference
-                                between the number of matching pods in the target topology and the global minimum.
-                                The global minimum is the minimum number of matching pods in an eligible domain
-                                or zero if the number of eligible domains is less than MinDomains.
-                                For example, in a 3-zone cluster, MaxSkew is set to 1, and pods with the same
-                                labelSelector spread as 2/2/1:
-                                In this case, the global minimum is 1.
-                                | zone1 | zone2 | zone3 |
-                                |  P P  |  P P  |   P   |
-                                - if MaxSkew is 1, incoming pod can only be scheduled to zone3 to become 2/2/2;
-                                scheduling it onto zone1(zone2) would make the ActualSkew(3-1) on zone1(zone2)
-                                violate MaxSkew(1).
-                                - if MaxSkew is 2, incoming pod can be scheduled onto any zone.
-                                When `whenUnsatisfiable=ScheduleAnyway`, it is used to give higher precedence
-                                to topologies that satisfy it.
-                                It's a required field. Default value is 1 and 0 is not allowed.
                               format: int32
                               maximum: 2147483647
                               minimum: -2147483648
                               type: integer
                             minDomains:
-                              description: |-
-                                MinDomains indicates a minimum number of eligible domains.
-                                When the number of eligible domains with matching topology keys is less than minDomains,
-                                Pod Topology Spread treats "global minimum" as 0, and then the calculation of Skew is performed.
-                                And when the number of eligible domains with matching topology keys equals or greater than minDomains,
-                                this value has no effect on scheduling.
-                                As a result, when the number of eligible domains is less than minDomains,
-                                scheduler won't schedule more than maxSkew Pods to those domains.
-                                If value is nil, the constraint behaves as if MinDomains is equal to 1.
-                                Valid values are integers greater than 0.
-                                When value is not nil, WhenUnsatisfiable must be DoNotSchedule.
-
-                                For example, in a 3-zone cluster, MaxSkew is set to 2, MinDomains is set to 5 and pods with the same
-                                labelSelector spread as 2/2/2:
-                                | zone1 | zone2 | zone3 |
-                                |  P P  |  P P  |  P P  |
-                                The number of domains is less than 5(MinDomains), so "global minimum" is treated as 0.
-                                In this situation, new pod with the same labelSelector cannot be scheduled,
-                                because computed skew will be 3(3 - 0) if new Pod is scheduled to any of the three zones,
-                                it will violate MaxSkew.
                               format: int32
                               maximum: 2147483647
                               minimum: -2147483648
                               type: integer
                             nodeAffinityPolicy:
-                              description: |-
-                                NodeAffinityPolicy indicates how we will treat Pod's nodeAffinity/nodeSelector
-                                when calculating pod topology spread skew. Options are:
-                                - Honor: only nodes matching nodeAffinity/nodeSelector are included in the calculations.
-                                - Ignore: nodeAffinity/nodeSelector are ignored. All nodes are included in the calculations.
-
-                                If this value is nil, the behavior is equivalent to the Honor policy.
                               maxLength: 1024
                               type: string
                             nodeTaintsPolicy:
-                              description: |-
-                                NodeTaintsPolicy indicates how we will treat node taints when calculating
-                                pod topology spread skew. Options are:
-                                - Honor: nodes without taints, along with tainted nodes for which the incoming pod
-                                has a toleration, are included.
-                                - Ignore: node taints are ignored. All nodes are included.
-
-                                If this value is nil, the behavior is equivalent to the Ignore policy.
                               maxLength: 1024
                               type: string
                             topologyKey:
-                              description: |-
-                                TopologyKey is the key of node labels. Nodes that have a label with this key
-                                and identical values are considered to be in the same topology.
-                                We consider each <key, value> as a "bucket", and try to put balanced number
-                                of pods into each bucket.
-                                We define a domain as a particular instance of a topology.
-                                Also, we define an eligible domain as a domain whose nodes meet the requirements of
-                                nodeAffinityPolicy and nodeTaintsPolicy.
-                                e.g. If TopologyKey is "kubernetes.io/hostname", each Node is a domain of that topology.
-                                And, if TopologyKey is "topology.kubernetes.io/zone", each zone is a domain of that topology.
-                                It's a required field.
                               maxLength: 1024
                               type: string
                             whenUnsatisfiable:
-                              description: |-
-                                WhenUnsatisfiable indicates how to deal with a pod if it doesn't satisfy
-                                the spread constraint.
-                                - DoNotSchedule (default) tells the scheduler not to schedule it.
-                                - ScheduleAnyway tells the scheduler to schedule the pod in any location,
-                                  but giving higher precedence to topologies that would help reduce the
-                                  skew.
-                                A constraint is considered "Unsatisfiable" for an incoming pod
-                                if and only if every possible node assignment for that pod would violate
-                                "MaxSkew" on some topology.
-                                For example, in a 3-zone cluster, MaxSkew is set to 1, and pods with the same
-                                labelSelector spread as 3/1/1:
-                                | zone1 | zone2 | zone3 |
-                                | P P P |   P   |   P   |
-                                If WhenUnsatisfiable is set to DoNotSchedule, incoming pod can only be scheduled
-                                to zone2(zone3) to become 3/2/1(3/1/2) as ActualSkew(2-1) on zone2(zone3) satisfies
-                                MaxSkew(1). In other words, the cluster can still be imbalanced, but scheduler
-                                won't make it *more* imbalanced.
-                                It's a required field.
                               maxLength: 1024
                               type: string
                           required:
@@ -8965,6 +7244,11 @@ spec:
                 && self.auth.optional || has(self.tls) && has(self.tls.optional) &&
                 self.tls.optional)
             - fieldPath: .router
+              message: 'is required for auth.users, since memcached itself gives every
+                login the same rights: add it, as router: {}'
+              rule: has(self.router) || !has(self.auth) || !has(self.auth.users) ||
+                size(self.auth.users) == 0
+            - fieldPath: .router
               message: 'replaces spec.stableAddresses and spec.handover: remove those'
               rule: '!has(self.router) || !has(self.stableAddresses) || !self.stableAddresses'
             - fieldPath: .maxConnections
@@ -9004,7 +7288,7 @@ spec:
                 description: |-
                   Conditions are Available, Progressing, Degraded and their summary, Ready. UpdateAvailable joins them while a
                   newer default image or pod revision is waiting, CopiesReady where router.copies is above 1, LocalRouters
-                  with router.perNode, and ImportReady during an import.
+                  with router.perNode, ImportReady during an import, and Open while other namespaces are not kept out.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

@@ -202,6 +202,10 @@ spec:
         path: auth.secretName
         x-descriptors:
         - urn:alm:descriptor:io.kubernetes:Secret
+      - description: Users are further logins, whose rights can be limited. They need
+          a router. A change replaces no pod, and also holds for open connections.
+        displayName: Users
+        path: auth.users
       - description: ContainerPort is the port that memcached listens on and that
           the Services offer.
         displayName: Container Port
@@ -323,16 +327,25 @@ spec:
           for a Prometheus that selects them by label.
         displayName: Labels
         path: metrics.labels
-      - description: NetworkPolicy, where present, admits only those whom it lists.
+      - description: NetworkPolicy says who may connect. Left out, a new cache admits
+          its own namespace, and one from before release 0.3.0 stays open.
         displayName: Network Policy
         path: networkPolicy
-      - description: AllowFrom lists who may use the cache. An empty list admits nobody.
+      - description: AllowFrom lists who may use the cache. The default is its namespace,
+          and everyone behind a NodePort or a load balancer.
         displayName: Allow From
         path: networkPolicy.allowFrom
-      - description: AllowMetricsFrom lists who may scrape the metrics. An empty list
-          admits nobody.
+      - description: AllowMetricsFrom lists who may scrape the metrics. The default
+          is everyone.
         displayName: Allow Metrics From
         path: networkPolicy.allowMetricsFrom
+      - description: Enabled, where false, opens the cache to every pod. Where true,
+          a list that is left out keeps its default. Left out, only those who are
+          listed are admitted.
+        displayName: Enabled
+        path: networkPolicy.enabled
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
       - description: Paused holds back spec changes and repairs. Status stays current,
           and members are still paired with pods.
         displayName: Paused
@@ -444,7 +457,7 @@ spec:
         - urn:alm:descriptor:com.tectonic.ui:number
       - description: MoveTimeout is how long a member copies items to their new homes,
           before it drops the rest. A change replaces the members, whose grace period
-          covers it. Left out, it is 10m.
+          covers it. Left out, it is 7m.
         displayName: Move Timeout
         path: router.moveTimeout
         x-descriptors:
@@ -551,7 +564,8 @@ spec:
       - description: Conditions are Available, Progressing, Degraded and their summary,
           Ready. UpdateAvailable joins them while a newer default image or pod revision
           is waiting, CopiesReady where router.copies is above 1, LocalRouters with
-          router.perNode, and ImportReady during an import.
+          router.perNode, ImportReady during an import, and Open while other namespaces
+          are not kept out.
         displayName: Conditions
         path: conditions
         x-descriptors:
