@@ -55,7 +55,7 @@ var _ = Describe("A cache with no networkPolicy", func() {
 	It("is closed if it is new, also once it is replaced or restored", func() {
 		cache := CreateCache(namespace, "paused: true")
 		Eventually(Live(cache)).Should(HaveField("Status.Conditions", Not(BeEmpty())))
-		PatchSpec(cache, "paused: false")
+		Edit(cache, func(cache *cachev1alpha1.Memcached) { cache.Annotations, cache.Spec.Paused = nil, false })
 		expectClosed(cache)
 		Edit(cache, func(cache *cachev1alpha1.Memcached) { cache.Annotations = nil })
 		expectClosed(cache)

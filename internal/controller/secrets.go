@@ -54,7 +54,7 @@ func (s *shared) followSecrets(ctx context.Context, objects *owned.Set, cache *c
 	}
 	nextDeployment, nextBinding := resources.FollowSecrets(live, binding)
 	return errors.Join(objects.Patch(ctx, live.Deployment, nextDeployment), objects.Patch(ctx, binding, nextBinding),
-		objects.Patch(ctx, live.Keys, resources.FollowUsers(live)))
+		objects.Patch(ctx, live.Keys, resources.FollowUsers(cache, live)))
 }
 
 // refreshVolumes makes a new version of a Secret reach the pods now. The kubelet refreshes a pod's volumes

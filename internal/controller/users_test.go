@@ -37,8 +37,12 @@ var _ = It("A cache's users replace no router, and follow their Secrets also whi
 	Eventually(users).Should(ConsistOf(And(HaveField("ReadOnly", true), HaveField("Logins", HaveExactElements(
 		And(HaveField("Digest", digest("second")), HaveField("Until", Not(BeZero()))), contract.Login{Digest: digest("third")})))))
 	running.expectRest()
-	change(cache, "paused: false")
-	Expect(users()).To(BeEmpty())
+
+	By("taking rights away while another user's Secret is missing")
+	PatchSpec(cache, "{paused: false, auth: {users: [{secretName: reports, keyPrefixes: ['shop:a']}, {secretName: missing}]}}")
+	Eventually(users).Should(HaveExactElements(HaveField("KeyPrefixes", []string{"shop:a"}), HaveField("Logins", BeEmpty())))
+	PatchSpec(cache, "auth: {secretName: missing, users: null}")
+	Eventually(users).Should(Equal(contract.Users{}))
 })
 
 var _ = DescribeTable("A user is checked at admission", expectNotAdmitted,

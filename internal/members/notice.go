@@ -17,13 +17,21 @@ const nodeNotice = 30 * time.Second
 
 // notice is the time that a member's pod has from SIGTERM, where that is less than its grace period. Such a pod
 // hands over the newest of its items and drops the rest. It is 0 for any other pod, and for one whose member has
-// a copy that stays: nothing is lost if that pod is killed.
+// a copy with no short notice: nothing is lost if that pod is killed.
 func (r routing) notice(pod *corev1.Pod) time.Duration {
 	index, _ := r.inTable(pod)
-	if index < 0 || pod.DeletionTimestamp == nil || slices.ContainsFunc(r.table.Members[index].InSync(), func(c table.Copy) bool {
+	if index < 0 || slices.ContainsFunc(r.table.Members[index].InSync(), func(c table.Copy) bool {
 		other := r.pod(c.Pod)
-		return other != nil && podstate.IsLive(other)
+		return other != nil && !podstate.HasEnded(other) && shortenedGrace(other) == 0
 	}) {
+		return 0
+	}
+	return shortenedGrace(pod)
+}
+
+// shortenedGrace is 0 unless a pod is being ended with less than its grace period.
+func shortenedGrace(pod *corev1.Pod) time.Duration {
+	if pod.DeletionTimestamp == nil {
 		return 0
 	}
 	whole := time.Duration(ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, 0)) * time.Second

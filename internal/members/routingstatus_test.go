@@ -85,3 +85,24 @@ var _ = DescribeTable("A deleted member is told its notice", func(grace int64, a
 	Entry("where that is cut short", int64(120), "other", 2*time.Minute),
 	Entry("where its node ends it", int64(570), cachev1alpha1.EndedByNodeAnnotation, 30*time.Second),
 )
+
+var _ = DescribeTable("A member's pod that is given 30 s, while its other copy ends too,", func(otherGrace int64, notice time.Duration) {
+	state := routedState(contract.RouterReport{Epoch: 1})
+	member := state.Pods[0]
+	member.Spec.TerminationGracePeriodSeconds, member.DeletionTimestamp = new(int64(570)), &metav1.Time{Time: state.Now}
+	other := member.DeepCopy()
+	other.Name, other.UID = "other", "other"
+	other.Annotations[cachev1alpha1.OriginAnnotation] = state.Origin.Record(other)
+	member.DeletionGracePeriodSeconds, other.DeletionGracePeriodSeconds = new(int64(30)), &otherGrace
+	state.Pods = append(state.Pods, other)
+	state.Table.Data[members.TableKey] = string((&table.Table{
+		Format: table.Format, Epoch: 1, Placement: table.Placement{Size: 1}, Settings: table.Settings{Copies: 2},
+		Members: []table.Member{{Copies: []table.Copy{
+			{Run: 7, Pod: "member", Name: "member", IP: "10.0.0.1", Since: 1}, {Run: 8, Pod: "other", Name: "other", IP: "10.0.0.2", Since: 1},
+		}}},
+	}).Encode())
+	Expect(state.Orders()["member"].Notice).To(Equal(notice))
+},
+	Entry("drops nothing if that one has its whole grace period", int64(570), time.Duration(0)),
+	Entry("is told its notice if that one is short of time as well", int64(60), 30*time.Second),
+)

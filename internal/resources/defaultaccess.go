@@ -28,11 +28,15 @@ func DefaultAccess(owner *cachev1alpha1.Memcached, deployment *appsv1.Deployment
 	if deployment != nil && deployment.Annotations[cachev1alpha1.DefaultAccessAnnotation] == cachev1alpha1.NamespaceAccess {
 		return cachev1alpha1.NamespaceAccess
 	}
-	hasHadOperator := len(owner.Status.Conditions) > 0 || len(owner.Status.Nodes) > 0
-	if deployment != nil || service != nil || hasHadOperator || owner.Labels[veleroRestoreLabel] != "" {
+	if deployment != nil || service != nil || mayHaveServed(&owner.Status) || owner.Labels[veleroRestoreLabel] != "" {
 		return cachev1alpha1.OpenAccess
 	}
 	return cachev1alpha1.NamespaceAccess
+}
+
+// mayHaveServed goes by the addresses in this operator's status. Another operator's has no generation, and may have only conditions.
+func mayHaveServed(status *cachev1alpha1.MemcachedStatus) bool {
+	return len(status.Nodes) > 0 || status.Discovery != "" || len(status.Endpoints) > 0 || status.ObservedGeneration <= 0 && len(status.Conditions) > 0
 }
 
 func isClosedByDefault(owner *cachev1alpha1.Memcached) bool {

@@ -65,15 +65,21 @@ func readUsers(users contract.Users, live Live, own credentials.Login) (fault er
 }
 
 // FollowUsers returns a copy of the live keys' Secret, which may be nil, that is up to date with its users'
-// Secrets. Like FollowSecrets, it is for when Build's objects are held back.
-func FollowUsers(live Live) *corev1.Secret {
+// Secrets. Like FollowSecrets, it is for when Build's objects are held back. Unless the cache is paused it follows
+// the spec's users too, so that no other fault keeps rights from being taken away.
+func FollowUsers(owner *cachev1alpha1.Memcached, live Live) *corev1.Secret {
 	keys, users := live.Keys.DeepCopy(), UsersIn(live.Keys)
 	if len(users) == 0 {
 		return keys
 	}
+	if !owner.Spec.Paused && owner.Spec.Auth != nil {
+		users = usersOf(&owner.Spec)
+	}
 	// Build reports the faults.
 	facts, _ := mountedBy(live.RouterWorkload()).read(live.Secrets, live.Now)
 	_ = readUsers(users, live, facts.login)
-	keys.Data[usersKey] = mustMarshal(users)
+	if keys.Data[usersKey] = mustMarshal(users); len(users) == 0 {
+		delete(keys.Data, usersKey)
+	}
 	return keys
 }

@@ -126,6 +126,13 @@ var _ = Describe("A router's user", func() {
 		expectUntouched("shop:a")
 	})
 
+	It("has only those on a connection from when its login was the cache's own", func() {
+		router.Order(func(orders *contract.Orders) {
+			orders.Users = &contract.Users{{Name: "old", ReadOnly: true, Logins: []contract.Login{{Digest: contract.DigestOfLogin([]byte("app"), []byte("first"))}}}}
+		})
+		Eventually(owner.say).WithArguments(set("a", "1")).Should(Equal([]string{readOnly}))
+	})
+
 	It("keeps its rights through the router's restart with no operator", func() {
 		logIn(contract.User{ReadOnly: true})
 		router.Order(func(orders *contract.Orders) { orders.Users = nil })

@@ -30,6 +30,9 @@ type layout struct {
 }
 
 func (p *planner) layOut() layout {
+	if urgent := p.urgentMembers(); len(urgent) > 0 {
+		return p.layOutUrgent(urgent)
+	}
 	now := p.next.Placement
 	l := layout{members: p.next.Clone().Members, spares: p.spares(), awaitsTrade: map[int]bool{}}
 	l.hasReturned = p.readmit(l.members)

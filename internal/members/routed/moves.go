@@ -1,7 +1,6 @@
 package routed
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/example/memcached-operator/internal/contract"
@@ -84,11 +83,7 @@ func (p *planner) waitFor(c table.Copy, what string) {
 // promotes them. Until then the old homes have everything.
 func (p *planner) advanceMove() {
 	move := p.next.Move
-	if !move.Joining && move.To.Equal(p.next.Placement) && p.readmit(p.next.Members) {
-		p.changed = true
-		return
-	}
-	if !move.Joining && (p.turnBackIfBlocked() || p.turnBackForShortNotice()) {
+	if !move.Joining && p.reviseMove() {
 		return
 	}
 	wanted, since := contract.Filled, move.ID
@@ -125,6 +120,15 @@ func (p *planner) advanceMove() {
 	}
 }
 
+// reviseMove adds a copy that has come back to a move that is still filling, or calls the move off.
+func (p *planner) reviseMove() bool {
+	if p.next.Move.To.Equal(p.next.Placement) && len(p.urgentMembers()) == 0 && p.readmit(p.next.Members) {
+		p.changed = true
+		return true
+	}
+	return p.turnBackIfBlocked() || p.turnBackForShortNotice()
+}
+
 func (p *planner) waitForItems(giver table.Copy) {
 	if blocked := p.Report(giver).Move.Blocked; blocked != "" {
 		p.wait("Pod %s cannot move its items yet: %s", p.server(giver.Pod).Name, blocked)
@@ -133,29 +137,6 @@ func (p *planner) waitForItems(giver table.Copy) {
 		p.wait("Pod %s is moving its items: %d have arrived, and %d are to go", p.server(giver.Pod).Name, sum.Items, left)
 	}
 	p.wait("Pod %s is moving its items", p.server(giver.Pod).Name)
-}
-
-// turnBackForShortNotice calls off a move that would keep a pod waiting which is about to be killed. It
-// does so only once the next move would take that pod's keys.
-func (p *planner) turnBackForShortNotice() bool {
-	for index, member := range p.next.Members {
-		for _, c := range member.Copies {
-			server := p.server(c.Pod)
-			if server.Notice == 0 || c.Filling || c.Leaving || !p.next.Move.To.Has(index) {
-				continue
-			}
-			trial := *p
-			trial.next = p.next.Cancellation()
-			l := trial.layOut()
-			p.Recheck = trial.Recheck
-			stays := func(next table.Copy) bool { return next.Run == c.Run && !next.Leaving }
-			if l.differs && (!l.placement.Has(index) || !slices.ContainsFunc(l.members[index].Copies, stays)) {
-				p.turnBack(fmt.Sprintf("pod %s ends in %s, and its items must go first", server.Name, server.Notice))
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // turnBack calls off the move, if there is one.

@@ -81,22 +81,54 @@ var _ = Describe("A move", func() {
 		Entry("for a quarter of a short notice", 30*time.Second, 7500*time.Millisecond),
 	)
 
-	DescribeTable("of another pod", func(notice time.Duration, makesWay bool) {
-		leave(0, 0)
+	// begin starts a move that carries the first member to a spare, and returns its ID.
+	begin := func(notice time.Duration) int64 {
+		leave(0, notice)
 		c.add(place(2, 3))
 		step()
-		first := step().Waiting
-		Expect(c.Table.Move).NotTo(BeNil(), first)
-		id := c.Table.Move.ID
-		leave(1, notice)
-		c.add(place(3, 3))
+		waiting := step().Waiting
+		Expect(c.Table.Move).NotTo(BeNil(), waiting)
+		return c.Table.Move.ID
+	}
+	leaving := func() (indexes []int) {
 		for range 5 {
 			step()
 		}
-		Expect(c.Table.Move.ID != id).To(Equal(makesWay))
-		Expect(c.Table.Primary(1).Leaving).To(Equal(makesWay))
+		for index := range c.Table.Placement.Size {
+			if c.Table.Primary(index).Leaving {
+				indexes = append(indexes, index)
+			}
+		}
+		return indexes
+	}
+
+	DescribeTable("meets a second pod that leaves", func(first, second, after time.Duration, startsAgain bool, carried []int) {
+		id := begin(first)
+		c.Now = c.Now.Add(after)
+		leave(1, second)
+		Expect(leaving()).To(Equal(carried))
+		if startsAgain {
+			Expect(c.Table.Move.ID).To(BeNumerically(">", id))
+		} else {
+			Expect(c.Table.Move.ID).To(Equal(id))
+		}
+		id = c.Table.Move.ID
+		Expect(leaving()).To(Equal(carried))
+		Expect(c.Table.Move.ID).To(Equal(id))
 	},
-		Entry("goes on when a second pod leaves", time.Duration(0), false),
-		Entry("starts again with a pod that has a short notice", 30*time.Second, true),
+		Entry("and goes on", time.Duration(0), time.Duration(0), time.Second, false, []int{0}),
+		Entry("and makes way for it alone, on a short notice", time.Duration(0), 30*time.Second, time.Second, true, []int{1}),
+		Entry("and starts again with both, on two short notices", 30*time.Second, 30*time.Second, time.Second, true, []int{0, 1}),
+		Entry("and goes on, where its own has no time to start again", 30*time.Second, 30*time.Second, 10*time.Second, false, []int{0}),
 	)
+
+	It("to a smaller size makes way for a pod with a short notice", func() {
+		c.Size = 1
+		Expect(leaving()).To(BeEmpty())
+		Expect(c.Table.Move.To.Size).To(Equal(1))
+		leave(0, 30*time.Second)
+		c.Now = c.Now.Add(8 * time.Second)
+		Expect(leaving()).To(Equal([]int{0}))
+		Expect(c.Table.Move.To).To(Equal(table.Placement{Size: 2, Vacant: []int{0}}))
+	})
 })

@@ -21,7 +21,9 @@ func (p *Proxy) ReachesMember() (reaches bool) {
 
 // ReachesEveryMember reports whether none is down.
 func (p *Proxy) ReachesEveryMember() (reaches bool) {
-	p.poller.Await(func() { reaches = !slices.ContainsFunc(p.route.Targets(), func(t *route.Target) bool { return !t.IsUp() }) })
+	p.poller.Await(func() {
+		reaches = !slices.ContainsFunc(p.route.Targets(), func(t *route.Target) bool { return !t.IsUp() })
+	})
 	return reaches
 }
 

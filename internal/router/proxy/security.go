@@ -21,8 +21,8 @@ var (
 type security struct {
 	// lacksTLS is not set on the port that is meant for plaintext.
 	lacksTLS, isLoggedIn, hasUsedCache bool
-	// user names the one that it has logged in as, and is "" for any other client.
-	user string
+	// login is the digest of its last login. user names whose that is, and is "" for the cache's own.
+	login, user string
 }
 
 func (s security) addTo(counts *contract.Unsecured) {
@@ -59,7 +59,8 @@ func (c *client) findLogin(next *call) {
 		return
 	}
 	isTwoWords := len(bytes.TrimSpace(next.Value)) <= len(username)+1+len(password)
-	if _, isRight := c.proxy.identify(username, password); isRight || isTwoWords && c.proxy.isHalfRight(username, bytes.TrimSpace(password)) {
+	isRight := c.proxy.userOf(contract.DigestOfLogin(username, password)) != "" || c.proxy.Accepts(username, password)
+	if isRight || isTwoWords && c.proxy.isHalfRight(username, bytes.TrimSpace(password)) {
 		next.Verb, next.Key, next.Value = wire.Login, append(next.Key[:0], username...), password
 	}
 }

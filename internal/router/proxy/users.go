@@ -22,6 +22,10 @@ func (p *Proxy) SetUsers(users contract.Users) {
 	p.poller.Await(func() {
 		p.users, p.rights = users, rights
 		for c := range p.clients {
+			if c.isLoggedIn && c.user == "" {
+				// The cache's own login may have become a user's.
+				c.user = p.userOf(c.login)
+			}
 			if c.parser.Rights = rights[c.user]; c.user != "" && c.parser.Rights == nil {
 				c.close()
 			}
@@ -29,18 +33,14 @@ func (p *Proxy) SetUsers(users contract.Users) {
 	})
 }
 
-// identify checks a login. user is "" for the cache's own, which may do everything. The users go first, so that a
-// login which has just become a user's does not keep every right while it overlaps.
-func (p *Proxy) identify(username, password []byte) (user string, isAccepted bool) {
-	if len(p.users) > 0 {
-		digest := contract.DigestOfLogin(username, password)
-		for _, known := range p.users {
-			if contract.Admits(known.Logins, digest) {
-				return known.Name, true
-			}
+// userOf is "" for a login that is no user's.
+func (p *Proxy) userOf(digest string) string {
+	for _, known := range p.users {
+		if contract.Admits(known.Logins, digest) {
+			return known.Name
 		}
 	}
-	return "", p.Accepts(username, password)
+	return ""
 }
 
 // isHalfRight tells a mistaken login from an ordinary value.
@@ -55,7 +55,10 @@ func (p *Proxy) isHalfRight(username, password []byte) bool {
 
 func (c *call) logIn() {
 	client, p := c.client, c.client.proxy
-	if client.user, client.isLoggedIn = p.identify(c.Key, c.Value); !client.isLoggedIn {
+	client.login = contract.DigestOfLogin(c.Key, c.Value)
+	// The users go first, so that a login which has just become a user's does not keep every right while it overlaps.
+	client.user = p.userOf(client.login)
+	if client.isLoggedIn = client.user != "" || p.Accepts(c.Key, c.Value); !client.isLoggedIn {
 		p.counts.failedLogins++
 	}
 	client.parser.Locked, client.parser.Rights = !client.isLoggedIn && !p.settings.OptionalLogin, p.rights[client.user]

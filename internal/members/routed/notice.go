@@ -1,0 +1,75 @@
+package routed
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/example/memcached-operator/internal/table"
+)
+
+// A member is urgent if its pods have a short notice. A move ends only when all its members are filled, so
+// the urgent ones get a move to themselves.
+
+// urgentMembers leaves an update from 0.2.0 alone, whose old pods cannot take another member's keys.
+func (p *planner) urgentMembers() (urgent []int) {
+	if p.Size == 0 || p.next.Updating {
+		return nil
+	}
+	for index := range p.next.Placement.Size {
+		if p.next.Placement.Has(index) && p.primaryOf(index).Notice != 0 {
+			urgent = append(urgent, index)
+		}
+	}
+	return urgent
+}
+
+func (p *planner) primaryOf(index int) *Server { return p.server(p.next.Primary(index).Pod) }
+
+// layOutUrgent gives each urgent member a spare, or its keys to the others. Once one of them goes all do,
+// since there is no time for a second move.
+func (p *planner) layOutUrgent(urgent []int) layout {
+	l := layout{placement: p.next.Placement, members: p.next.Clone().Members, spares: p.spares()}
+	for _, index := range urgent {
+		for i := range l.members[index].Copies {
+			l.members[index].Copies[i].Leaving = true
+		}
+		if len(l.spares) > 0 {
+			p.give(&l, index, l.spares[0])
+			l.differs = true
+			continue
+		}
+		l.placement, l.isShort = l.placement.Without(index), true
+		l.differs = l.differs || index >= p.Size || p.hasNoSuccessor(p.primaryOf(index))
+		p.wait("Member %d is waiting for a new pod to start", index)
+	}
+	l.differs = l.differs && l.placement.Count() > 0
+	return l
+}
+
+// turnBackForShortNotice calls off a move that leaves an urgent member behind, or would hold one up. It does
+// so only once the next move can begin, and while the members that it carries have time to start again.
+func (p *planner) turnBackForShortNotice() bool {
+	urgent := p.urgentMembers()
+	if len(urgent) == 0 {
+		return false
+	}
+	isInTheWay := slices.ContainsFunc(p.next.Streams(0), func(s table.Stream) bool { return !s.InSync && !slices.Contains(urgent, s.From) })
+	for _, index := range urgent {
+		isCarried := !p.next.Move.To.Has(index) || p.next.Primary(index).Leaving
+		if isCarried && !p.isBefore(p.primaryOf(index).patienceEnd(successorAllowance)) {
+			return false
+		}
+		isInTheWay = isInTheWay || !isCarried
+	}
+	if !isInTheWay {
+		return false
+	}
+	trial := *p
+	trial.next = p.next.Cancellation()
+	canBegin := trial.layOutUrgent(urgent).differs
+	if p.Recheck = trial.Recheck; canBegin {
+		server := p.primaryOf(urgent[0])
+		p.turnBack(fmt.Sprintf("pod %s ends within %s, and its items must go first", server.Name, server.Notice))
+	}
+	return canBegin
+}
