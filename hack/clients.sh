@@ -5,7 +5,7 @@ source "$(dirname "$0")/lib.sh"
 cd "$ROOT"
 
 need go "Go 1.26 (https://go.dev/dl)"
-need_packages python3-django ruby-activesupport dnsmasq-base iproute2
+need_packages python3-django ruby-activesupport dnsmasq-base iproute2 libsasl2-modules
 use_adapters
 MEMCACHED_PROGRAMS=$(hack/memcached.sh | cut -d ' ' -f 3 | paste -s -d , -)
 export MEMCACHED_PROGRAMS

@@ -54,7 +54,7 @@ func (t Tally) Losses() []Loss {
 	return []Loss{
 		{t.NoRoom, "no_room", "did not fit in their new homes"},
 		{t.Evicted, "evicted", "were evicted to make room"},
-		{t.TooLate, "timeout", "were left when moveTimeout ran out"},
+		{t.TooLate, "timeout", "were left when moveTimeout or their pod's notice ran out"},
 		{t.NoHome, "no_home", "had no pod to go to"},
 		{t.Interrupted, "interrupted", "were on their way when a connection broke, and may be lost"},
 	}

@@ -86,3 +86,12 @@ var _ = It("A NetworkPolicy admits an old pod's port until that pod is gone", fu
 	Expect(firstOf[*networkingv1.NetworkPolicy](buildIn(environment, "cache", "networkPolicy: {allowFrom: [{podSelector: {}}]}", seen)).Spec.Ingress).To(
 		ContainElement(HaveField("Ports", ContainElements(HaveField("Port.IntVal", int32(11000)), HaveField("Port.IntVal", int32(11211))))))
 })
+
+var _ = DescribeTable("A policy's peer is refused with the field and the fix", expectRefused,
+	Entry(nil, "networkPolicy: {allowFrom: [{}]}", "spec.networkPolicy.allowFrom[0]", "podSelector: {}"),
+	Entry(nil, "networkPolicy: {allowFrom: [{podSelector: {}, ipBlock: {cidr: 10.0.0.0/8}}]}", "allowFrom[0]", "either selectors or an ipBlock"),
+	Entry(nil, "networkPolicy: {allowFrom: [{ipBlock: {cidr: 10.0.0.1}}]}", "allowFrom[0].ipBlock.cidr", "/32"),
+	Entry(nil, "networkPolicy: {allowFrom: [{ipBlock: {cidr: 10.0.0.0/8, except: [10.1.0.0/16, 11.0.0.0/16]}}]}", "except[1]", "within 10.0.0.0/8"),
+	Entry(nil, "networkPolicy: {allowMetricsFrom: [{podSelector: {matchExpressions: [{key: a, operator: in, values: [b]}]}}]}",
+		"allowMetricsFrom[0].podSelector.matchExpressions[0].operator"),
+)

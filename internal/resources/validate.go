@@ -5,9 +5,11 @@ import (
 	"slices"
 	"strconv"
 
+	networkingv1 "k8s.io/api/networking/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	netutils "k8s.io/utils/net"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/contract"
@@ -22,6 +24,7 @@ func (b *builder) validate() field.ErrorList {
 		metavalidation.ValidateLabels(b.spec.PodTemplate.NodeSelector, specPath.Child("podTemplate", "nodeSelector")),
 		metavalidation.ValidateLabels(b.spec.Metrics.Labels, specPath.Child("metrics", "labels")),
 		b.validateSidecars(b.spec.PodTemplate, specPath.Child("podTemplate")),
+		b.validateNetworkPolicy(),
 		b.validateSettings(),
 		b.validateAgent(),
 		b.validateExtstore(),
@@ -36,6 +39,44 @@ func validateMetadata(metadata cachev1alpha1.Metadata, path *field.Path) field.E
 	return append(
 		metavalidation.ValidateLabels(metadata.Labels, path.Child("labels")),
 		apivalidation.ValidateAnnotations(metadata.Annotations, path.Child("annotations"))...)
+}
+
+func (b *builder) validateNetworkPolicy() (errs field.ErrorList) {
+	if policy := policyOf(b.owner); policy != nil {
+		for name, list := range map[string]peers{"allowFrom": policy.AllowFrom, "allowMetricsFrom": policy.AllowMetricsFrom} {
+			for i, peer := range list {
+				errs = append(errs, validatePeer(peer, specPath.Child("networkPolicy", name).Index(i))...)
+			}
+		}
+	}
+	return errs
+}
+
+// validatePeer has the API server's rules, whose own errors would name the fields of the generated policy.
+func validatePeer(peer networkingv1.NetworkPolicyPeer, path *field.Path) field.ErrorList {
+	if hasSelector := peer.PodSelector != nil || peer.NamespaceSelector != nil; hasSelector == (peer.IPBlock != nil) {
+		return field.ErrorList{field.Required(path, "give it either selectors or an ipBlock. For the cache's own namespace, write podSelector: {}")}
+	}
+	errs := append(
+		metavalidation.ValidateLabelSelector(peer.PodSelector, metavalidation.LabelSelectorValidationOptions{}, path.Child("podSelector")),
+		metavalidation.ValidateLabelSelector(peer.NamespaceSelector, metavalidation.LabelSelectorValidationOptions{}, path.Child("namespaceSelector"))...)
+	if peer.IPBlock == nil {
+		return errs
+	}
+	_, block, err := netutils.ParseCIDRSloppy(peer.IPBlock.CIDR)
+	if err != nil {
+		return invalid(path.Child("ipBlock", "cidr"), peer.IPBlock.CIDR, "write a range such as 10.0.0.0/24, or 10.0.0.1/32 for one address")
+	}
+	bits, _ := block.Mask.Size()
+	for i, except := range peer.IPBlock.Except {
+		if _, hole, err := netutils.ParseCIDRSloppy(except); err == nil && block.Contains(hole.IP) {
+			if holeBits, _ := hole.Mask.Size(); holeBits > bits {
+				continue
+			}
+		}
+		errs = append(errs, invalid(path.Child("ipBlock", "except").Index(i), except, "write a smaller range within %s", block)...)
+	}
+	return errs
 }
 
 func (b *builder) validateSettings() field.ErrorList {

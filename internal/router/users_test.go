@@ -50,7 +50,7 @@ var _ = Describe("A router's user", func() {
 	binaryWrites := func(key string) (packets []packet) {
 		for opcodes, request := range map[string]packet{
 			"\x01\x02\x03\x11\x12\x13": {Extras: strings.Repeat("\x00", 8), Value: "2"}, "\x0e\x0f\x19\x1a": {Value: "2"}, "\x04\x14": {},
-			"\x05\x06\x15\x16": {Extras: strings.Repeat("\x00", 7) + "\x01" + strings.Repeat("\x00", 12)}, "\x1c\x1d\x1e\x23\x24": {Extras: "\x00\x00\x00\x01"},
+			"\x05\x06\x15\x16": {Extras: strings.Repeat("\x00", 7) + "\x01" + strings.Repeat("\x00", 12)}, "\x1c\x1d\x23": {Extras: "\x00\x00\x00\x01"},
 		} {
 			for _, request.Opcode = range []byte(opcodes) {
 				request.Key = key
@@ -63,6 +63,18 @@ var _ = Describe("A router's user", func() {
 		GinkgoHelper()
 		for _, request := range requests {
 			Expect(c.call(request)).To(And(HaveField("Status", Not(BeZero())), HaveField("Value", string(why))), "opcode %#x", request.Opcode)
+		}
+	}
+	// A quiet read that is refused has no reply, so the next is that of the no-op.
+	expectMissed := func(c conversation, key string, opcodes ...byte) {
+		GinkgoHelper()
+		for _, opcode := range opcodes {
+			request := packet{Opcode: opcode, Key: key}
+			if opcode > 0x0d {
+				request.Extras = "\x00\x00\x00\x01"
+			}
+			c.send(request.String())
+			Expect(c.call(packet{Opcode: 0x0a}).Opcode).To(BeEquivalentTo(0x0a), "opcode %#x", opcode)
 		}
 	}
 	expectUntouched := func(key string) {
@@ -84,6 +96,7 @@ var _ = Describe("A router's user", func() {
 		}
 		Expect(text.say("delete shop:a noreply", "flush_all noreply")).To(BeEmpty())
 		expectRefused(binary, wire.RefusedWrite, append(binaryWrites("shop:a"), packet{Opcode: 0x08}, packet{Opcode: 0x18})...)
+		expectMissed(binary, "shop:a", 0x1e, 0x24)
 		expectUntouched("shop:a")
 
 		for _, command := range append(reads("shop:a"), "stats", "version", "lru_crawler mgdump all") {
@@ -98,8 +111,8 @@ var _ = Describe("A router's user", func() {
 		for _, command := range append(append(writes("bank:a"), reads("bank:a")...), "get shop:a bank:a shop:a", "get shop") {
 			Expect(text.say(command)).To(Equal([]string{outside}), "%.30s", command)
 		}
-		expectRefused(binary, wire.RefusedKey, append(binaryWrites("bank:a"),
-			packet{Key: "bank:a"}, packet{Opcode: 0x09, Key: "bank:a"}, packet{Opcode: 0x0c, Key: "bank:a"}, packet{Opcode: 0x0d, Key: "bank:a"})...)
+		expectRefused(binary, wire.RefusedKey, append(binaryWrites("bank:a"), packet{Key: "bank:a"}, packet{Opcode: 0x0c, Key: "bank:a"})...)
+		expectMissed(binary, "bank:a", 0x09, 0x0d, 0x1e, 0x24)
 		Expect(text.say("flush_all")).To(Equal([]string{noFlush}))
 		expectRefused(binary, wire.RefusedFlush, packet{Opcode: 0x08})
 		expectUntouched("bank:a")

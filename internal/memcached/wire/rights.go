@@ -54,9 +54,16 @@ func (r *Rights) checkRetrieval(verb Verb, keys []byte) Refusal {
 }
 
 func (r *Request) refuse(why Refusal) {
-	if r.Refusal, r.Effect = why, Reads; r.binary {
-		r.Verb, r.status, r.answer = Answered, statusLoginFailed, string(why)
-	} else {
+	r.Refusal, r.Effect = why, Reads
+	switch {
+	case !r.binary:
 		r.answerWith("CLIENT_ERROR " + string(why))
+	case r.quiet && r.Verb == MetaGet:
+		// It gets no reply, like a miss. Dalli takes an error for the end of its multiget, and then reads
+		// each later value under the wrong key.
+		r.Verb = Answered
+	default:
+		// On the status of a failed login, libmemcached aborts its process in an increment.
+		r.Verb, r.status, r.answer = Answered, statusInvalid, string(why)
 	}
 }
