@@ -147,7 +147,7 @@ func (c *cluster) describe(into *routed.Cluster) {
 			server.Fate = routed.Lost
 		case p.terminating:
 			server.Fate, server.LeavingSince = routed.Leaving, wallClock(p.leavingSince)
-			if c.copies == 1 && w.Seed%4 == 3 {
+			if w.Seed%4 == 3 {
 				// Only the planner hears of it, so every promise still holds.
 				server.Notice = 30 * time.Second
 			}

@@ -31,7 +31,9 @@ type layout struct {
 
 func (p *planner) layOut() layout {
 	if urgent := p.urgentMembers(); len(urgent) > 0 {
-		return p.layOutUrgent(urgent)
+		if l, ok := p.layOutUrgent(urgent); ok {
+			return l
+		}
 	}
 	now := p.next.Placement
 	l := layout{members: p.next.Clone().Members, spares: p.spares(), awaitsTrade: map[int]bool{}}

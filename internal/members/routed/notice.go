@@ -15,8 +15,9 @@ func (p *planner) urgentMembers() (urgent []int) {
 	if p.Size == 0 || p.next.Updating {
 		return nil
 	}
+	hasTime := func(c table.Copy) bool { return p.server(c.Pod).Notice == 0 }
 	for index := range p.next.Placement.Size {
-		if p.next.Placement.Has(index) && p.primaryOf(index).Notice != 0 {
+		if p.next.Placement.Has(index) && !slices.ContainsFunc(p.next.Members[index].InSync(), hasTime) {
 			urgent = append(urgent, index)
 		}
 	}
@@ -26,24 +27,26 @@ func (p *planner) urgentMembers() (urgent []int) {
 func (p *planner) primaryOf(index int) *Server { return p.server(p.next.Primary(index).Pod) }
 
 // layOutUrgent gives each urgent member a spare, or its keys to the others. Once one of them goes all do,
-// since there is no time for a second move.
-func (p *planner) layOutUrgent(urgent []int) layout {
+// since there is no time for a second move. It fails where no member would be left.
+func (p *planner) layOutUrgent(urgent []int) (_ layout, ok bool) {
 	l := layout{placement: p.next.Placement, members: p.next.Clone().Members, spares: p.spares()}
 	for _, index := range urgent {
 		for i := range l.members[index].Copies {
 			l.members[index].Copies[i].Leaving = true
 		}
-		if len(l.spares) > 0 {
+		switch {
+		case index >= p.Size:
+			l.placement, l.differs = l.placement.Without(index), true
+		case len(l.spares) > 0:
 			p.give(&l, index, l.spares[0])
 			l.differs = true
-			continue
+		default:
+			l.placement, l.isShort = l.placement.Without(index), true
+			l.differs = l.differs || p.hasNoSuccessor(p.primaryOf(index))
+			p.wait("Member %d is waiting for a new pod to start", index)
 		}
-		l.placement, l.isShort = l.placement.Without(index), true
-		l.differs = l.differs || index >= p.Size || p.hasNoSuccessor(p.primaryOf(index))
-		p.wait("Member %d is waiting for a new pod to start", index)
 	}
-	l.differs = l.differs && l.placement.Count() > 0
-	return l
+	return l, l.placement.Count() > 0
 }
 
 // turnBackForShortNotice calls off a move that leaves an urgent member behind, or would hold one up. It does
@@ -66,7 +69,8 @@ func (p *planner) turnBackForShortNotice() bool {
 	}
 	trial := *p
 	trial.next = p.next.Cancellation()
-	canBegin := trial.layOutUrgent(urgent).differs
+	l := trial.layOut()
+	canBegin := l.differs && !slices.ContainsFunc(urgent, func(index int) bool { return l.placement.Has(index) && !l.members[index].Copies[0].Leaving })
 	if p.Recheck = trial.Recheck; canBegin {
 		server := p.primaryOf(urgent[0])
 		p.turnBack(fmt.Sprintf("pod %s ends within %s, and its items must go first", server.Name, server.Notice))
