@@ -24,11 +24,10 @@ func main() {
 	config := options.NewKubeRouterConfig()
 	config.AddFlags(pflag.CommandLine)
 	pflag.Parse()
-	if err := run(config); err != nil {
-		log.Fatal(err)
-	}
+	log.Fatal(run(config))
 }
 
+// run returns only if it cannot start.
 func run(config *options.KubeRouterConfig) error {
 	access, err := clientcmd.BuildConfigFromFlags("", config.Kubeconfig)
 	if err != nil {
