@@ -27,5 +27,5 @@ say "Running the end-to-end suite"
 GOOS=linux go test -c -tags e2e -o bin/e2e.test ./test/e2e
 GOOS=linux go build -o bin/e2e-ginkgo github.com/onsi/ginkgo/v2/ginkgo
 GOOS=linux go build -o bin/e2e-plugins/kubectl-memcached ./cmd/kubectl-memcached
-ending_with_failures hack/cluster.sh exec bin/e2e-ginkgo --procs "${PROCS:-3}" --timeout "${TIMEOUT:-55m}" -v --silence-skips --no-color \
+ending_with_failures hack/cluster.sh exec bin/e2e-ginkgo --procs "${PROCS:-3}" --timeout "${TIMEOUT:-60m}" -v --silence-skips --no-color \
   --fail-on-empty --label-filter "$labels" ${FOCUS:+--focus "$FOCUS"} "$@" bin/e2e.test
