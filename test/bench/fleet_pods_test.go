@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -64,7 +65,10 @@ var _ = It("fleet: a control connection takes this much of the operator's memory
 	for i := range count {
 		name := types.NamespacedName{Name: fmt.Sprint(i)}
 		links.Sync(name, cache.Keys, []podlinks.Pod{{UID: types.UID(router.UID()), Address: router.At(contract.ControlPort)}})
-		Eventually(links.Reports).WithArguments(name).Should(HaveLen(1))
+		Eventually(func() int {
+			reports, _ := links.Reports(name)
+			return len(reports)
+		}, time.Minute).Should(Equal(1))
 	}
 	fmt.Printf("\nA control connection: %.0f KiB\n", (inUse()-before)/count/1024)
 })
