@@ -19,6 +19,10 @@ const nodeNotice = 30 * time.Second
 // hands over the newest of its items and drops the rest. It is 0 for any other pod, and for one whose member has
 // a copy with no short notice: nothing is lost if that pod is killed.
 func (r routing) notice(pod *corev1.Pod) time.Duration {
+	given := shortenedGrace(pod)
+	if given == 0 {
+		return 0
+	}
 	index, _ := r.inTable(pod)
 	if index < 0 || slices.ContainsFunc(r.table.Members[index].InSync(), func(c table.Copy) bool {
 		other := r.pod(c.Pod)
@@ -26,7 +30,7 @@ func (r routing) notice(pod *corev1.Pod) time.Duration {
 	}) {
 		return 0
 	}
-	return shortenedGrace(pod)
+	return given
 }
 
 // shortenedGrace is 0 unless a pod is being ended with less than its grace period.

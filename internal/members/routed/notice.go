@@ -10,7 +10,7 @@ import (
 // A member is urgent if its pods have a short notice. A move ends only when all its members are filled, so
 // the urgent ones get a move to themselves.
 
-// urgentMembers leaves an update from 0.2.0 alone, whose old pods cannot take another member's keys.
+// urgentMembers has none during an update from 0.2.0, or where the cache is scaled to 0.
 func (p *planner) urgentMembers() (urgent []int) {
 	if p.Size == 0 || p.next.Updating {
 		return nil
@@ -25,6 +25,11 @@ func (p *planner) urgentMembers() (urgent []int) {
 }
 
 func (p *planner) primaryOf(index int) *Server { return p.server(p.next.Primary(index).Pod) }
+
+// carries reports whether a move to a placement takes a member's keys from its primary.
+func carries(to table.Placement, members []table.Member, index int) bool {
+	return !to.Has(index) || members[index].Copies[0].Leaving
+}
 
 // layOutUrgent gives each urgent member a spare, or its keys to the others. Once one of them goes all do,
 // since there is no time for a second move. It fails where no member would be left.
@@ -58,7 +63,7 @@ func (p *planner) turnBackForShortNotice() bool {
 	}
 	isInTheWay := slices.ContainsFunc(p.next.Streams(0), func(s table.Stream) bool { return !s.InSync && !slices.Contains(urgent, s.From) })
 	for _, index := range urgent {
-		isCarried := !p.next.Move.To.Has(index) || p.next.Primary(index).Leaving
+		isCarried := carries(p.next.Move.To, p.next.Members, index)
 		if isCarried && !p.isBefore(p.primaryOf(index).patienceEnd(successorAllowance)) {
 			return false
 		}
@@ -70,7 +75,7 @@ func (p *planner) turnBackForShortNotice() bool {
 	trial := *p
 	trial.next = p.next.Cancellation()
 	l := trial.layOut()
-	canBegin := l.differs && !slices.ContainsFunc(urgent, func(index int) bool { return l.placement.Has(index) && !l.members[index].Copies[0].Leaving })
+	canBegin := l.differs && !slices.ContainsFunc(urgent, func(index int) bool { return !carries(l.placement, l.members, index) })
 	if p.Recheck = trial.Recheck; canBegin {
 		server := p.primaryOf(urgent[0])
 		p.turnBack(fmt.Sprintf("pod %s ends within %s, and its items must go first", server.Name, server.Notice))

@@ -59,8 +59,7 @@ func (c *client) findLogin(next *call) {
 		return
 	}
 	isTwoWords := len(bytes.TrimSpace(next.Value)) <= len(username)+1+len(password)
-	isRight := c.proxy.userOf(contract.DigestOfLogin(username, password)) != "" || c.proxy.Accepts(username, password)
-	if isRight || isTwoWords && c.proxy.isHalfRight(username, bytes.TrimSpace(password)) {
+	if _, _, isRight := c.proxy.identify(username, password); isRight || isTwoWords && c.proxy.isHalfRight(username, bytes.TrimSpace(password)) {
 		next.Verb, next.Key, next.Value = wire.Login, append(next.Key[:0], username...), password
 	}
 }

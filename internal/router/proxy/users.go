@@ -43,6 +43,14 @@ func (p *Proxy) userOf(digest string) string {
 	return ""
 }
 
+// identify checks a login. The users go first, so that a login which has just become a user's does not keep
+// every right while it overlaps.
+func (p *Proxy) identify(username, password []byte) (digest, user string, isAccepted bool) {
+	digest = contract.DigestOfLogin(username, password)
+	user = p.userOf(digest)
+	return digest, user, user != "" || p.Accepts(username, password)
+}
+
 // isHalfRight tells a mistaken login from an ordinary value.
 func (p *Proxy) isHalfRight(username, password []byte) bool {
 	for _, known := range p.users {
@@ -55,10 +63,7 @@ func (p *Proxy) isHalfRight(username, password []byte) bool {
 
 func (c *call) logIn() {
 	client, p := c.client, c.client.proxy
-	client.login = contract.DigestOfLogin(c.Key, c.Value)
-	// The users go first, so that a login which has just become a user's does not keep every right while it overlaps.
-	client.user = p.userOf(client.login)
-	if client.isLoggedIn = client.user != "" || p.Accepts(c.Key, c.Value); !client.isLoggedIn {
+	if client.login, client.user, client.isLoggedIn = p.identify(c.Key, c.Value); !client.isLoggedIn {
 		p.counts.failedLogins++
 	}
 	client.parser.Locked, client.parser.Rights = !client.isLoggedIn && !p.settings.OptionalLogin, p.rights[client.user]
