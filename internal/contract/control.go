@@ -94,6 +94,8 @@ type Orders struct {
 	Users *Users `json:"users,omitempty"`
 	// Notice is for a member that is being ended with less than its grace period. It is how long it has from SIGTERM.
 	Notice time.Duration `json:"notice,omitempty"`
+	// AdopteeNotices has the same by UID, for those in Adopt that have one.
+	AdopteeNotices map[string]time.Duration `json:"adopteeNotices,omitempty"`
 
 	FrozenOrders
 }

@@ -12,9 +12,18 @@ const (
 	// DefaultMoveTimeout is how long a member copies items, before it drops the rest, unless its command line says otherwise.
 	DefaultMoveTimeout = 10 * time.Minute
 
+	// lastStepAllowance is the most that is kept from a short notice for the end of a move.
+	lastStepAllowance = 30 * time.Second
+
 	// warmPercent leaves room for the evictions that a full cache has at any time.
 	warmPercent = 99
 )
+
+// SplitNotice divides a short notice into the time for handing items over, and that for the end of the move.
+func SplitNotice(notice time.Duration) (fill, lastStep time.Duration) {
+	lastStep = min(notice/3, lastStepAllowance)
+	return notice - lastStep, lastStep
+}
 
 // Tally counts what became of the items that a move gave a new home.
 type Tally struct {

@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/podstate"
 	"github.com/example/memcached-operator/internal/table"
 )
@@ -31,6 +32,19 @@ func (r routing) notice(pod *corev1.Pod) time.Duration {
 		return 0
 	}
 	return given
+}
+
+// noticesOf is nil unless one of some members of 0.2.0 has a short notice.
+func (r routing) noticesOf(adoptees []contract.Adoptee) (notices map[string]time.Duration) {
+	for _, adoptee := range adoptees {
+		if notice := r.notice(r.pod(adoptee.UID)); notice != 0 {
+			if notices == nil {
+				notices = map[string]time.Duration{}
+			}
+			notices[adoptee.UID] = notice
+		}
+	}
+	return notices
 }
 
 // shortenedGrace is 0 unless a pod is being ended with less than its grace period.

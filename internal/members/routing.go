@@ -226,6 +226,7 @@ func (r routing) orders() map[types.UID]contract.Orders {
 	adoptions := r.adoptions(adopted)
 	for _, pod := range slices.Concat(r.servers, r.routers) {
 		order := contract.Orders{WantsTable: r.table == nil, Adopt: adoptions[pod.UID], Notice: r.notice(pod)}
+		order.AdopteeNotices = r.noticesOf(order.Adopt)
 		if IsRouter(pod) {
 			order.Node, order.Zone = pod.Spec.NodeName, r.zoneOf(pod)
 		}

@@ -86,6 +86,19 @@ var _ = DescribeTable("A deleted member is told its notice", func(grace int64, a
 	Entry("where its node ends it", int64(570), cachev1alpha1.EndedByNodeAnnotation, 30*time.Second),
 )
 
+var _ = It("The pod that speaks for a member of 0.2.0 is told of that member's notice", func() {
+	state := routedState(contract.RouterReport{Epoch: 1})
+	old, host := state.Pods[0], state.Pods[0].DeepCopy()
+	host.Name, host.UID = "host", "host"
+	host.Annotations[cachev1alpha1.OriginAnnotation] = state.Origin.Record(host)
+	old.Annotations["cache.example.com/pod-revision"], old.Status.PodIP = "2", "10.0.0.2"
+	state.Pods = append(state.Pods, host)
+	Expect(state.Orders()["host"]).To(And(HaveField("Adopt", HaveLen(1)), HaveField("AdopteeNotices", BeNil())))
+	old.Spec.TerminationGracePeriodSeconds, old.DeletionGracePeriodSeconds = new(int64(750)), new(int64(30))
+	old.DeletionTimestamp = &metav1.Time{Time: state.Now}
+	Expect(state.Orders()["host"].AdopteeNotices).To(Equal(map[string]time.Duration{"member": 30 * time.Second}))
+})
+
 var _ = DescribeTable("A member's pod that is given 30 s, while its other copy ends too,", func(otherGrace int64, notice time.Duration) {
 	state := routedState(contract.RouterReport{Epoch: 1})
 	member := state.Pods[0]

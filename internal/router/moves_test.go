@@ -206,6 +206,30 @@ var _ = It("A member on a short notice hands over its most recently used items, 
 	Expect(plain.Count(router.Address(), "hot", 0, hot, 10)).To(Equal(hot))
 })
 
+var _ = It("An adopted member on a short notice hands over its most recently used items, and no longer than that", func() {
+	const items, hot, notice = 400_000, 2000, 3 * time.Second
+	pods := cache.StartMembers(newest, 3)
+	old, host, next := pods[0], pods[1], pods[2]
+	host.Adopt(old)
+	cache.Serve(pods[:1], router)
+	plain.Fill(router.Address(), "cold", items, 10)
+	time.Sleep(2 * time.Second)
+	plain.Fill(router.Address(), "hot", hot, 10)
+
+	tell := func(notice time.Duration) {
+		host.Order(func(orders *contract.Orders) { orders.AdopteeNotices = map[string]time.Duration{old.UID(): notice} })
+	}
+	tell(time.Hour)
+	cache.BeginMove(next)
+	Eventually(itemsOf).WithPolling(time.Millisecond).WithArguments(next).Should(BeNumerically(">", 2*hot))
+	thaw := next.FreezeAgent()
+	tell(notice)
+	time.Sleep(notice)
+	thaw()
+	Expect(cache.EndMove()).To(And(HaveField("TooLate", BeNumerically(">", 0)), HaveField("TurnedBack", false)))
+	Expect(plain.Count(router.Address(), "hot", 0, hot, 10)).To(Equal(hot))
+})
+
 var _ = It("A new router is ready only once it has a table, and has given its members time to admit it", func() {
 	router.Router.ReadyPort = router.Router.Port + 2
 	probe := func(ctx context.Context) (int, error) {

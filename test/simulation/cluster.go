@@ -149,7 +149,7 @@ func (c *cluster) describe(into *routed.Cluster) {
 			server.Fate, server.LeavingSince = routed.Leaving, wallClock(p.leavingSince)
 			if w.Seed%4 == 3 {
 				// Only the planner hears of it, so every promise still holds.
-				server.Notice = 30 * time.Second
+				server.Notice = []time.Duration{10, 30, 30, 120}[p.leavingSince/time.Millisecond%4] * time.Second
 			}
 		case p.agent == nil:
 			into.StartingSince = wallClock(p.created)

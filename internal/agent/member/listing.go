@@ -97,7 +97,7 @@ func (r *run) spoolKeys(ctx context.Context, from *memcached.Client, now memory,
 		into.close()
 		return nil, 0, 0, err
 	}
-	return &keys{spool: into, member: r.member}, wanted, total, nil
+	return &keys{spool: into, run: r}, wanted, total, nil
 }
 
 // keys is a replica.Keys.
@@ -109,18 +109,18 @@ type keys struct {
 	unreadKeys int64
 	isCold     bool
 	buffer     [pageBytes]byte
-	member     *member
+	run        *run
 	closed     func()
 }
 
 func (k *keys) Next() (key []byte, size int, isCold bool) {
 	if k.unreadKeys == 0 {
-		k.inHurry = k.inHurry || k.member.notice != 0
+		k.inHurry = k.inHurry || k.run.hasShortNotice()
 		next := k.next(time.Now())
 		var err error
 		if k.unread, err = k.spool.read(next, &k.buffer); err != nil {
 			// The walk must not end without these keys.
-			k.member.end(fmt.Errorf("reading a list of keys: %w", err))
+			k.run.member.end(fmt.Errorf("reading a list of keys: %w", err))
 			select {}
 		}
 		k.unreadKeys, k.isCold = next.keys, next.band >= ageBands

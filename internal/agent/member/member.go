@@ -33,9 +33,6 @@ const lastWords = 100 * time.Millisecond
 // listingGrace is how long it stays for a client that is still reading a listing of its keys.
 const listingGrace = time.Minute
 
-// lastStepAllowance is kept from a short notice for the end of a move, and a third of the notice at most.
-const lastStepAllowance = 30 * time.Second
-
 var errHung = errors.New("memcached does not answer, and has been taken out of the table")
 
 type member struct {
@@ -68,8 +65,9 @@ type member struct {
 	dismissed bool
 	// These are 0 until SIGTERM. idleSince is the last time at which the member had a move to wait for.
 	terminated, idleSince time.Duration
-	// notice is that of the orders.
-	notice time.Duration
+	// These are from the orders.
+	notice         time.Duration
+	adopteeNotices map[string]time.Duration
 	// ended takes the cause for which the pod should end, which may be nil.
 	ended chan error
 
@@ -190,6 +188,7 @@ func (m *member) finishTurn() (isIdle bool) {
 func (m *member) tick() {
 	m.shed()
 	m.adopt(m.wanted)
+	m.limitFills()
 	for _, r := range m.runs {
 		r.syncDialers()
 	}
@@ -227,7 +226,8 @@ func (m *member) obey(orders contract.Orders) (err error) {
 			}
 		}
 		if !orders.FromStandby {
-			m.dismissed, m.showsTable, m.notice = orders.Dismissed, orders.WantsTable, orders.Notice
+			m.dismissed, m.showsTable = orders.Dismissed, orders.WantsTable
+			m.notice, m.adopteeNotices = orders.Notice, orders.AdopteeNotices
 			m.limitFills()
 			m.adopt(orders.Adopt)
 		}
@@ -241,22 +241,7 @@ func (m *member) terminate() {
 		return
 	}
 	m.terminated, m.idleSince = m.now, m.now
-	m.limitFills()
 	m.tick()
-}
-
-// limitFills has a move end before the pod does. Otherwise it would turn back, and no item would be kept.
-func (m *member) limitFills() {
-	if m.terminated == 0 {
-		return
-	}
-	allowed := contract.SuccessorTimeout + m.config.MoveTimeout
-	if m.notice != 0 {
-		allowed = min(allowed, m.notice-min(m.notice/3, lastStepAllowance))
-	}
-	for _, r := range m.runs {
-		r.replica.FillBy(m.terminated + allowed)
-	}
 }
 
 func (m *member) mayEnd() bool {

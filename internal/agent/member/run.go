@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/example/memcached-operator/internal/agent/replica"
 	"github.com/example/memcached-operator/internal/contract"
@@ -43,6 +44,8 @@ type run struct {
 	stopListing context.CancelFunc
 	// blocked is why its keys cannot be listed, or "".
 	blocked string
+	// noticed is when an adopted run was first heard to have a short notice, or 0.
+	noticed time.Duration
 	intake
 	importing
 }

@@ -61,7 +61,7 @@ var _ = Describe("A spool", func() {
 		for i := range count {
 			Expect(into.add(fmt.Appendf(nil, "key %d", i), int64(i%2*1000), int64(i), i%4 == 0)).To(Succeed())
 		}
-		listed := &keys{spool: into, member: &member{}, schedule: newSchedule(into.newestFirst(), 1, time.Time{})}
+		listed := &keys{spool: into, run: &run{pipeline: &pipeline{member: &member{}}}, schedule: newSchedule(into.newestFirst(), 1, time.Time{})}
 		defer listed.Close()
 		seen := map[int]bool{}
 		for listed.Left() > 0 {

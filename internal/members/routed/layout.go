@@ -30,7 +30,7 @@ type layout struct {
 }
 
 func (p *planner) layOut() layout {
-	if urgent := p.urgentMembers(); len(urgent) > 0 {
+	if urgent, _ := p.mostUrgent(); len(urgent) > 0 {
 		if l, ok := p.layOutUrgent(urgent); ok {
 			return l
 		}

@@ -1,6 +1,8 @@
 package routed_test
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -9,6 +11,7 @@ import (
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/members/routed"
 	"github.com/example/memcached-operator/internal/table"
+	"github.com/example/memcached-operator/test/support/property"
 )
 
 var _ = Describe("A move", func() {
@@ -119,8 +122,64 @@ var _ = Describe("A move", func() {
 		Entry("and goes on", time.Duration(0), time.Duration(0), time.Second, false, []int{0}),
 		Entry("and makes way for it alone, on a short notice", time.Duration(0), 30*time.Second, time.Second, true, []int{1}),
 		Entry("and starts again with both, on two short notices", 30*time.Second, 30*time.Second, time.Second, true, []int{0, 1}),
-		Entry("and goes on, where its own has no time to start again", 30*time.Second, 30*time.Second, 10*time.Second, false, []int{0}),
+		Entry("and goes on, where it ends in time for the second", 30*time.Second, 30*time.Second, 10*time.Second, false, []int{0}),
+		Entry("and takes no second that would outlast the first", 30*time.Second, time.Minute, time.Second, false, []int{0}),
+		Entry("and makes way for one that ends sooner, however far it has come", 5*time.Minute, 30*time.Second, 80*time.Second, true, []int{1}),
+		Entry("and goes on, where it ends sooner despite a longer notice", 5*time.Minute, 30*time.Second, 265*time.Second, false, []int{0}),
 	)
+
+	It("ends before each pod does, whatever their notices and however many items they have", func() {
+		property.Check(300, func(random *rand.Rand) {
+			const size = 4
+			c = newCluster(size, 1)
+			for i := range 2 * size {
+				c.add(place(i, 3))
+			}
+			c.settle()
+			began := c.Now
+			var pods []*routed.Server
+			var starts, notices []time.Duration
+			for range size {
+				starts = append(starts, time.Duration(random.IntN(100))*time.Second)
+				notices = append(notices, []time.Duration{10, 30, 60, 120, 300}[random.IntN(5)]*time.Second)
+			}
+			for ; c.Now.Sub(began) < 400*time.Second; c.Now = c.Now.Add(time.Second / 2) {
+				for index, start := range starts {
+					if c.Now.Sub(began) == start {
+						pods = append(pods, leave(index, notices[index]))
+					}
+				}
+				for _, pod := range pods {
+					// It has more items than it can send.
+					fill, _ := contract.SplitNotice(pod.Notice)
+					stage := contract.InSync
+					if c.Now.Before(pod.LeavingSince.Add(fill)) {
+						stage = contract.Filling
+					}
+					pod.Report.Followers = nil
+					for _, stream := range c.Table.Streams(pod.Report.Run) {
+						pod.Report.Followers = append(pod.Report.Followers, contract.FollowerReport{Run: stream.Follower.Run, Stage: stage})
+					}
+					if index, _ := c.Table.FindPod(pod.Pod); index >= 0 && !c.Now.Before(pod.LeavingSince.Add(pod.Notice)) {
+						Fail(fmt.Sprintf("member %d is killed, with notices of %v at %v", index, notices, starts))
+					}
+				}
+				step()
+			}
+			Expect(c.Table.LastMove).To(HaveField("TurnedBack", false))
+		})
+	})
+
+	It("of an update from 0.2.0 makes way for an old pod with a short notice", func() {
+		for i := range c.Servers {
+			c.Servers[i].Outdated = true
+		}
+		c.add(place(2, 3))
+		c.add(place(3, 3))
+		Expect(leaving()).To(Equal([]int{0, 1}))
+		leave(1, 30*time.Second)
+		Expect(leaving()).To(Equal([]int{1}))
+	})
 
 	It("to a smaller size makes way for a pod with a short notice", func() {
 		c.Size = 1

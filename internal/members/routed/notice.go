@@ -3,16 +3,18 @@ package routed
 import (
 	"fmt"
 	"slices"
+	"time"
 
+	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/table"
 )
 
 // A member is urgent if its pods have a short notice. A move ends only when all its members are filled, so
-// the urgent ones get a move to themselves.
+// the urgent ones get moves to themselves, in the order in which their time runs out.
 
-// urgentMembers has none during an update from 0.2.0, or where the cache is scaled to 0.
+// urgentMembers has none where the cache is scaled to 0.
 func (p *planner) urgentMembers() (urgent []int) {
-	if p.Size == 0 || p.next.Updating {
+	if p.Size == 0 {
 		return nil
 	}
 	hasTime := func(c table.Copy) bool { return p.server(c.Pod).Notice == 0 }
@@ -22,6 +24,29 @@ func (p *planner) urgentMembers() (urgent []int) {
 		}
 	}
 	return urgent
+}
+
+// mostUrgent are those that go in the next move. They stop sending within slack of each other, so that
+// none is killed while it waits for another.
+func (p *planner) mostUrgent() (members []int, slack time.Duration) {
+	members = p.urgentMembers()
+	var first time.Time
+	for i, index := range members {
+		server := p.primaryOf(index)
+		if _, lastStep := contract.SplitNotice(server.Notice); i == 0 || lastStep/2 < slack {
+			slack = lastStep / 2
+		}
+		if i == 0 || server.fillEnd().Before(first) {
+			first = server.fillEnd()
+		}
+	}
+	return slices.DeleteFunc(members, func(index int) bool { return p.primaryOf(index).fillEnd().Sub(first) > slack }), slack
+}
+
+// fillEnd is when a pod with a short notice drops the items that it has not sent.
+func (s *Server) fillEnd() time.Time {
+	fill, _ := contract.SplitNotice(s.Notice)
+	return s.LeavingSince.Add(fill)
 }
 
 func (p *planner) primaryOf(index int) *Server { return p.server(p.next.Primary(index).Pod) }
@@ -54,17 +79,17 @@ func (p *planner) layOutUrgent(urgent []int) (_ layout, ok bool) {
 	return l, l.placement.Count() > 0
 }
 
-// turnBackForShortNotice calls off a move that leaves an urgent member behind, or would hold one up. It does
-// so only once the next move can begin, and while the members that it carries have time to start again.
+// turnBackForShortNotice calls off a move that leaves one of the most urgent behind, or would hold one up. It
+// does so only once the next move can begin, and while the members that it carries have time to start again.
 func (p *planner) turnBackForShortNotice() bool {
-	urgent := p.urgentMembers()
+	urgent, slack := p.mostUrgent()
 	if len(urgent) == 0 {
 		return false
 	}
 	isInTheWay := slices.ContainsFunc(p.next.Streams(0), func(s table.Stream) bool { return !s.InSync && !slices.Contains(urgent, s.From) })
 	for _, index := range urgent {
 		isCarried := carries(p.next.Move.To, p.next.Members, index)
-		if isCarried && !p.isBefore(p.primaryOf(index).patienceEnd(successorAllowance)) {
+		if isCarried && !p.isBefore(p.primaryOf(index).fillEnd().Add(-slack)) {
 			return false
 		}
 		isInTheWay = isInTheWay || !isCarried

@@ -113,12 +113,12 @@ func (c *Cache) Step() routed.Decision {
 	defer c.mutex.Unlock()
 	facts := routed.Cluster{Now: time.Now(), Size: len(c.wanted) / c.Copies, Settings: c.Settings, Table: c.table, Import: c.goal}
 	for _, pod := range c.servers {
-		server := routed.Server{Pod: pod.UID(), Name: pod.UID(), IP: pod.Config.Host, Enlisted: true, LeavingSince: facts.Now}
+		server := routed.Server{Pod: pod.UID(), Name: pod.UID(), IP: pod.Speaker().Config.Host, Enlisted: true, LeavingSince: facts.Now}
 		server.Node, server.Zone = pod.Config.Host, pod.Zone
-		if replicas := pod.Report().Replicas; pod.hasEnded() {
+		if replica := pod.Replica(); pod.hasEnded() {
 			server.Fate = routed.Ended
-		} else if len(replicas) > 0 {
-			server.Report = &replicas[0]
+		} else if replica.Run != 0 {
+			server.Report = &replica
 		}
 		if !slices.Contains(c.wanted, pod) {
 			server.Fate = max(server.Fate, routed.Leaving)
@@ -135,7 +135,7 @@ func (c *Cache) Step() routed.Decision {
 	if decision.Table != nil {
 		c.table = decision.Table
 		for _, pod := range slices.Concat(c.servers, c.Routers) {
-			pod.Order(func(orders *contract.Orders) { orders.Table = c.table.Encode() })
+			pod.Speaker().Order(func(orders *contract.Orders) { orders.Table = c.table.Encode() })
 		}
 	}
 	return decision

@@ -2,10 +2,12 @@
 package routerpod
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -39,7 +41,8 @@ type Pod struct {
 	report contract.Report
 	hangUp func()
 	// exited is closed when the container has ended.
-	exited <-chan struct{}
+	exited  <-chan struct{}
+	adopter *Pod
 }
 
 func (c *Cache) newPod(memcachedProgram string) (*Pod, contract.PodDirs) {
@@ -158,13 +161,27 @@ func (p *Pod) Give(next *table.Table) {
 	}
 }
 
-// Replica is what a member last reported of its own memcached.
+// Replica is what was last reported of a member's memcached.
 func (p *Pod) Replica() (own contract.ReplicaReport) {
-	if replicas := p.Report().Replicas; len(replicas) > 0 {
-		own = replicas[0]
+	replicas := p.Speaker().Report().Replicas
+	if at := slices.IndexFunc(replicas, func(replica contract.ReplicaReport) bool { return replica.Pod == p.UID() }); at >= 0 {
+		own = replicas[at]
 	}
 	return own
 }
+
+// Adopt has the member's agent speak for another's memcached, as in an update from 0.2.0.
+func (p *Pod) Adopt(old *Pod) {
+	GinkgoHelper()
+	old.adopter = p
+	p.Order(func(orders *contract.Orders) {
+		orders.Adopt = []contract.Adoptee{{UID: old.UID(), IP: old.Config.Host}}
+	})
+	Eventually(old.Replica).Should(HaveField("Run", Not(BeZero())))
+}
+
+// Speaker is the pod that has adopted this one, or else itself.
+func (p *Pod) Speaker() *Pod { return cmp.Or(p.adopter, p) }
 
 // Greeting is what the member tells a router.
 func (p *Pod) Greeting() contract.Greeting {
