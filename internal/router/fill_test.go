@@ -132,6 +132,20 @@ var _ = realmemcached.DescribeEach("A fill", func(program string) {
 		Expect(plain.Count(router.Address(), "item", 0, items, 10_000)).To(Equal(items))
 	})
 
+	It("from extstore keeps memcached from moving pages meanwhile, since that evicts large values", func() {
+		cache.Serve([]*routerpod.Pod{newMember(program, withExtstore)}, router)
+		plain.Fill(router.Address(), "item", 100_000, 10)
+		old, next := cache.Member(0), newMember(program, withExtstore)
+		settings := connectTo(old)
+		cache.BeginMove(next)
+		awaitArrivals(next)
+		thaw := next.FreezeAgent()
+		Expect(settings.say("stats settings")).To(ContainElement("STAT slab_automove 0"))
+		thaw()
+		cache.EndMove()
+		Eventually(settings.say).WithArguments("stats settings").Should(ContainElement("STAT slab_automove 1"))
+	})
+
 	DescribeTable("keeps every large value whole, where small ones have taken the memory to read it back", func(mixed contents.Mixed) {
 		cache.Serve([]*routerpod.Pod{newMember(program, withExtstore)}, router)
 		mixed.Store(router.Address())

@@ -30,25 +30,36 @@ const (
 // disk tunes such a memcached for a move. Its methods run beside the loop.
 type disk struct {
 	client *memcached.Client
-	// limitMiB and itemAge are memcached's own settings.
-	limitMiB int64
-	itemAge  string
+	// limitMiB, itemAge and automove are memcached's own settings.
+	limitMiB          int64
+	itemAge, automove string
 
-	mutex     sync.Mutex
-	borrowers int
+	mutex sync.Mutex
+	// These count the fills that it is sending, and being sent.
+	giving, taking int
 
 	// These belong to the one goroutine that paces a fill. owed is what memcached's count of bytes written is to reach.
 	isEager bool
 	owed    int64
 }
 
+func (d *disk) borrowToGive(ctx context.Context) (giveBack func()) { return d.borrow(ctx, &d.giving) }
+func (d *disk) borrowToTake(ctx context.Context) (giveBack func()) { return d.borrow(ctx, &d.taking) }
+
 // borrow raises memcached's limit, and returns what lowers it again. The pages that it has taken meanwhile stay with it.
-func (d *disk) borrow(ctx context.Context) (giveBack func()) {
+func (d *disk) borrow(ctx context.Context, fills *int) (giveBack func()) {
 	change := func(by int) {
 		d.mutex.Lock()
 		defer d.mutex.Unlock()
-		d.borrowers += by
-		_ = d.client.Command(ctx, fmt.Sprint("cache_memlimit ", d.limitMiB+borrowedMiB*int64(min(1, d.borrowers))))
+		*fills += by
+		// Reading values back leaves free chunks, so memcached would move their pages, and evict large values that
+		// are yet to be sent. One that is being filled needs those pages for what comes next.
+		automove := d.automove
+		if d.giving > 0 && d.taking == 0 {
+			automove = "0"
+		}
+		_ = d.client.Command(ctx, "slabs automove "+automove)
+		_ = d.client.Command(ctx, fmt.Sprint("cache_memlimit ", d.limitMiB+borrowedMiB*int64(min(1, d.giving+d.taking))))
 	}
 	change(1)
 	return func() { change(-1) }

@@ -47,7 +47,7 @@ func (r *run) watchIntake() {
 	case r.isAsking:
 	case isFilling && r.disk != nil && r.giveBack == nil:
 		var giveBack func()
-		r.beside(func() { giveBack = r.disk.borrow(r.ctx) }, func() { r.giveBack = giveBack })
+		r.beside(func() { giveBack = r.disk.borrowToTake(r.ctx) }, func() { r.giveBack = giveBack })
 	case !isFilling && r.giveBack != nil:
 		giveBack := r.giveBack
 		r.beside(func() {

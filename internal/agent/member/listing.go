@@ -73,7 +73,7 @@ func (r *run) list(ctx context.Context, asked replica.Listing) (*keys, error) {
 	}
 	listed.schedule = newSchedule(listed.spool.newestFirst(), asked.Fits(wanted, total), deadline)
 	if r.disk != nil {
-		listed.closed = r.disk.borrow(r.ctx)
+		listed.closed = r.disk.borrowToGive(r.ctx)
 	}
 	return listed, nil
 }

@@ -70,7 +70,7 @@ func (m *member) openRun(ctx context.Context, id table.Run, greeting contract.Gr
 		links: map[replica.Link]*link{}, dialers: map[table.Run]context.CancelFunc{},
 	}
 	if limit, _ := strconv.ParseInt(settings["maxbytes"], 10, 64); greeting.Extstore {
-		r.disk = &disk{client: client, limitMiB: limit / memcached.MiB, itemAge: settings["ext_item_age"]}
+		r.disk = &disk{client: client, limitMiB: limit / memcached.MiB, itemAge: settings["ext_item_age"], automove: settings["slab_automove"]}
 	}
 	if !memcached.IsAtLeast(greeting.Version, memcached.OldestForCopies) {
 		r.tooOld = greeting.Version
