@@ -18,7 +18,7 @@ const nodeNotice = 30 * time.Second
 
 // notice is the time that a member's pod has from SIGTERM, where that is less than its grace period. Such a pod
 // hands over the newest of its items and drops the rest. It is 0 for any other pod, and for one whose member has
-// a copy with no short notice: nothing is lost if that pod is killed.
+// a copy with more time: that one takes over with every item.
 func (r routing) notice(pod *corev1.Pod) time.Duration {
 	given := shortenedGrace(pod)
 	if given == 0 {
@@ -27,11 +27,27 @@ func (r routing) notice(pod *corev1.Pod) time.Duration {
 	index, _ := r.inTable(pod)
 	if index < 0 || slices.ContainsFunc(r.table.Members[index].InSync(), func(c table.Copy) bool {
 		other := r.pod(c.Pod)
-		return other != nil && !podstate.HasEnded(other) && shortenedGrace(other) == 0
+		return other != nil && !podstate.HasEnded(other) && outlasts(other, pod)
 	}) {
 		return 0
 	}
 	return given
+}
+
+// outlasts reports whether a copy that takes over when a pod is killed has longer for the items than that pod had.
+func outlasts(other, pod *corev1.Pod) bool {
+	if shortenedGrace(other) == 0 {
+		return true
+	}
+	ownFill, _ := contract.SplitNotice(shortenedGrace(pod))
+	otherFill, _ := contract.SplitNotice(shortenedGrace(other))
+	takeover := deletedAt(pod).Add(shortenedGrace(pod))
+	return deletedAt(other).Add(otherFill).Sub(takeover) > ownFill
+}
+
+// deletedAt is for a pod that has been.
+func deletedAt(pod *corev1.Pod) time.Time {
+	return pod.DeletionTimestamp.Add(-time.Duration(ptr.Deref(pod.DeletionGracePeriodSeconds, 0)) * time.Second)
 }
 
 // noticesOf is nil unless one of some members of 0.2.0 has a short notice.

@@ -128,8 +128,8 @@ func (r routing) server(plan *Plan, pod, host *corev1.Pod) routed.Server {
 		Pod: string(pod.UID), Name: pod.Name, IP: host.Status.PodIP, Place: routed.Place{Node: pod.Spec.NodeName, Zone: r.zoneOf(pod)},
 		Fate: r.fate(plan, pod), LeavingSince: r.Now, Notice: r.notice(pod), Enlisted: IsEnlisted(host), Outdated: resources.IsFrozen(pod),
 	}
-	if deadline := pod.DeletionTimestamp; deadline != nil {
-		server.LeavingSince = deadline.Add(-time.Duration(ptr.Deref(pod.DeletionGracePeriodSeconds, 0)) * time.Second)
+	if pod.DeletionTimestamp != nil {
+		server.LeavingSince = deletedAt(pod)
 	}
 	if r.hears(host) && server.IP != "" {
 		server.Report = replicaOf(r.Reports[host.UID], pod.UID)

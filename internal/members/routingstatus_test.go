@@ -102,11 +102,14 @@ var _ = It("The pod that speaks for a member of 0.2.0 is told of that member's n
 var _ = DescribeTable("A member's pod that is given 30 s, while its other copy ends too,", func(otherGrace int64, notice time.Duration) {
 	state := routedState(contract.RouterReport{Epoch: 1})
 	member := state.Pods[0]
-	member.Spec.TerminationGracePeriodSeconds, member.DeletionTimestamp = new(int64(570)), &metav1.Time{Time: state.Now}
+	member.Spec.TerminationGracePeriodSeconds = new(int64(570))
 	other := member.DeepCopy()
 	other.Name, other.UID = "other", "other"
 	other.Annotations[cachev1alpha1.OriginAnnotation] = state.Origin.Record(other)
 	member.DeletionGracePeriodSeconds, other.DeletionGracePeriodSeconds = new(int64(30)), &otherGrace
+	for _, pod := range []*corev1.Pod{member, other} {
+		pod.DeletionTimestamp = &metav1.Time{Time: state.Now.Add(time.Duration(*pod.DeletionGracePeriodSeconds) * time.Second)}
+	}
 	state.Pods = append(state.Pods, other)
 	state.Table.Data[members.TableKey] = string((&table.Table{
 		Format: table.Format, Epoch: 1, Placement: table.Placement{Size: 1}, Settings: table.Settings{Copies: 2},
@@ -117,5 +120,6 @@ var _ = DescribeTable("A member's pod that is given 30 s, while its other copy e
 	Expect(state.Orders()["member"].Notice).To(Equal(notice))
 },
 	Entry("drops nothing if that one has its whole grace period", int64(570), time.Duration(0)),
+	Entry("drops nothing if that one has time to send the items afterwards", int64(120), time.Duration(0)),
 	Entry("is told its notice if that one is short of time as well", int64(60), 30*time.Second),
 )

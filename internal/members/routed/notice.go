@@ -80,7 +80,7 @@ func (p *planner) layOutUrgent(urgent []int) (_ layout, ok bool) {
 }
 
 // turnBackForShortNotice calls off a move that leaves one of the most urgent behind, or would hold one up. It
-// does so only once the next move can begin, and while the members that it carries have time to start again.
+// does so only once the next move can begin, and while those of them that it carries have time to start again.
 func (p *planner) turnBackForShortNotice() bool {
 	urgent, slack := p.mostUrgent()
 	if len(urgent) == 0 {
