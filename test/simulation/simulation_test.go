@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"strconv"
 	"sync/atomic"
 	"testing"
@@ -19,6 +20,8 @@ import (
 )
 
 func TestSimulation(t *testing.T) {
+	// A script leaves only garbage, and collecting it at the usual rate takes a third of the time.
+	debug.SetGCPercent(1000)
 	RegisterFailHandler(Fail)
 	RunSpecs(t, "Simulation")
 }
