@@ -87,12 +87,14 @@ var _ = Describe("The proxy", func() {
 		time.Sleep(100 * time.Millisecond)
 		answer("2\r\n")
 
+		// This outlasts the spec, and the next one changes m.
+		server := m.memcached
 		go func() {
 			for {
-				if _, err := m.memcached.reader.ReadString('\n'); err != nil {
+				if _, err := server.reader.ReadString('\n'); err != nil {
 					return
 				}
-				_, _ = io.WriteString(m.memcached, "VA 1000000 Z\r\n"+large)
+				_, _ = io.WriteString(server, "VA 1000000 Z\r\n"+large)
 			}
 		}()
 		client.expect("2\r\n")

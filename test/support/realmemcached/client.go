@@ -144,9 +144,12 @@ func (a Access) Fill(address, prefix string, count, size int) {
 	for i := range count {
 		key := fmt.Sprint(prefix, i)
 		fmt.Fprintf(writer, "set %s 0 0 %d noreply\r\n%s\r\n", key, size, Value(key, size))
+		// The sockets can hold more than a slow server stores within one timeout.
+		if (i+1)%20_000 == 0 || i+1 == count {
+			Expect(writer.Flush()).To(Succeed())
+			Expect(exchange(conn, "mn")).To(Equal("MN"))
+		}
 	}
-	Expect(writer.Flush()).To(Succeed())
-	Expect(exchange(conn, "mn")).To(Equal("MN"))
 }
 
 // Count returns how many of Fill's items, numbered from first up to end, are there. It fails on a wrong value.
