@@ -37,7 +37,10 @@ func (h Host) commandOf(name string) []string {
 	case "php-memcached", "php-memcache":
 		return []string{"php", in("adapter.php")}
 	case "spymemcached":
-		return []string{"java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx64m", "-cp", "/usr/share/java/spymemcached.jar:" + h.Dir, "Adapter"}
+		// Pods share /tmp, where two JVMs with one process ID would clash over their counters, and say so among the replies.
+		return []string{
+			"java", "-XX:-UsePerfData", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx64m", "-cp", "/usr/share/java/spymemcached.jar:" + h.Dir, "Adapter",
+		}
 	case "memjs", "node-memcached":
 		return []string{"node", in("adapter.js")}
 	case "gomemcache":
