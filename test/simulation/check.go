@@ -255,7 +255,14 @@ func isLinearizable(ops []*operation) bool {
 		}
 	}
 	var checked []porcupine.Operation
+	losses := map[time.Duration]int{}
 	for _, op := range ops {
+		// More at one instant would allow nothing more, and the checker tries every subset of them.
+		if op.verb == mayLose {
+			if losses[op.called]++; losses[op.called] > maxLosses {
+				continue
+			}
+		}
 		// Failed writes whose values nobody saw need not be told apart, which spares the checker every subset of them.
 		if op.isWrite() && op.failed() && !seen[op.value] {
 			if op.verb == appendTo {
