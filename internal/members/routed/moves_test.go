@@ -123,6 +123,7 @@ var _ = Describe("A move", func() {
 		Entry("and makes way for it alone, on a short notice", time.Duration(0), 30*time.Second, time.Second, true, []int{1}),
 		Entry("and starts again with both, on two short notices", 30*time.Second, 30*time.Second, time.Second, true, []int{0, 1}),
 		Entry("and goes on, where it ends in time for the second", 30*time.Second, 30*time.Second, 10*time.Second, false, []int{0}),
+		Entry("and takes no second that would prolong it by much", 2*time.Minute, 2*time.Minute, 11*time.Second, false, []int{0}),
 		Entry("and takes no second that would outlast the first", 30*time.Second, time.Minute, time.Second, false, []int{0}),
 		Entry("and makes way for one that ends sooner, however far it has come", 5*time.Minute, 30*time.Second, 80*time.Second, true, []int{1}),
 		Entry("and goes on, where it ends sooner despite a longer notice", 5*time.Minute, 30*time.Second, 265*time.Second, false, []int{0}),

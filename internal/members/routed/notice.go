@@ -12,6 +12,10 @@ import (
 // A member is urgent if its pods have a short notice. A move ends only when all its members are filled, so
 // the urgent ones get moves to themselves, in the order in which their time runs out.
 
+// maxSlack bounds how long a shared move goes on once it is too late for one of its pods to start again. A pod
+// that gets its notice meanwhile must wait that out.
+const maxSlack = 5 * time.Second
+
 // urgentMembers has none where the cache is scaled to 0.
 func (p *planner) urgentMembers() (urgent []int) {
 	if p.Size == 0 {
@@ -29,13 +33,12 @@ func (p *planner) urgentMembers() (urgent []int) {
 // mostUrgent are those that go in the next move. They stop sending within slack of each other, so that
 // none is killed while it waits for another.
 func (p *planner) mostUrgent() (members []int, slack time.Duration) {
-	members = p.urgentMembers()
+	members, slack = p.urgentMembers(), maxSlack
 	var first time.Time
 	for i, index := range members {
 		server := p.primaryOf(index)
-		if _, lastStep := contract.SplitNotice(server.Notice); i == 0 || lastStep/2 < slack {
-			slack = lastStep / 2
-		}
+		_, lastStep := contract.SplitNotice(server.Notice)
+		slack = min(slack, lastStep/2)
 		if i == 0 || server.fillEnd().Before(first) {
 			first = server.fillEnd()
 		}
