@@ -45,7 +45,7 @@ func outlasts(other, pod *corev1.Pod) bool {
 	return deletedAt(other).Add(otherFill).Sub(takeover) > ownFill
 }
 
-// deletedAt is for a pod that has been.
+// deletedAt is when a terminating pod was deleted. Its DeletionTimestamp is the end of its grace period.
 func deletedAt(pod *corev1.Pod) time.Time {
 	return pod.DeletionTimestamp.Add(-time.Duration(ptr.Deref(pod.DeletionGracePeriodSeconds, 0)) * time.Second)
 }

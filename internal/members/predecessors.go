@@ -33,7 +33,7 @@ func hasExited(pod *corev1.Pod) bool {
 	if exit == nil || pod.DeletionTimestamp == nil {
 		return podstate.HasEnded(pod)
 	}
-	deleted := pod.DeletionTimestamp.Add(-time.Duration(ptr.Deref(pod.DeletionGracePeriodSeconds, 0)) * time.Second)
+	deleted := deletedAt(pod)
 	return podstate.HasEnded(pod) || !exit.FinishedAt.Time.Before(deleted)
 }
 
