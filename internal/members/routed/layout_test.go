@@ -50,15 +50,19 @@ func (c *cluster) settle() routed.Decision {
 		c.Table, err = table.Decode(decision.Table.Encode())
 		Expect(err).NotTo(HaveOccurred())
 		c.Now = c.Now.Add(time.Second)
-		for _, server := range c.Servers {
-			server.Report.Epoch, server.Report.Followers = c.Table.Epoch, nil
-			for _, stream := range c.Table.Streams(server.Report.Run) {
-				server.Report.Followers = append(server.Report.Followers, contract.FollowerReport{Run: stream.Follower.Run, Stage: contract.InSync})
-			}
-		}
+		c.reportInSync()
 	}
 	Fail("the planner does not come to rest")
 	return routed.Decision{}
+}
+
+func (c *cluster) reportInSync() {
+	for _, server := range c.Servers {
+		server.Report.Epoch, server.Report.Followers = c.Table.Epoch, nil
+		for _, stream := range c.Table.Streams(server.Report.Run) {
+			server.Report.Followers = append(server.Report.Followers, contract.FollowerReport{Run: stream.Follower.Run, Stage: contract.InSync})
+		}
+	}
 }
 
 func place(node, zones int) routed.Place {

@@ -83,7 +83,7 @@ func (p *planner) waitFor(c table.Copy, what string) {
 // promotes them. Until then the old homes have everything.
 func (p *planner) advanceMove() {
 	move := p.next.Move
-	if !move.Joining && p.reviseMove() {
+	if !move.Joining && p.reviseMove() || p.turnBackForShortNotice() {
 		return
 	}
 	wanted, since := contract.Filled, move.ID
@@ -126,7 +126,7 @@ func (p *planner) reviseMove() bool {
 		p.changed = true
 		return true
 	}
-	return p.turnBackIfBlocked() || p.turnBackForShortNotice()
+	return p.turnBackIfBlocked()
 }
 
 func (p *planner) waitForItems(giver table.Copy) {

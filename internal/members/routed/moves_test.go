@@ -129,6 +129,35 @@ var _ = Describe("A move", func() {
 		Entry("and goes on, where it ends sooner despite a longer notice", 5*time.Minute, 30*time.Second, 265*time.Second, false, []int{0}),
 	)
 
+	DescribeTable("does not leave a member's items with a pod that is about to end", func(notice time.Duration, isJoining bool) {
+		c = newCluster(3, 1)
+		for i := range 3 {
+			c.add(place(i, 3))
+		}
+		c.settle()
+		first := leave(0, notice).Pod
+		c.Now = c.Now.Add(10 * time.Second)
+		step()
+		step()
+		Expect(c.Table.Move.To.Vacant).To(ConsistOf(0))
+		c.Table.Move.Joining = isJoining
+		c.reportInSync()
+
+		leave(1, 8*time.Second)
+		c.settle()
+		Expect(c.Table.Placement.Vacant).To(BeEmpty())
+		Expect(c.Table.Primary(0).Pod).To(Equal(first))
+		Expect(c.Table.LastMove.Cause).To(ContainSubstring("pod pod2 ends within 8s"))
+
+		c.Now = c.Now.Add(2 * time.Second)
+		c.settle()
+		Expect(c.Table.Placement.Vacant).To(ConsistOf(0, 1))
+	},
+		Entry("while they are being sent", 30*time.Second, false),
+		Entry("in the last step", 30*time.Second, true),
+		Entry("from a pod with its whole grace period", time.Duration(0), false),
+	)
+
 	It("ends before each pod does, whatever their notices and however many items they have", func() {
 		property.Check(300, func(random *rand.Rand) {
 			const size = 4

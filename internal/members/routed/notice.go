@@ -82,14 +82,22 @@ func (p *planner) layOutUrgent(urgent []int) (_ layout, ok bool) {
 	return l, l.placement.Count() > 0
 }
 
-// turnBackForShortNotice calls off a move that leaves one of the most urgent behind, or would hold one up. It
-// does so only once the next move can begin, and while those of them that it carries have time to start again.
+// turnBackForShortNotice calls off a move that leaves one of the most urgent behind, or would hold one up, once
+// the next move can begin. One that gives them the keys of a member with more time is called off at once, even in
+// its last step, since those keys would end with them. Either way, those that it carries must have time to start again.
 func (p *planner) turnBackForShortNotice() bool {
 	urgent, slack := p.mostUrgent()
 	if len(urgent) == 0 {
 		return false
 	}
-	isInTheWay := slices.ContainsFunc(p.next.Streams(0), func(s table.Stream) bool { return !s.InSync && !slices.Contains(urgent, s.From) })
+	others := slices.DeleteFunc(p.next.Streams(0), func(s table.Stream) bool { return s.InSync || slices.Contains(urgent, s.From) })
+	feedsUrgent := slices.ContainsFunc(others, func(s table.Stream) bool {
+		return slices.Contains(urgent, s.To) && p.server(s.Follower.Pod).Notice != 0
+	})
+	if p.next.Move.Joining && !feedsUrgent {
+		return false
+	}
+	isInTheWay := len(others) > 0
 	for _, index := range urgent {
 		isCarried := carries(p.next.Move.To, p.next.Members, index)
 		if isCarried && !p.isBefore(p.primaryOf(index).fillEnd().Add(-slack)) {
@@ -104,9 +112,12 @@ func (p *planner) turnBackForShortNotice() bool {
 	trial.next = p.next.Cancellation()
 	l := trial.layOut()
 	canBegin := l.differs && !slices.ContainsFunc(urgent, func(index int) bool { return !carries(l.placement, l.members, index) })
-	if p.Recheck = trial.Recheck; canBegin {
-		server := p.primaryOf(urgent[0])
-		p.turnBack(fmt.Sprintf("pod %s ends within %s, and its items must go first", server.Name, server.Notice))
+	// Where the urgent have nowhere to go, the same move would only begin again.
+	_, haveSomewhereToGo := trial.layOutUrgent(urgent)
+	if p.Recheck = trial.Recheck; !canBegin && (!feedsUrgent || !haveSomewhereToGo) {
+		return false
 	}
-	return canBegin
+	server := p.primaryOf(urgent[0])
+	p.turnBack(fmt.Sprintf("pod %s ends within %s, and its items must go first", server.Name, server.Notice))
+	return true
 }
