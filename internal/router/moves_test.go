@@ -206,6 +206,21 @@ var _ = It("A member on a short notice hands over its most recently used items, 
 	Expect(plain.Count(router.Address(), "hot", 0, hot, 10)).To(Equal(hot))
 })
 
+var _ = It("An adopted member takes the keys of another that has no successor", func() {
+	const items = 5000
+	pods := cache.StartMembers(newest, 3)
+	staying, leaving, host := pods[0], pods[1], pods[2]
+	host.Adopt(staying, leaving)
+	cache.Serve(pods[:2], router)
+	plain.Fill(router.Address(), "item", items, 10)
+	Expect(itemsOf(staying)).To(BeNumerically("<", items))
+
+	cache.BeginMove(staying)
+	Expect(cache.EndMove()).To(HaveField("TurnedBack", false))
+	Expect(itemsOf(staying)).To(BeNumerically(">=", items))
+	Expect(plain.Count(router.Address(), "item", 0, items, 10)).To(Equal(items))
+})
+
 var _ = It("An adopted member on a short notice hands over its most recently used items, and no longer than that", func() {
 	const items, hot, notice = 400_000, 2000, 3 * time.Second
 	pods := cache.StartMembers(newest, 3)

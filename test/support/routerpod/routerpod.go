@@ -170,14 +170,16 @@ func (p *Pod) Replica() (own contract.ReplicaReport) {
 	return own
 }
 
-// Adopt has the member's agent speak for another's memcached, as in an update from 0.2.0.
-func (p *Pod) Adopt(old *Pod) {
+// Adopt has the member's agent speak for the memcached of others, as in an update from 0.2.0.
+func (p *Pod) Adopt(others ...*Pod) {
 	GinkgoHelper()
-	old.adopter = p
-	p.Order(func(orders *contract.Orders) {
-		orders.Adopt = []contract.Adoptee{{UID: old.UID(), IP: old.Config.Host}}
-	})
-	Eventually(old.Replica).Should(HaveField("Run", Not(BeZero())))
+	for _, old := range others {
+		old.adopter = p
+		p.Order(func(orders *contract.Orders) {
+			orders.Adopt = append(orders.Adopt, contract.Adoptee{UID: old.UID(), IP: old.Config.Host})
+		})
+		Eventually(old.Replica).Should(HaveField("Run", Not(BeZero())))
+	}
 }
 
 // Speaker is the pod that has adopted this one, or else itself.
