@@ -79,7 +79,11 @@ run_side_by_side() {
 run_suites() {
   # API servers and planners take all the processor that they get, so the specs with timeouts have a turn of their own.
   local status=0 timed='^\./(internal/(agent|router)|test/monitoring)'
-  run_side_by_side $(grep -E "$timed" <<<"$packages")
+  # With the race detector, the router's suite needs the machine to itself.
+  local alone='^$'
+  [[ -z ${SOAK-} ]] || alone='^\./internal/router$'
+  run_side_by_side $(grep -E "$alone" <<<"$packages")
+  run_side_by_side $(grep -E "$timed" <<<"$packages" | grep -Ev "$alone")
   run_side_by_side $(grep -Ev "$timed" <<<"$packages")
   if [[ -n $plain_packages && -z ${FOCUS-} ]]; then
     go test -count 1 -vet off -timeout "${TIMEOUT:-25m}" $plain_packages || status=1
