@@ -92,7 +92,7 @@ type ImportStatus struct {
 	// +optional
 	Connected []string `json:"connected,omitempty"`
 
-	// Writers are those of others that have stored items there in the last 10 s.
+	// Writers are those of others that have stored items there in the last 10 s, or used any from memcached 1.6.40 on.
 	// +listType=atomic
 	// +optional
 	Writers []string `json:"writers,omitempty"`

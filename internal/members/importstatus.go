@@ -110,7 +110,7 @@ func (r routing) addImportCounts(state *ImportState, cluster *routed.Cluster) (f
 func (r routing) describeCopy(state *ImportState) {
 	switch {
 	case len(state.Writers) > 0:
-		state.say(cachev1alpha1.ReasonOthersWriting, "Copy is waiting, since others still write to the old servers: %s. Move them to this cache", strings.Join(state.Writers, ", "))
+		state.say(cachev1alpha1.ReasonOthersWriting, "Copy is waiting, since others still use the old servers: %s. Move them to this cache", strings.Join(state.Writers, ", "))
 	case !r.table.IsCopying():
 		state.say(cachev1alpha1.ReasonOthersWriting, "Copy begins once nobody else has written to the old servers for 10 s")
 	case !r.table.Import.Copied:

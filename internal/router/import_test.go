@@ -12,6 +12,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/example/memcached-operator/internal/agent/oldserver"
 	"github.com/example/memcached-operator/internal/contract"
 	"github.com/example/memcached-operator/internal/hashing"
 	"github.com/example/memcached-operator/internal/table"
@@ -70,6 +71,15 @@ func (o *oldServers) ask(key, command string) []string {
 	GinkgoHelper()
 	c := connect(o.Addresses[o.homeOf(key)])
 	defer c.Close()
+	return c.say(command)
+}
+
+// peek is ask on a connection that passes for one of the cache's own, so that it does not hold Copy back.
+func (o *oldServers) peek(key, command string) []string {
+	GinkgoHelper()
+	c := connect(o.Addresses[o.homeOf(key)])
+	defer c.Close()
+	c.say(oldserver.Server{Cache: o.Cache}.Ping())
 	return c.say(command)
 }
 
@@ -164,7 +174,7 @@ var _ = Describe("An import", func() {
 		Expect(plain.Count(router.Address(), "item", 0, 3000, 100)).To(Equal(3000))
 		old.ask("item1", "delete item1")
 		Expect(c.say("get item1", "delete item2")).To(Equal([]string{"END", "DELETED"}))
-		Expect(old.ask("item2", "get item2")).To(Equal(miss))
+		Expect(old.peek("item2", "get item2")).To(Equal(miss))
 
 		By("holding Copy back for a writer")
 		old.ask("late", set("late", "1"))
@@ -172,10 +182,10 @@ var _ = Describe("An import", func() {
 		Eventually(inspection).Should(HaveField("Writers", ConsistOf("127.0.0.1")))
 		Expect(cache.Table().IsCopying()).To(BeFalse())
 		old.copy()
-		token := strings.Fields(old.ask("late", "gets late")[0])[4]
+		token := strings.Fields(old.peek("late", "gets late")[0])[4]
 		Expect(c.say("cas late 0 0 1 "+token+"\r\n2", "delete item3")).To(Equal([]string{"STORED", "DELETED"}))
-		Expect(old.ask("late", "get late")).To(Equal(hit("late", "2")))
-		Expect(old.ask("item3", "get item3")).To(Equal(miss))
+		Expect(old.peek("late", "get late")).To(Equal(hit("late", "2")))
+		Expect(old.peek("item3", "get item3")).To(Equal(miss))
 		before := router.Metric(`memcached_router_import_hits_total{source="old`)
 		Expect(plain.Count(router.Address(), "item", 0, 3000, 100)).To(Equal(2997))
 		Expect(router.Metric(`memcached_router_import_hits_total{source="old`)).To(Equal(before))
@@ -215,6 +225,24 @@ var _ = Describe("An import", func() {
 		Entry("from one with SASL", realmemcached.CrossVersion, realmemcached.OldestImported, []string{"--enable-sasl"}, []play{playText, playPackets}),
 	)
 
+	DescribeTable("sees an old client whose value is too large, and its server survives", func(program func() string) {
+		// Whether a server would crash depends on where its memory happens to lie.
+		old := startOld(program(), 8)
+		old.propose(1)
+		old.forward()
+		for _, address := range old.Addresses {
+			Eventually(plain.Stat).WithArguments(address, "log_watchers").Should(BeEquivalentTo(1))
+			Expect(connect(address).say("ms large 2000000\r\n" + strings.Repeat("v", 2_000_000))).To(ConsistOf(ContainSubstring("too large")))
+		}
+		Eventually(inspection).Should(HaveField("Writers", Not(BeEmpty())))
+		for _, address := range old.Addresses {
+			Expect(plain.Ping(address)).To(Succeed())
+		}
+	},
+		Entry("with the newest", realmemcached.Newest),
+		Entry("with the oldest", func() string { return realmemcached.Programs()[0] }),
+	)
+
 	It("fills from reads where a server cannot list its keys", func() {
 		old := startOld(newest, 2, "--disable-dumping", "--disable-watch")
 		old.fill(200)
@@ -247,14 +275,14 @@ var _ = Describe("An import", func() {
 		Eventually(cache.Member(0).Replica).Should(HaveField("Import.Down", ConsistOf(1)))
 		Expect(old.processes[1].Signal(syscall.SIGCONT)).To(Succeed())
 		Eventually(c.say).WithArguments("get " + lock).Should(Equal(hit(lock, "holder")))
-		Eventually(old.ask).WithArguments(replaced, "get "+replaced+" "+loggedOut).Should(Equal(miss))
+		Eventually(old.peek).WithArguments(replaced, "get "+replaced+" "+loggedOut).Should(Equal(miss))
 
 		Expect(old.processes[1].Kill()).To(Succeed())
 		Eventually(cache.Member(0).Replica).Should(HaveField("Import.Fault", And(Not(BeNil()), HaveField("Kind", contract.Unreachable))))
 		Expect(c.say("incr "+well+" 1", set(replaced, "3"))).To(Equal([]string{"3", "NOT_STORED"}))
 		realmemcached.Start(newest, old.ports[1], fmt.Sprint("--port=", old.ports[1]))
 		Eventually(c.say).WithArguments(set(replaced, "4")).Should(Equal([]string{"STORED"}))
-		Expect(old.ask(replaced, "get "+replaced)).To(Equal(hit(replaced, "4")))
+		Expect(old.peek(replaced, "get "+replaced)).To(Equal(hit(replaced, "4")))
 	})
 
 	It("names the hashing that fits, and serves nothing until it is given", func() {

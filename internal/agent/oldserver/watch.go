@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/example/memcached-operator/internal/memcached"
 )
 
 // memcached's log names the descriptor of each store, and "stats conns" each descriptor's address. An address would not
@@ -25,6 +27,9 @@ const (
 	quietTime = 10 * time.Second
 	// unknownAddress stands for a writer that had gone before its address was read.
 	unknownAddress = "unknown"
+	// From this release on, an ms that memcached refuses, as for its size, can crash it while its mutations are watched.
+	// Its fetchers are watched instead. They include every write, but a read then passes for a store too.
+	crashesOnMutations = "1.6.40"
 )
 
 // watcher finds out who else uses one server.
@@ -43,8 +48,9 @@ type watcher struct {
 // descriptor is one of the server's, which it gives to one connection after another.
 type descriptor struct {
 	ip string
-	// polled is the address that the last poll showed.
-	polled string
+	// polled is the address that the last poll showed, and polledSince the first poll that showed it, or 0.
+	polled      string
+	polledSince int
 	// pinged is the poll of its last ping, and stored that of a store which no ping has explained, or 0.
 	pinged, stored int
 	storedBy       string
@@ -58,9 +64,9 @@ func (w *watcher) run(ctx context.Context) {
 	go w.poll(ctx)
 	for ; ctx.Err() == nil; time.Sleep(pollPeriod) {
 		// The second is for a release that does not log connections.
-		err := w.watch(ctx, "watch mutations connevents\r\n")
+		err := w.watch(ctx, " connevents")
 		if errors.Is(err, errRefused) {
-			err = w.watch(ctx, "watch mutations\r\n")
+			err = w.watch(ctx, "")
 		}
 		if errors.Is(err, errRefused) || errors.Is(err, ErrBinary) {
 			w.change(func() { w.isUnwatched = true })
@@ -71,14 +77,21 @@ func (w *watcher) run(ctx context.Context) {
 
 var errRefused = errors.New("the server lets nobody watch")
 
-func (w *watcher) watch(ctx context.Context, command string) error {
-	conn, err := w.server.Client().Open(ctx)
+func (w *watcher) watch(ctx context.Context, otherEvents string) error {
+	conn, err := w.server.Dial(ctx)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
+	if conn.IsBinary {
+		return ErrBinary
+	}
+	events := "mutations"
+	if memcached.IsAtLeast(conn.Version, crashesOnMutations) {
+		events = "fetchers"
+	}
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	if _, err := io.WriteString(conn, command); err != nil {
+	if _, err := io.WriteString(conn, "watch "+events+otherEvents+"\r\n"); err != nil {
 		return err
 	}
 	lines := bufio.NewScanner(conn)
@@ -117,7 +130,7 @@ func (w *watcher) noteLine(now time.Time, line []byte) {
 		// What the descriptor's last connection has done says nothing of this one.
 		w.blame(d, now)
 		d.ip, d.pinged = ipOf(string(field(line, " rip="))), 0
-	case kind != "item_store":
+	case kind != "item_store" && kind != "item_get":
 	case string(field(line, " key=")) == w.server.pingKey():
 		d.pinged, d.stored = w.polls, 0
 	case !w.isOwn(d) && d.stored == 0:
@@ -125,7 +138,10 @@ func (w *watcher) noteLine(now time.Time, line []byte) {
 	}
 }
 
-func (w *watcher) isOwn(d *descriptor) bool { return w.polls-d.pinged <= pingPolls }
+// isOwn holds after a ping, and then for as long as the polls show that same connection, since a busy log drops lines.
+func (w *watcher) isOwn(d *descriptor) bool {
+	return w.polls-d.pinged <= pingPolls || d.polledSince != 0 && d.pinged > d.polledSince
+}
 
 // blame takes a store that no ping has explained for that of another client.
 func (w *watcher) blame(d *descriptor, now time.Time) {
@@ -167,13 +183,19 @@ func (w *watcher) notePoll(now time.Time, conns map[string]string, hasAnswered b
 		d := w.descriptor(number)
 		_, hostAndPort, _ := strings.Cut(address, ":")
 		d.ip = ipOf(hostAndPort[:max(0, strings.LastIndexByte(hostAndPort, ':'))])
+		if d.polled != address || d.polledSince == 0 {
+			d.polledSince = w.polls
+		}
 		// A probe is gone by the next poll, and an exporter beside the server is no client.
 		if d.polled == address && !w.isOwn(d) && d.ip != "" && d.ip != "127.0.0.1" && d.ip != "::1" {
 			w.connected[d.ip] = true
 		}
 		d.polled = address
 	}
-	for _, d := range w.descriptors {
+	for number, d := range w.descriptors {
+		if conns[number+":addr"] == "" {
+			d.polledSince = 0
+		}
 		if !hasAnswered {
 			d.stored = 0
 		} else if w.polls-d.stored >= pingPolls {
