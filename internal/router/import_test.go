@@ -67,14 +67,14 @@ func (o *oldServers) fill(count int) {
 }
 
 // ask sends a command to a key's old server, as an old client would.
-func (o *oldServers) ask(key, command string) []string {
+func (o *oldServers) ask(key, command string) {
 	GinkgoHelper()
 	c := connect(o.Addresses[o.homeOf(key)])
 	defer c.Close()
-	return c.say(command)
+	c.say(command)
 }
 
-// peek is ask on a connection that passes for one of the cache's own, so that it does not hold Copy back.
+// peek reads at a key's old server, on a connection that passes for one of the cache's own and so does not hold Copy back.
 func (o *oldServers) peek(key, command string) []string {
 	GinkgoHelper()
 	c := connect(o.Addresses[o.homeOf(key)])
