@@ -129,17 +129,34 @@ var _ = Describe("A move", func() {
 		Entry("and goes on, where it ends sooner despite a longer notice", 5*time.Minute, 30*time.Second, 265*time.Second, false, []int{0}),
 	)
 
-	DescribeTable("does not leave a member's items with a pod that is about to end", func(notice time.Duration, isJoining bool) {
+	// vacate starts a move that gives the first of three members' keys to the others.
+	vacate := func(notice time.Duration) (pod string) {
 		c = newCluster(3, 1)
 		for i := range 3 {
 			c.add(place(i, 3))
 		}
 		c.settle()
-		first := leave(0, notice).Pod
+		pod = leave(0, notice).Pod
 		c.Now = c.Now.Add(10 * time.Second)
 		step()
 		step()
 		Expect(c.Table.Move.To.Vacant).To(ConsistOf(0))
+		return pod
+	}
+
+	DescribeTable("takes its last step, though a pod that it fills is about to end, where there is no time to send again", func(notice, taken time.Duration) {
+		vacate(notice)
+		c.Now, c.Table.Move.Joining = c.Now.Add(taken), true
+		c.reportInSync()
+		leave(1, 5*time.Second)
+		Expect(step().Moved).To(HaveField("TurnedBack", false))
+	},
+		Entry("on a short notice", 30*time.Second, 4*time.Second),
+		Entry("after minutes of a grace period", time.Duration(0), 5*time.Minute),
+	)
+
+	DescribeTable("does not leave a member's items with a pod that is about to end", func(notice time.Duration, isJoining bool) {
+		first := vacate(notice)
 		c.Table.Move.Joining = isJoining
 		c.reportInSync()
 

@@ -82,9 +82,22 @@ func (p *planner) layOutUrgent(urgent []int) (_ layout, ok bool) {
 	return l, l.placement.Count() > 0
 }
 
+// canSendAgain reports whether the streams' primaries would have as long as this move has taken, from a time on.
+func (p *planner) canSendAgain(streams []table.Stream, from time.Time) bool {
+	sent := from.Add(p.Now.Sub(time.UnixMilli(p.next.Move.Began)))
+	return !slices.ContainsFunc(streams, func(s table.Stream) bool {
+		giver := p.server(s.Primary.Pod)
+		if giver.Notice != 0 {
+			return giver.fillEnd().Before(sent)
+		}
+		// No grace period is shorter than this.
+		return giver.Fate == Leaving && giver.LeavingSince.Add(contract.SuccessorTimeout).Before(sent)
+	})
+}
+
 // turnBackForShortNotice calls off a move that leaves one of the most urgent behind, or would hold one up, once
-// the next move can begin. One that gives them the keys of a member with more time is called off at once, even in
-// its last step, since those keys would end with them. Either way, those that it carries must have time to start again.
+// the next move can begin. One that gives them keys is called off at once, even in its last step, if those keys can
+// be sent again afterwards. Either way, those of the most urgent that it carries must have time to start again.
 func (p *planner) turnBackForShortNotice() bool {
 	urgent, slack := p.mostUrgent()
 	if len(urgent) == 0 {
@@ -93,7 +106,7 @@ func (p *planner) turnBackForShortNotice() bool {
 	others := slices.DeleteFunc(p.next.Streams(0), func(s table.Stream) bool { return s.InSync || slices.Contains(urgent, s.From) })
 	feedsUrgent := slices.ContainsFunc(others, func(s table.Stream) bool {
 		return slices.Contains(urgent, s.To) && p.server(s.Follower.Pod).Notice != 0
-	})
+	}) && p.canSendAgain(others, p.primaryOf(urgent[0]).fillEnd())
 	if p.next.Move.Joining && !feedsUrgent {
 		return false
 	}
