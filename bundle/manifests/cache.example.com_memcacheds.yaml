@@ -7406,7 +7406,7 @@ spec:
                     x-kubernetes-list-type: atomic
                   writers:
                     description: Writers are those of others that have stored items
-                      there in the last 10 s.
+                      there in the last 10 s, or used any from memcached 1.6.40 on.
                     items:
                       type: string
                     type: array

@@ -632,7 +632,7 @@ spec:
         x-descriptors:
         - urn:alm:descriptor:text
       - description: Writers are those of others that have stored items there in the
-          last 10 s.
+          last 10 s, or used any from memcached 1.6.40 on.
         displayName: Writers
         path: import.writers
         x-descriptors:

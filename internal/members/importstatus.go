@@ -53,7 +53,7 @@ func (r routing) describeImport(plan *Plan, cluster *routed.Cluster) {
 	}
 	switch plan.Import = state; {
 	case r.Import == nil && current.AwaitsCopy:
-		state.say(cachev1alpha1.ReasonEnding, "The import ends after its copy, which waits until nobody else writes to the old servers and their keys fit the client. "+
+		state.say(cachev1alpha1.ReasonEnding, "The import ends after its copy, which waits until nobody else uses the old servers and their keys fit the client. "+
 			"To end it with an empty cache, put spec.import back with step Forward, and remove it again")
 	case r.Import == nil:
 		state.say(cachev1alpha1.ReasonEnding, "The import ends once the copy and any move are done. Keep the old servers until then")
@@ -112,7 +112,7 @@ func (r routing) describeCopy(state *ImportState) {
 	case len(state.Writers) > 0:
 		state.say(cachev1alpha1.ReasonOthersWriting, "Copy is waiting, since others still use the old servers: %s. Move them to this cache", strings.Join(state.Writers, ", "))
 	case !r.table.IsCopying():
-		state.say(cachev1alpha1.ReasonOthersWriting, "Copy begins once nobody else has written to the old servers for 10 s")
+		state.say(cachev1alpha1.ReasonOthersWriting, "Copy begins once nobody else has used the old servers for 10 s")
 	case !r.table.Import.Copied:
 		state.say(cachev1alpha1.ReasonCopying, "%d items have been copied, and %d are listed to go", state.Items, state.Remaining)
 	case len(state.Unlisted) > 0:

@@ -79,7 +79,7 @@ func (o *oldServers) peek(key, command string) []string {
 	GinkgoHelper()
 	c := connect(o.Addresses[o.homeOf(key)])
 	defer c.Close()
-	c.say(oldserver.Server{Cache: o.Cache}.Ping())
+	c.say(oldserver.Server{Cache: o.Cache}.Ping(strings.TrimPrefix(c.say("version")[0], "VERSION ")))
 	return c.say(command)
 }
 
@@ -242,6 +242,26 @@ var _ = Describe("An import", func() {
 		Entry("with the newest", realmemcached.Newest),
 		Entry("with the oldest", func() string { return realmemcached.Programs()[0] }),
 	)
+
+	It("knows its own connections at a full server that evicts nothing", func() {
+		old := startOld(newest, 1, "--disable-evictions", "--memory-limit=2")
+		// These take the memory that a store of the ping's key would need.
+		var fill []string
+		for i := range 30_000 {
+			fill = append(fill, set(fmt.Sprintf("%027d", i), ""))
+		}
+		direct := connect(old.Addresses[0])
+		Expect(direct.say(fill...)).To(ContainElement(ContainSubstring("out of memory")))
+		Expect(direct.Close()).To(Succeed())
+		old.propose(1)
+		old.forward()
+		Expect(connect(router.Address()).say("get missing")).To(Equal(miss))
+		Eventually(inspection).Should(HaveField("Quiet", true))
+		Consistently(func() []string {
+			connect(router.Address()).say("get missing")
+			return inspection().Writers
+		}, 5*time.Second, 200*time.Millisecond).Should(BeEmpty())
+	})
 
 	It("fills from reads where a server cannot list its keys", func() {
 		old := startOld(newest, 2, "--disable-dumping", "--disable-watch")

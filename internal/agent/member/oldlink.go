@@ -78,7 +78,7 @@ func (l *oldLink) open(conn *oldserver.Conn, detached *socket.Socket, closed fun
 	if l.conn, l.fault = p, nil; conn.IsBinary {
 		l.OldCommands = newBinaryDialect(p, answered)
 	} else {
-		l.OldCommands = newTextDialect(p, conn.Version, l.server.Ping(), answered)
+		l.OldCommands = newTextDialect(p, conn.Version, l.server.Ping(conn.Version), answered)
 	}
 	m.readClock()
 	r.replica.OldOpened(l.known, conn.IsBinary)

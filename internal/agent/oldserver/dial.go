@@ -52,7 +52,13 @@ type Conn struct {
 }
 
 // Ping is a command that changes nothing, and by which a watcher knows the connection for one of the cache's own.
-func (s Server) Ping() string { return "replace " + s.pingKey() + " 0 0 0\r\n" }
+func (s Server) Ping(version string) string {
+	if memcached.IsAtLeast(version, crashesOnMutations) {
+		// A replace that finds no memory is not among the fetchers.
+		return "delete " + s.pingKey()
+	}
+	return "replace " + s.pingKey() + " 0 0 0\r\n"
+}
 
 func (s Server) pingKey() string { return "memcached-operator-ping-" + s.Cache }
 
@@ -160,7 +166,7 @@ func (s Server) greetInText(conn *Conn, access contract.OldAccess) error {
 	}
 	conn.Version, conn.Extstore = version, strings.Contains(reply, "STAT extstore_limit_maxbytes ")
 	if err == nil {
-		_, err = memcached.Ask(conn, s.Ping())
+		_, err = memcached.Ask(conn, s.Ping(version))
 	}
 	return err
 }

@@ -38,6 +38,7 @@ type watcher struct {
 	began  time.Time
 
 	mutex       sync.Mutex
+	version     string
 	polls       int
 	descriptors map[string]*descriptor
 	connected   map[string]bool
@@ -86,6 +87,7 @@ func (w *watcher) watch(ctx context.Context, otherEvents string) error {
 	if conn.IsBinary {
 		return ErrBinary
 	}
+	w.change(func() { w.version = conn.Version })
 	events := "mutations"
 	if memcached.IsAtLeast(conn.Version, crashesOnMutations) {
 		events = "fetchers"
@@ -161,7 +163,9 @@ func (w *watcher) poll(ctx context.Context) {
 	client := w.server.Client()
 	defer client.Close()
 	for ; ctx.Err() == nil; time.Sleep(pollPeriod) {
-		_, err := client.Do(ctx, w.server.Ping())
+		var ping string
+		w.change(func() { ping = w.server.Ping(w.version) })
+		_, err := client.Do(ctx, ping)
 		if errors.Is(err, ErrBinary) {
 			return
 		}
