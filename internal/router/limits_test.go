@@ -112,6 +112,8 @@ var _ = Describe("A router with its default memory", func() {
 		for range members {
 			member := cache.NewMember(newest)
 			member.Settings.MemoryMiB, member.Settings.MaxItemBytes = 512, int64(itemMiB)<<20
+			// With the race detector, an agent can take longer over one value of 8 MB than a router waits for it.
+			member.Program = shippedAgent
 			pods = append(pods, member.Start())
 		}
 		router.Program = shipped

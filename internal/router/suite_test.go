@@ -32,17 +32,18 @@ func TestRouter(t *testing.T) {
 const unavailable = "SERVER_ERROR the member that has this key does not answer"
 
 var (
-	plain           realmemcached.Access
-	newest, shipped string
-	cache           *routerpod.Cache
-	router          *routerpod.Pod
+	plain                         realmemcached.Access
+	newest, shipped, shippedAgent string
+	cache                         *routerpod.Cache
+	router                        *routerpod.Pod
 )
 
 var _ = BeforeSuite(func() {
 	info, _ := debug.ReadBuildInfo()
 	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	agentpod.Program, shipped = agentpod.Build(race), agentpod.BuildCommand("router", false)
-	if routerpod.Program = shipped; race {
+	shippedAgent, shipped = agentpod.Build(false), agentpod.BuildCommand("router", false)
+	if agentpod.Program, routerpod.Program = shippedAgent, shipped; race {
+		agentpod.Program = agentpod.Build(true)
 		routerpod.Program = agentpod.BuildCommand("router", true)
 		// The race detector makes a large move several times slower.
 		SetDefaultEventuallyTimeout(2 * time.Minute)
