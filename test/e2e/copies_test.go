@@ -194,8 +194,7 @@ var _ = Describe("A cache with copies", Label("router", "copies"), func() {
 			PatchSpec(cache, "threads: 2")
 			Eventually(func() *cachev1alpha1.Memcached {
 				for _, member := range tableOf(cache).Members {
-					// A copy is absent where it has failed, as on a busy machine, and never by plan.
-					Expect(len(member.InSync())+len(member.Absent)).To(BeNumerically(">=", 2), "%+v", member)
+					Expect(len(member.InSync())).To(BeNumerically(">=", 2), "%+v", member)
 				}
 				return Get(cache)
 			}).Should(BeReady())
