@@ -33,10 +33,10 @@ if [[ $packages == *./internal/router* && $(uname) == Linux ]]; then
   have memccapable || PATH=$PATH:$(unpacked libmemcached-tools)/usr/bin
 fi
 
-# The race detector is for the manager's goroutines, and the agent's suites build their agents with it. For
-# the rest it would multiply the time, so they get it only when soaking.
-raced='^\./internal/(controller|manager/election)$'
-[[ -z ${SOAK-} ]] || raced='^\./internal/(controller|manager/.*|router.*|contract|pod)$'
+# The race detector is for the manager's goroutines and a replica's listings, and the agent's suites build their agents
+# with it. For the rest it would multiply the time, so they get it only when soaking.
+raced='^\./(internal/(controller|manager/election)|test/simulation/races)$'
+[[ -z ${SOAK-} ]] || raced='^\./(internal/(controller|manager/.*|router.*|contract|pod)|test/simulation/races)$'
 # The specs of these mostly wait, so several processes share them.
 shared='^\./internal/(controller|agent/handover)$'
 

@@ -262,6 +262,7 @@ func (a *agent) Noop() {
 }
 
 func (a *agent) List(asked replica.Listing) {
+	askBesideTheLoop(func(key []byte) bool { return asked.Wanted(table.Hash(key)) })
 	a.listings++
 	if asked.TimeLeft != 0 {
 		a.world.fills++
@@ -277,6 +278,16 @@ func (a *agent) List(asked replica.Listing) {
 			})
 		})
 	})
+}
+
+// askBesideTheLoop calls a listing's filter from another goroutine, as the real agent does. The answers are not
+// used: the race detector then finds a filter that reads what the replica goes on to change.
+func askBesideTheLoop(isWanted func(key []byte) bool) {
+	go func() {
+		for _, key := range keys {
+			isWanted([]byte(key))
+		}
+	}()
 }
 
 func describe(message peer.Message) string {

@@ -213,6 +213,7 @@ func (l *oldLink) Flush(time.Duration) {
 }
 
 func (l *oldLink) List(wanted func(key []byte) bool) {
+	askBesideTheLoop(wanted)
 	l.listings++
 	a, number := l.agent, l.listings
 	(&pipe{from: a.process, to: l.server.process}).send(func() {

@@ -36,6 +36,7 @@ func inAny(scopes []func(uint64) bool, hash uint64) bool {
 }
 
 // void begins a purge of some keys. isAll says that memcached has no other item worth keeping.
+// A listing calls scope from another goroutine, so it must read only values that never change.
 func (r *Replica) void(scope func(hash uint64) bool, isAll bool) {
 	if r.generation++; !r.HasItems {
 		return

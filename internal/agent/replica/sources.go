@@ -208,8 +208,8 @@ func (r *Replica) applyKeyless(s *source, entry *peer.Entry) {
 			r.discard(carries, false)
 		}
 	case peer.Flushed:
-		share := entry.Share
-		r.void(func(hash uint64) bool { return share.Contains(hash) && (s.From == s.To || carries(hash)) }, false)
+		share, isOwn := entry.Share, s.From == s.To
+		r.void(func(hash uint64) bool { return share.Contains(hash) && (isOwn || carries(hash)) }, false)
 		s.awaitsPermits = true
 	case peer.FlushDue:
 		if s.flushAt = 0; entry.Delay > 0 {
