@@ -89,7 +89,8 @@ var _ = DescribeTable("run bundle serves its targets and no other namespace, and
 		mode, targets := modeFor(own, first, second)
 		sdk(append([]string{
 			"run", "bundle", image("bundle", version), "--namespace", own, "--install-mode", mode,
-			"--index-image", os.Getenv("OPM_IMG"), "--timeout", "5m",
+			// For a mirror of opm, the SDK's default mode would want the release that this bundle replaces.
+			"--index-image", os.Getenv("OPM_IMG"), "--mode", "semver", "--timeout", "5m",
 		}, strings.Fields(os.Getenv("RUN_BUNDLE_FLAGS"))...)...)
 
 		var served, ignored []*cachev1alpha1.Memcached
