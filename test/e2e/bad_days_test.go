@@ -214,7 +214,7 @@ var _ = DescribeTableSubtree("On a bad day, a routed cache", Label("router", "fa
 
 	DescribeTable("keeps every large value of a full member with extstore through a rollout", func(mixed contents.Mixed) {
 		start(newNamespace(), "size: 1, memory: 64Mi, extstore: {size: 1Gi}, router: {replicas: 1}")
-		// A full memcached frees its first spare pages 30 s after its start, and evicts large values for that with
+		// A full memcached 1.6.18 frees its first spare pages 30 s after its start, and may evict large values for that with
 		// no move at all. So the values are listed after that, and after the workload has taken its own pages.
 		pagesAreFreed := time.After(35 * time.Second)
 		mixed.Store(address)
