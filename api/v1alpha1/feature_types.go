@@ -72,7 +72,7 @@ type User struct {
 	// +kubebuilder:validation:MaxItems=32
 	// +kubebuilder:validation:XValidation:rule="size(self) > 0",message="is empty: list a prefix, or leave the field out to allow every key"
 	// +kubebuilder:validation:items:MaxLength=250
-	// +kubebuilder:validation:items:XValidation:rule="size(self) > 0 && !self.endsWith('*')",message="must be the start of a key, with no wildcard: for example 'shop:'"
+	// +kubebuilder:validation:items:XValidation:rule="size(self) > 0 && !self.endsWith('*')",message="must be the start of a key, not empty and with no wildcard: for example 'shop:'"
 	// +listType=atomic
 	// +optional
 	KeyPrefixes []string `json:"keyPrefixes,omitzero"`

@@ -94,8 +94,8 @@ spec:
                             maxLength: 250
                             type: string
                             x-kubernetes-validations:
-                            - message: 'must be the start of a key, with no wildcard:
-                                for example ''shop:'''
+                            - message: 'must be the start of a key, not empty and
+                                with no wildcard: for example ''shop:'''
                               rule: size(self) > 0 && !self.endsWith('*')
                           maxItems: 32
                           type: array
