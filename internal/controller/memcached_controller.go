@@ -104,6 +104,9 @@ func (r *MemcachedReconciler) Reconcile(ctx context.Context, request ctrl.Reques
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	synced := r.buildAndSync(ctx, objects, cache, seen)
+	if synced.isPolicyApplied = synced.isApplied(); synced.err != nil {
+		r.followNetworkPolicy(ctx, objects, cache, &synced)
+	}
 	r.announceChanges(cache, synced.Changes)
 	if slices.ContainsFunc(synced.Changes, func(change owned.Change) bool { return change.Action == owned.Adopted }) {
 		// A restore may have brought objects of any kind, which are pruned if the spec has no place for them.
@@ -155,6 +158,8 @@ type syncOutcome struct {
 	// desired is nil where the spec or a Secret is invalid.
 	desired *resources.Desired
 	err     error
+	// isPolicyApplied can be true of a spec that is otherwise held back.
+	isPolicyApplied bool
 }
 
 func (o syncOutcome) isApplied() bool {
@@ -220,7 +225,7 @@ func (r *MemcachedReconciler) writeStatus(ctx context.Context, objects *owned.Se
 		RouterUpdate:    r.environment.WaitingUpdate(cache, synced.RouterWorkload()),
 		Faults:          slices.Concat(deletionFaults(cache), failed.faults(), r.pairingFailures.get(client.ObjectKeyFromObject(cache)).faults()),
 		HeldBack:        synced.HeldBack,
-		IsApplied:       synced.isApplied(),
+		IsPolicyApplied: synced.isPolicyApplied,
 		MemberWait:      pairing.Waiting,
 		Shortage:        shortageOf(pairing, stored),
 		Update:          r.environment.WaitingUpdate(cache, synced.Deployment),

@@ -51,6 +51,8 @@ type Live struct {
 type Desired struct {
 	// Objects are in the order in which to apply them.
 	Objects []Object
+	// NetworkPolicies are those of the Objects.
+	NetworkPolicies []Object
 	// Keep names objects that are to stay as they are.
 	Keep []Object
 	// Incomplete is true where an object needs the cluster IPs of Services that do not exist yet. Build
@@ -104,9 +106,10 @@ func Build(owner *cachev1alpha1.Memcached, env Environment, live Live) (*Desired
 	firstMembers, laterMembers := b.memberServices()
 	memberIPs, complete := b.memberIPs()
 	desired := &Desired{Incomplete: !complete, HoldsFor: holdsFor, Addresses: b.addresses()}
+	desired.NetworkPolicies = Present(b.networkPolicies(b.cachePortsInUse(), b.isUpdating())...)
 	desired.Objects = slices.Concat(
 		// What the pods need comes before them.
-		Present(firstMembers...), Present(keys), Present(b.table()), Present(b.networkPolicies()...), Present(b.convertedService()),
+		Present(firstMembers...), Present(keys), Present(b.table()), desired.NetworkPolicies, Present(b.convertedService()),
 		Present(deployment), Present(b.routerDeployment()), Present(b.nodeRouters()), Present(b.disruptionBudgets()...), Present(b.service()), Present(b.metricsService()),
 		Present(laterMembers...), Present(b.membersService()), Present(b.membersSlice(memberIPs)), Present(b.membersEndpoints(memberIPs)),
 		Present(b.binding()), Present(b.serviceMonitor()), Present(b.prometheusRule()), Present(b.peersService()),

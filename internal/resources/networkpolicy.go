@@ -1,6 +1,7 @@
 package resources
 
 import (
+	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,8 +22,39 @@ type (
 // operatorLabels are on the operator's own pods.
 var operatorLabels = map[string]string{"app.kubernetes.io/name": "memcached-operator", "control-plane": "controller-manager"}
 
+// FollowNetworkPolicy returns the policies of a cache whose spec cannot be built. They admit the spec's clients, and
+// what the running pods need, which may be of an earlier spec. It reports false where the operator has made no
+// pods, or spec.networkPolicy is itself at fault.
+func FollowNetworkPolicy(owner *cachev1alpha1.Memcached, env Environment, live Live) (_ []Object, ok bool) {
+	ports := sets.List(live.podPorts(PortName, plaintextPortName))
+	if recordsOf(live.Deployment) == nil || len(ports) == 0 {
+		return nil, false
+	}
+	running := owner.DeepCopy()
+	running.Spec.Handover.Enabled = live.Deployment.Annotations[cachev1alpha1.HandoverAnnotation] != ""
+	running.Spec.Metrics.Enabled = len(live.podPorts(metricsPortName)) > 0
+	if !HasRoutedMembers(owner, live.Deployment) {
+		running.Spec.Router = nil
+	}
+	b := &builder{owner: running, spec: &running.Spec, env: env, live: live, conversion: conversionOf(running, live)}
+	if len(b.validateNetworkPolicy()) > 0 {
+		return nil, false
+	}
+	return Present(b.networkPolicies(ports, !MakesFrozenPods(live.Deployment) && live.hasFrozenMembers())...), true
+}
+
+// AwaitsProtection is true where the pods do not ask for the spec's login or TLS yet. The spec may admit more clients
+// only because it counts on those.
+func AwaitsProtection(owner *cachev1alpha1.Memcached, live Live) bool {
+	spec, running := &owner.Spec, RunningSettings(live.Deployment)
+	takesPlaintext := running.OptionalTLS || len(live.podPorts(plaintextPortName)) > 0
+	return referencesOf(spec) != mountedBy(cmp.Or(live.RouterWorkload(), live.Deployment)) ||
+		spec.Auth != nil && !spec.Auth.Optional && running.OptionalLogin ||
+		spec.TLS != nil && !spec.TLS.Optional && spec.TLS.PlaintextPort == 0 && takesPlaintext
+}
+
 // networkPolicies has one for each tier, or none where the cache is open.
-func (b *builder) networkPolicies() []*networkingv1.NetworkPolicy {
+func (b *builder) networkPolicies(ports []int32, isUpdating bool) []*networkingv1.NetworkPolicy {
 	allowed := policyOf(b.owner)
 	if allowed == nil {
 		return nil
@@ -37,7 +69,7 @@ func (b *builder) networkPolicies() []*networkingv1.NetworkPolicy {
 			},
 		}
 	}
-	ports, servers := b.cachePortsInUse(), ServerSelector(b.owner)
+	servers := ServerSelector(b.owner)
 	clients := admit(allowed.AllowFrom, ports...)
 	if admitsDefaultClients(allowed) {
 		// On every port, since the pods' sidecars have theirs.
@@ -55,7 +87,7 @@ func (b *builder) networkPolicies() []*networkingv1.NetworkPolicy {
 	routers := b.componentSelector(cachev1alpha1.RouterComponent)
 	bothTiers := peers{{PodSelector: routers}, {PodSelector: servers}}
 	readers := bothTiers[:1]
-	if b.isUpdating() || b.conversion != nil {
+	if isUpdating || b.conversion != nil {
 		// New members speak for the old ones.
 		readers = bothTiers
 	}
@@ -125,11 +157,17 @@ func (b *builder) admitOperator() rules {
 
 // cachePortsInUse has those of the old pods too, which stay reachable while a port changes.
 func (b *builder) cachePortsInUse() []int32 {
-	numbers, names := sets.New[int32](), []string{}
+	numbers := sets.New[int32]()
 	for _, port := range b.cachePorts() {
-		numbers, names = numbers.Insert(port.Port), append(names, port.Name)
+		numbers = numbers.Insert(port.Port).Union(b.live.podPorts(port.Name))
 	}
-	for _, pod := range slices.Concat(b.live.Pods, b.live.RouterPods) {
+	return sets.List(numbers)
+}
+
+// podPorts are the numbers that the members and routers have for ports of those names.
+func (l Live) podPorts(names ...string) sets.Set[int32] {
+	numbers := sets.New[int32]()
+	for _, pod := range slices.Concat(l.Pods, l.RouterPods) {
 		for _, container := range pod.Spec.Containers {
 			for _, port := range container.Ports {
 				if IsMainContainer(container.Name) && slices.Contains(names, port.Name) {
@@ -138,5 +176,5 @@ func (b *builder) cachePortsInUse() []int32 {
 			}
 		}
 	}
-	return sets.List(numbers)
+	return numbers
 }

@@ -139,7 +139,11 @@ func (b *builder) needsNewPods() bool {
 
 // isUpdating is true while a routed cache has members of 0.2.0 that are to be replaced.
 func (b *builder) isUpdating() bool {
-	return b.isRouted() && b.frozenRecords() == nil && slices.ContainsFunc(b.live.Pods, func(pod corev1.Pod) bool {
+	return b.isRouted() && b.frozenRecords() == nil && b.live.hasFrozenMembers()
+}
+
+func (l Live) hasFrozenMembers() bool {
+	return slices.ContainsFunc(l.Pods, func(pod corev1.Pod) bool {
 		return IsFrozen(&pod) && !IsUnrouted(&pod) && !podstate.HasEnded(&pod)
 	})
 }

@@ -46,8 +46,8 @@ type Observation struct {
 	MemoryNeed *resource.Quantity
 	// HeldBack is true where spec.paused keeps a change from being applied.
 	HeldBack bool
-	// IsApplied is true where the objects are as the spec asks.
-	IsApplied bool
+	// IsPolicyApplied is true where the NetworkPolicies are as the spec asks.
+	IsPolicyApplied bool
 	// MemberWait is what a member that is vacant or moving waits for.
 	MemberWait string
 	// Shortage is why members lack copies, or nil.
@@ -105,7 +105,7 @@ func Update(cache *cachev1alpha1.Memcached, seen Observation) time.Duration {
 	if seen.MemberWait != "" {
 		motion = &Cause{cmp.Or(motion, &Cause{Reason: cachev1alpha1.ReasonMovingMembers}).Reason, seen.MemberWait}
 	}
-	fault, meanwhile, holdsFor := weigh(slices.Concat(seen.Faults, podFaults(cache, pods, seen), rollout, slow, routers.faults), seen.Now)
+	fault, meanwhile, holdsFor := weigh(seen.Faults, slices.Concat(nodeFaults(cache, slices.Concat(pods, routers.needed)), podFaults(cache, pods, seen), rollout, slow, routers.faults), seen.Now)
 	motion = cmp.Or(meanwhile, motion)
 	if rejected := rejectedPodFault(seen); fault == nil && motion != nil && rejected != nil {
 		fault, holdsFor = rejected, rejectionMemory
@@ -135,7 +135,7 @@ func Update(cache *cachev1alpha1.Memcached, seen Observation) time.Duration {
 	setOrRemove(cachev1alpha1.ConditionLocalRouters, routers.isLocal, routers.locality)
 	setOrRemove(cachev1alpha1.ConditionImportReady, seen.ImportIsReady && routers.unavailable == nil, seen.Import)
 	setOrRemove(cachev1alpha1.ConditionUpdateAvailable, true, cmp.Or(updateOf(seen.Update, "spec.podTemplate"), updateOf(seen.RouterUpdate, "spec.router.podTemplate")))
-	setOrRemove(cachev1alpha1.ConditionOpen, true, opennessOf(cache, seen.IsApplied))
+	setOrRemove(cachev1alpha1.ConditionOpen, true, opennessOf(cache, seen.IsPolicyApplied))
 	return holdsFor
 }
 

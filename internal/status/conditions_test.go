@@ -124,6 +124,35 @@ var _ = Describe("The status of a cache of size 2", func() {
 		Expect(updated()).To(And(BeApplied(), progressing))
 	})
 
+	Context("with a fault of the operator's", func() {
+		BeforeEach(func() {
+			seen.Faults = []status.Fault{{Cause: status.Cause{Reason: "InvalidSecret", Message: "create it" + strings.Repeat(".", 5000)}}}
+		})
+
+		It("puts lost nodes first, with all their pods", func() {
+			const silent = `conditions: [{type: Ready, status: "False"}, {type: ContainersReady, status: "True"}]`
+			seen.Pods = []corev1.Pod{pod("a", silent), pod("b", silent), pod("c", silent)}
+			for i, node := range []string{"w2", "w1", "w2"} {
+				seen.Pods[i].Spec.NodeName = node
+			}
+			Expect(updated()).To(BeDegraded("NodeLost", "w1 does not answer, and has pod b.", "w2 does not answer, and has pod a, pod c.", "Also InvalidSecret: create it"))
+		})
+
+		It("names its other faults and a pod's too", func() {
+			seen.Faults = append(seen.Faults, status.Fault{Cause: status.Cause{Reason: "PortBlocked", Message: "port 9151"}})
+			seen.Pods[0] = pod("b", "containerStatuses: [{state: {terminated: {exitCode: 1}}}]")
+			Expect(updated()).To(BeDegraded("InvalidSecret", "create it", "Also PortBlocked: port 9151", "Also CrashLoop: ", "pod b"))
+		})
+	})
+
+	DescribeTable("takes a container that ended with its node for no crash", func(container string) {
+		seen.Pods[0] = pod("b", "containerStatuses: ["+container+"]")
+		Expect(updated()).To(And(BeApplied(), progressing))
+	},
+		Entry(nil, "{state: {terminated: {exitCode: 255, reason: Unknown}}}"),
+		Entry(nil, "{restartCount: 1, lastState: {terminated: {exitCode: 137, reason: ContainerStatusUnknown}}}"),
+	)
+
 	It("blames a lowered memory limit on what lowered it, before the pod is killed and after", func() {
 		lowered := &seen.Pods[0]
 		lowered.Spec.Containers = []corev1.Container{{Name: "memcached", Resources: corev1.ResourceRequirements{

@@ -3,6 +3,7 @@ package status
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -25,21 +26,34 @@ const (
 	startAllowance = 5 * time.Minute
 )
 
+// nodeFaults has one fault for all the nodes that have gone silent, or none.
+func nodeFaults(cache *cachev1alpha1.Memcached, pods []*corev1.Pod) []Fault {
+	stranded, losesItems := map[string][]string{}, false
+	for _, pod := range pods {
+		if _, silent := podstate.NodeSilentSince(pod); silent {
+			stranded[pod.Spec.NodeName] = append(stranded[pod.Spec.NodeName], pod.Name)
+			losesItems = losesItems || resources.Copies(cache) == 1 && pod.Labels[cachev1alpha1.ComponentLabel] != cachev1alpha1.RouterComponent
+		}
+	}
+	if len(stranded) == 0 {
+		return nil
+	}
+	var message strings.Builder
+	for _, node := range slices.Sorted(maps.Keys(stranded)) {
+		fmt.Fprintf(&message, "Node %s does not answer, and has pod %s. ", node, strings.Join(stranded[node], ", pod "))
+	}
+	message.WriteString("Each is replaced when its toleration of that runs out")
+	if losesItems {
+		message.WriteString(", and a member then starts empty")
+	}
+	return []Fault{lasting(cachev1alpha1.ReasonNodeLost, message.String())}
+}
+
 // podFaults are the known causes that keep pods from serving. The newest pod's come first, since an
 // older one may be broken by a spec that has been fixed.
 func podFaults(cache *cachev1alpha1.Memcached, pods []*corev1.Pod, seen Observation) (faults []Fault) {
 	pods = slices.Clone(pods)
 	slices.SortStableFunc(pods, func(a, b *corev1.Pod) int { return b.CreationTimestamp.Compare(a.CreationTimestamp.Time) })
-	for _, pod := range pods {
-		if _, silent := podstate.NodeSilentSince(pod); silent {
-			how := ", empty,"
-			if resources.Copies(cache) > 1 {
-				how = ""
-			}
-			faults = append(faults, lasting(cachev1alpha1.ReasonNodeLost, fmt.Sprintf(
-				"Node %s does not answer. Its pod %s is replaced%s when its toleration of that runs out", pod.Spec.NodeName, pod.Name, how)))
-		}
-	}
 	for _, pod := range pods {
 		faults = slices.Concat(faults, schedulingFaults(cache, pod, len(pods), seen.Pods), memoryFaults(pod, seen.MemoryNeed))
 		for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
@@ -124,6 +138,9 @@ func containerFaults(pod *corev1.Pod, container corev1.ContainerStatus) []Fault 
 	// A crash loop passes through waiting, running and terminated: the last exit is what they share.
 	switch exit := cmp.Or(container.State.Terminated, container.LastTerminationState.Terminated); {
 	case exit == nil || exit.ExitCode == 0 && container.RestartCount == 0:
+		return nil
+	case exit.Reason == "Unknown" || exit.Reason == "ContainerStatusUnknown":
+		// That is how containerd and the kubelet mark a container whose end they missed, as in a node's reboot.
 		return nil
 	case exit.Reason == "OOMKilled" && resources.IsSidecar(container.Name):
 		return []Fault{lasting(cachev1alpha1.ReasonOutOfMemory, subject+"ran out of memory (OOMKilled): raise that sidecar's resources.limits.memory")}

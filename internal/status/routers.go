@@ -19,6 +19,8 @@ type routerState struct {
 	// unavailable is set while no router is ready.
 	unavailable, motion *Cause
 	faults              []Fault
+	// needed are the pods that the cache would miss.
+	needed []*corev1.Pod
 	// locality is set with a router on every node.
 	locality *Cause
 	isLocal  bool
@@ -56,6 +58,7 @@ func routersOf(cache *cachev1alpha1.Memcached, seen Observation) (state routerSt
 	if motion != nil {
 		state.motion = &Cause{motion.Reason, "Routers: " + motion.Message}
 	}
+	state.needed = pods
 	state.faults = slices.Concat(podFaults(cache, pods, Observation{}), deploymentFaults(seen.Routers), slowPodFaults(pods, Observation{}))
 	return state
 }

@@ -89,6 +89,13 @@ var _ = Describe("A cache's NetworkPolicy", Label("policy"), func() {
 		change(cache, "networkPolicy: {enabled: false, allowFrom: null}")
 		Expect(Get(cache)).To(HaveCondition("Open", "True", HaveField("Reason", "PolicyDisabled")))
 		Eventually(stranger.portsOf(member)).Should(ConsistOf(11211, 9150, 9151))
+
+		By("closing it while a missing Secret holds the spec back")
+		PatchSpec(cache, "{auth: {secretName: missing}, containerPort: 11000, networkPolicy: {allowFrom: [{podSelector: {}}], enabled: true}}")
+		Eventually(stranger.portsOf(router)).Should(ConsistOf(9150))
+		Eventually(stranger.portsOf(member)).Should(ConsistOf(9150))
+		Expect(neighbour.reaches(address, 11211)).To(BeTrue())
+		Eventually(Live(cache)).Should(And(BeDegraded("InvalidSecret"), HaveField("Status.Conditions", Not(ContainElement(HaveField("Type", "Open"))))))
 	})
 
 	It("keeps other namespaces from a plain cache", func() {
