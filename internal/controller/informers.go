@@ -84,7 +84,10 @@ func trimPod(pod *corev1.Pod) {
 	maps.DeleteFunc(pod.Annotations, func(key, _ string) bool {
 		return !strings.HasPrefix(key, cachev1alpha1.GroupVersion.Group) && key != corev1.PodDeletionCost
 	})
-	spec := corev1.PodSpec{NodeName: pod.Spec.NodeName, ReadinessGates: pod.Spec.ReadinessGates, TerminationGracePeriodSeconds: pod.Spec.TerminationGracePeriodSeconds}
+	spec := corev1.PodSpec{
+		NodeName: pod.Spec.NodeName, ReadinessGates: pod.Spec.ReadinessGates, TerminationGracePeriodSeconds: pod.Spec.TerminationGracePeriodSeconds,
+		Volumes: resources.TrimVolumes(pod.Spec.Volumes),
+	}
 	for _, c := range pod.Spec.Containers {
 		if resources.IsMainContainer(c.Name) {
 			spec.Containers = []corev1.Container{{Name: c.Name, Ports: c.Ports, Resources: corev1.ResourceRequirements{Limits: c.Resources.Limits}}}

@@ -104,8 +104,11 @@ func (r *MemcachedReconciler) Reconcile(ctx context.Context, request ctrl.Reques
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	synced := r.buildAndSync(ctx, objects, cache, seen)
-	if synced.isPolicyApplied = synced.isApplied(); synced.err != nil {
-		r.followNetworkPolicy(ctx, objects, cache, &synced)
+	if synced.err != nil {
+		// The first failure stays the one to report, and brings the next try.
+		if err := r.followNetworkPolicy(ctx, objects, cache, &synced); err != nil {
+			ctrl.LoggerFrom(ctx).V(1).Info("The network policies are held back too", "error", err)
+		}
 	}
 	r.announceChanges(cache, synced.Changes)
 	if slices.ContainsFunc(synced.Changes, func(change owned.Change) bool { return change.Action == owned.Adopted }) {
@@ -158,8 +161,6 @@ type syncOutcome struct {
 	// desired is nil where the spec or a Secret is invalid.
 	desired *resources.Desired
 	err     error
-	// isPolicyApplied can be true of a spec that is otherwise held back.
-	isPolicyApplied bool
 }
 
 func (o syncOutcome) isApplied() bool {
@@ -225,7 +226,7 @@ func (r *MemcachedReconciler) writeStatus(ctx context.Context, objects *owned.Se
 		RouterUpdate:    r.environment.WaitingUpdate(cache, synced.RouterWorkload()),
 		Faults:          slices.Concat(deletionFaults(cache), failed.faults(), r.pairingFailures.get(client.ObjectKeyFromObject(cache)).faults()),
 		HeldBack:        synced.HeldBack,
-		IsPolicyApplied: synced.isPolicyApplied,
+		IsOpen:          resources.IsOpen(cache, synced.Live),
 		MemberWait:      pairing.Waiting,
 		Shortage:        shortageOf(pairing, stored),
 		Update:          r.environment.WaitingUpdate(cache, synced.Deployment),
@@ -243,7 +244,7 @@ func (r *MemcachedReconciler) writeStatus(ctx context.Context, objects *owned.Se
 	if synced.isApplied() {
 		addresses := synced.desired.Addresses
 		cache.Status.Discovery, cache.Status.Endpoints, cache.Status.Binding = addresses.Discovery, addresses.Endpoints, addresses.Binding
-		seen.MemoryNeed = synced.desired.MemoryNeed
+		seen.MemoryNeed, seen.HoldsClientsBack = synced.desired.MemoryNeed, synced.desired.HoldsClientsBack
 	}
 	dropAnsibleConditions(&cache.Status)
 	holdsFor := status.Update(cache, seen)

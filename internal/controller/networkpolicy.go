@@ -1,11 +1,11 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	networkingv1 "k8s.io/api/networking/v1"
-	ctrl "sigs.k8s.io/controller-runtime"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/owned"
@@ -13,8 +13,8 @@ import (
 )
 
 // followNetworkPolicy syncs the policies alone after a sync has failed, so that no other fault leaves a cache open
-// that its spec closes. The first failure stays the one to report, and brings the next try.
-func (r *MemcachedReconciler) followNetworkPolicy(ctx context.Context, objects *owned.Set, cache *cachev1alpha1.Memcached, synced *syncOutcome) {
+// that its spec closes.
+func (r *MemcachedReconciler) followNetworkPolicy(ctx context.Context, objects *owned.Set, cache *cachev1alpha1.Memcached, synced *syncOutcome) error {
 	goal := owned.Goal{Paused: cache.Spec.Paused, Prunable: slices.DeleteFunc(slices.Clone(synced.prunable), func(object owned.Object) bool {
 		_, isPolicy := object.(*networkingv1.NetworkPolicy)
 		return !isPolicy
@@ -25,15 +25,17 @@ func (r *MemcachedReconciler) followNetworkPolicy(ctx context.Context, objects *
 	} else if policies, ok := resources.FollowNetworkPolicy(cache, r.environment, synced.Live); ok {
 		goal.Objects = policies
 	} else {
-		return
-	}
-	if resources.AwaitsProtection(cache, synced.Live) && len(goal.Prunable) >= len(goal.Objects) {
-		// Only a missing policy is sure to admit nobody new.
-		goal.Paused = true
+		return nil
 	}
 	result, err := objects.Sync(ctx, goal)
-	if err != nil {
-		ctrl.LoggerFrom(ctx).V(1).Info("The network policies are held back too", "error", err)
+	synced.Changes = append(synced.Changes, result.Changes...)
+	return cmp.Or(err, synced.findPolicies(ctx, objects, cache))
+}
+
+func (o *observation) findPolicies(ctx context.Context, objects *owned.Set, cache *cachev1alpha1.Memcached) (err error) {
+	if o.Policy, err = owned.FindKnown[networkingv1.NetworkPolicy](ctx, objects, cache.Name); err != nil || cache.Spec.Router == nil {
+		return err
 	}
-	synced.Changes, synced.isPolicyApplied = append(synced.Changes, result.Changes...), err == nil && !result.HeldBack
+	o.RouterPolicy, err = owned.FindKnown[networkingv1.NetworkPolicy](ctx, objects, resources.RouterName(cache))
+	return err
 }

@@ -9,6 +9,7 @@ import (
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/resources"
 	. "github.com/example/memcached-operator/test/support/harness"
+	"github.com/example/memcached-operator/test/support/pki"
 )
 
 var _ = Describe("An open cache whose spec is held back", func() {
@@ -66,8 +67,18 @@ var _ = Describe("An open cache whose spec is held back", func() {
 		kept := Get(policy).Spec
 		for _, wider := range []string{"{allowFrom: [{namespaceSelector: {}}]}", "{enabled: false}"} {
 			PatchSpec(cache, "networkPolicy: "+wider)
-			Eventually(Live(cache)).Should(BeDegraded("InvalidSecret"))
+			Eventually(Live(cache)).Should(And(BeDegraded("InvalidSecret"), Not(isOpen)))
 			Expect(Get(policy).Spec).To(Equal(kept))
 		}
+
+		By("waiting for the pod that asks for no login")
+		SetSecret(cache.Namespace, "login", pki.Login("app", "secret"))
+		change(cache, "auth: {secretName: login}")
+		running.expectRest()
+		Expect(Get(policy).Spec).To(Equal(kept))
+		startPod(cache, "new")
+		Delete(&corev1.Pod{ObjectMeta: Named(cache.Namespace, "pod")})
+		Eventually(IsGone(policy)).Should(BeTrue())
+		Eventually(Live(cache)).Should(isOpen)
 	})
 })

@@ -59,6 +59,9 @@ func (o *observation) findObjects(ctx context.Context, objects *owned.Set, cache
 	if err != nil {
 		return err
 	}
+	if err := o.findPolicies(ctx, objects, cache); err != nil {
+		return err
+	}
 	o.Deployment, o.Members = deployment, nil
 	for _, name := range resources.MemberServiceNames(cache) {
 		service, err := owned.Find[corev1.Service](ctx, objects, name)

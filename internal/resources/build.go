@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -37,6 +38,8 @@ type Live struct {
 	RouterPods  []corev1.Pod
 	// Service is the one of ServiceName, and RouterService the routers', which is mostly the same.
 	Service, RouterService *corev1.Service
+	// Policy has the cache's name, and RouterPolicy that of its routers.
+	Policy, RouterPolicy *networkingv1.NetworkPolicy
 	// Table is needed only while the cache imports from its own pods.
 	Table *table.Table
 	// Members has an entry for each of MemberServiceNames.
@@ -53,6 +56,8 @@ type Desired struct {
 	Objects []Object
 	// NetworkPolicies are those of the Objects.
 	NetworkPolicies []Object
+	// HoldsClientsBack is true where those wait for the pods' login or TLS before they admit whom the spec does.
+	HoldsClientsBack bool
 	// Keep names objects that are to stay as they are.
 	Keep []Object
 	// Incomplete is true where an object needs the cluster IPs of Services that do not exist yet. Build
@@ -106,6 +111,7 @@ func Build(owner *cachev1alpha1.Memcached, env Environment, live Live) (*Desired
 	firstMembers, laterMembers := b.memberServices()
 	memberIPs, complete := b.memberIPs()
 	desired := &Desired{Incomplete: !complete, HoldsFor: holdsFor, Addresses: b.addresses()}
+	_, desired.HoldsClientsBack = b.audience()
 	desired.NetworkPolicies = Present(b.networkPolicies(b.cachePortsInUse(), b.isUpdating())...)
 	desired.Objects = slices.Concat(
 		// What the pods need comes before them.

@@ -61,7 +61,7 @@ var specPath = field.NewPath("spec")
 func resolve(owner *cachev1alpha1.Memcached, env Environment, live Live) (*builder, field.ErrorList) {
 	spec := &owner.Spec
 	b := &builder{owner: owner, spec: spec, env: env, live: live, users: usersOf(spec), conversion: conversionOf(owner, live), settings: memcached.Settings{
-		Port:           cmp.Or(spec.ContainerPort, memcached.DefaultPort),
+		Port:           cachePort(spec),
 		MaxConnections: ptr.Deref(spec.MaxConnections, memcached.DefaultMaxConnections),
 		Threads:        ptr.Deref(spec.Threads, memcached.DefaultThreads),
 		MaxItemBytes:   memcached.DefaultMaxItemBytes,
@@ -76,6 +76,10 @@ func resolve(owner *cachev1alpha1.Memcached, env Environment, live Live) (*build
 		return nil, errs
 	}
 	return b, nil
+}
+
+func cachePort(spec *cachev1alpha1.MemcachedSpec) int32 {
+	return cmp.Or(spec.ContainerPort, memcached.DefaultPort)
 }
 
 // Size is the number of members that a spec asks for.

@@ -43,22 +43,13 @@ func FollowNetworkPolicy(owner *cachev1alpha1.Memcached, env Environment, live L
 	return Present(b.networkPolicies(ports, !MakesFrozenPods(live.Deployment) && live.hasFrozenMembers())...), true
 }
 
-// AwaitsProtection is true where the pods do not ask for the spec's login or TLS yet. The spec may admit more clients
-// only because it counts on those.
-func AwaitsProtection(owner *cachev1alpha1.Memcached, live Live) bool {
-	spec, running := &owner.Spec, RunningSettings(live.Deployment)
-	takesPlaintext := running.OptionalTLS || len(live.podPorts(plaintextPortName)) > 0
-	return referencesOf(spec) != mountedBy(cmp.Or(live.RouterWorkload(), live.Deployment)) ||
-		spec.Auth != nil && !spec.Auth.Optional && running.OptionalLogin ||
-		spec.TLS != nil && !spec.TLS.Optional && spec.TLS.PlaintextPort == 0 && takesPlaintext
-}
-
 // networkPolicies has one for each tier, or none where the cache is open.
 func (b *builder) networkPolicies(ports []int32, isUpdating bool) []*networkingv1.NetworkPolicy {
-	allowed := policyOf(b.owner)
-	if allowed == nil {
+	admitted, _ := b.audience()
+	if admitted.hasNoPolicy {
 		return nil
 	}
+	allowed := cmp.Or(policyOf(b.owner), &cachev1alpha1.NetworkPolicy{Enabled: new(true)})
 	policy := func(name string, selector *metav1.LabelSelector, ingress ...rules) *networkingv1.NetworkPolicy {
 		return &networkingv1.NetworkPolicy{
 			ObjectMeta: b.objectMeta(name, cachev1alpha1.Metadata{}),
@@ -70,10 +61,10 @@ func (b *builder) networkPolicies(ports []int32, isUpdating bool) []*networkingv
 		}
 	}
 	servers := ServerSelector(b.owner)
-	clients := admit(allowed.AllowFrom, ports...)
-	if admitsDefaultClients(allowed) {
+	clients := admit(admitted.listed, ports...)
+	if admitted.isNamespace {
 		// On every port, since the pods' sidecars have theirs.
-		clients = rules{{From: peers{{PodSelector: &metav1.LabelSelector{}}}}}
+		clients = rules{{From: ownNamespace()}}
 	}
 	switch {
 	case b.spec.Handover.Enabled:
@@ -99,11 +90,11 @@ func (b *builder) networkPolicies(ports []int32, isUpdating bool) []*networkingv
 		}
 	}
 	var pastRouters, outsiders rules
-	if b.conversion != nil || admitsDefaultClients(allowed) {
+	if b.conversion != nil || admitted.isNamespace {
 		// Old pods have their clients still. A member asks for a login that only the cache's pods know.
 		pastRouters = clients
 	}
-	if admitsDefaultClients(allowed) && isExposed(b.spec) {
+	if admitted.isExposed {
 		// Their addresses are not known, and any pod can reach a node's port anyway.
 		outsiders = admitEveryone(ports...)
 	}

@@ -88,24 +88,32 @@ var _ = It("A NetworkPolicy admits an old pod's port until that pod is gone", fu
 		ContainElement(HaveField("Ports", ContainElements(HaveField("Port.IntVal", int32(11000)), HaveField("Port.IntVal", int32(11211))))))
 })
 
-var _ = Describe("The policies of a spec that cannot be built", func() {
-	const closed = "networkPolicy: {enabled: true, allowFrom: [{podSelector: {matchLabels: {app: web}}}]}"
-	// running is what a spec makes, as the informers keep it, and its policies.
-	running := func(spec string) (resources.Live, []resources.Object) {
-		seen, desired := live(), build(spec)
-		podsOf := func(template corev1.PodTemplateSpec) []corev1.Pod {
-			return []corev1.Pod{{ObjectMeta: template.ObjectMeta, Spec: template.Spec}}
-		}
-		seen.Deployment = firstOf[*appsv1.Deployment](desired)
-		seen.Pods = podsOf(seen.Deployment.Spec.Template)
-		resources.TrimTemplate(seen.Deployment)
-		for _, object := range desired.Objects {
-			if routers, ok := object.(*appsv1.DaemonSet); ok {
-				seen.NodeRouters, seen.RouterPods = routers, podsOf(routers.Spec.Template)
+// running is what a spec makes, as the informers keep it, and its policies.
+func running(spec string) (resources.Live, []resources.Object) {
+	seen, desired := live(), build(spec)
+	podsOf := func(template corev1.PodTemplateSpec) []corev1.Pod {
+		return []corev1.Pod{{ObjectMeta: template.ObjectMeta, Spec: template.Spec}}
+	}
+	seen.Deployment = firstOf[*appsv1.Deployment](desired)
+	seen.Pods = podsOf(seen.Deployment.Spec.Template)
+	resources.TrimTemplate(seen.Deployment)
+	for _, object := range desired.Objects {
+		switch object := object.(type) {
+		case *appsv1.DaemonSet:
+			seen.NodeRouters, seen.RouterPods = object, podsOf(object.Spec.Template)
+		case *networkingv1.NetworkPolicy:
+			if object.Name == "cache" {
+				seen.Policy = object
+			} else {
+				seen.RouterPolicy = object
 			}
 		}
-		return seen, desired.NetworkPolicies
 	}
+	return seen, desired.NetworkPolicies
+}
+
+var _ = Describe("The policies of a spec that cannot be built", func() {
+	const closed = "networkPolicy: {enabled: true, allowFrom: [{podSelector: {matchLabels: {app: web}}}]}"
 
 	DescribeTable("admit its clients to the pods that run", func(spec, heldBack string) {
 		seen, policies := running("{" + closed + ", " + spec + "}")
@@ -120,18 +128,6 @@ var _ = Describe("The policies of a spec that cannot be built", func() {
 		Entry("with a handover still", "stableAddresses: true, handover: {enabled: true}, metrics: {enabled: true}", "size: 1"),
 		Entry("with their plaintext port still", "tls: {secretName: server, plaintextPort: 11000}", "size: 1"),
 		Entry("behind routers", "router: {perNode: true}, metrics: {enabled: true}, tls: {secretName: server, plaintextPort: 11000}", "router: {}, containerPort: 12000"),
-	)
-
-	DescribeTable("must not count on a login or TLS that the pods lack", func(spec, heldBack string) {
-		seen, _ := running(spec)
-		Expect(resources.AwaitsProtection(harness.Cache("shop", "cache", spec), seen)).To(BeFalse())
-		Expect(resources.AwaitsProtection(harness.Cache("shop", "cache", heldBack), seen)).To(BeTrue())
-	},
-		Entry(nil, "{}", "auth: {secretName: login}"),
-		Entry(nil, "tls: {secretName: server}", "tls: {secretName: server, clientCASecretName: clients}"),
-		Entry(nil, "tls: {secretName: server, plaintextPort: 11000}", "tls: {secretName: server}"),
-		Entry(nil, "{router: {perNode: true}, auth: {secretName: login, optional: true}}", "{router: {}, auth: {secretName: login}}"),
-		Entry(nil, "{router: {perNode: true}, tls: {secretName: server, optional: true}}", "{router: {}, tls: {secretName: server}}"),
 	)
 
 	It("stay as they are where the policy is at fault, or no pods are known", func() {

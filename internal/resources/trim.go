@@ -14,12 +14,7 @@ import (
 // Secrets that it mounts, and whatever recordsOf would not find in the Deployment's annotations.
 func TrimTemplate(live *appsv1.Deployment) {
 	whole := live.Spec.Template
-	kept := corev1.PodTemplateSpec{Spec: corev1.PodSpec{ReadinessGates: whole.Spec.ReadinessGates}}
-	for _, volume := range whole.Spec.Volumes {
-		if volume.Secret != nil {
-			kept.Spec.Volumes = append(kept.Spec.Volumes, volume)
-		}
-	}
+	kept := corev1.PodTemplateSpec{Spec: corev1.PodSpec{ReadinessGates: whole.Spec.ReadinessGates, Volumes: TrimVolumes(whole.Spec.Volumes)}}
 	for _, container := range slices.Concat(whole.Spec.InitContainers, whole.Spec.Containers) {
 		if live.Annotations[defaultImagePrefix+container.Name] == "" {
 			kept.Spec.Containers = append(kept.Spec.Containers, corev1.Container{Name: container.Name, Image: container.Image})
@@ -33,4 +28,14 @@ func TrimTemplate(live *appsv1.Deployment) {
 		}
 	}
 	live.Spec.Template = kept
+}
+
+// TrimVolumes returns those that mount a Secret.
+func TrimVolumes(volumes []corev1.Volume) (kept []corev1.Volume) {
+	for _, volume := range volumes {
+		if volume.Secret != nil {
+			kept = append(kept, volume)
+		}
+	}
+	return kept
 }

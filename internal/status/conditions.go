@@ -46,8 +46,8 @@ type Observation struct {
 	MemoryNeed *resource.Quantity
 	// HeldBack is true where spec.paused keeps a change from being applied.
 	HeldBack bool
-	// IsPolicyApplied is true where the NetworkPolicies are as the spec asks.
-	IsPolicyApplied bool
+	// IsOpen is true where the live NetworkPolicies admit everyone, and HoldsClientsBack where they wait to admit more.
+	IsOpen, HoldsClientsBack bool
 	// MemberWait is what a member that is vacant or moving waits for.
 	MemberWait string
 	// Shortage is why members lack copies, or nil.
@@ -101,7 +101,9 @@ func Update(cache *cachev1alpha1.Memcached, seen Observation) time.Duration {
 		motion, slow = nil, nil
 		rollout = slices.DeleteFunc(rollout, func(fault Fault) bool { return fault.Reason == cachev1alpha1.ReasonRolloutStalled })
 	}
-	motion = cmp.Or(motion, routers.motion)
+	if motion = cmp.Or(motion, routers.motion); motion == nil && seen.HoldsClientsBack {
+		motion = &Cause{cachev1alpha1.ReasonRollingOut, "New clients are admitted once the pods that lack the login or TLS have ended"}
+	}
 	if seen.MemberWait != "" {
 		motion = &Cause{cmp.Or(motion, &Cause{Reason: cachev1alpha1.ReasonMovingMembers}).Reason, seen.MemberWait}
 	}
@@ -135,7 +137,7 @@ func Update(cache *cachev1alpha1.Memcached, seen Observation) time.Duration {
 	setOrRemove(cachev1alpha1.ConditionLocalRouters, routers.isLocal, routers.locality)
 	setOrRemove(cachev1alpha1.ConditionImportReady, seen.ImportIsReady && routers.unavailable == nil, seen.Import)
 	setOrRemove(cachev1alpha1.ConditionUpdateAvailable, true, cmp.Or(updateOf(seen.Update, "spec.podTemplate"), updateOf(seen.RouterUpdate, "spec.router.podTemplate")))
-	setOrRemove(cachev1alpha1.ConditionOpen, true, opennessOf(cache, seen.IsPolicyApplied))
+	setOrRemove(cachev1alpha1.ConditionOpen, true, opennessOf(cache, seen.IsOpen))
 	return holdsFor
 }
 

@@ -67,6 +67,11 @@ var _ = Describe("The status of a cache of size 2", func() {
 		Expect(updated()).To(And(progressing, available, Not(BeReady())))
 	})
 
+	It("is not ready while its policy holds new clients back", func() {
+		seen.HoldsClientsBack = true
+		Expect(updated()).To(And(progressing, BeHeldUp("RollingOut", "New clients are admitted once")))
+	})
+
 	It("is ready at size 0", func() {
 		seen.Pods, seen.Deployment = nil, &appsv1.Deployment{Spec: appsv1.DeploymentSpec{Replicas: new(int32(0))}}
 		Expect(updated()).To(BeReady())

@@ -15,12 +15,15 @@ var whyOpen = map[string]string{
 		"To admit only some, list them in spec.networkPolicy.allowFrom",
 }
 
-// opennessOf is nil for a cache that is closed. A spec that has not been applied has closed nothing.
-func opennessOf(cache *cachev1alpha1.Memcached, isApplied bool) *Cause {
+// opennessOf is nil for a cache that is closed, whatever a spec says that has not been applied.
+func opennessOf(cache *cachev1alpha1.Memcached, isOpen bool) *Cause {
+	if !isOpen {
+		return nil
+	}
 	if reason := resources.WhyOpen(cache); reason != "" {
 		return &Cause{reason, "Pods of any namespace can reach the cache, " + whyOpen[reason]}
 	}
-	if last := meta.FindStatusCondition(cache.Status.Conditions, cachev1alpha1.ConditionOpen); last != nil && !isApplied {
+	if last := meta.FindStatusCondition(cache.Status.Conditions, cachev1alpha1.ConditionOpen); last != nil {
 		return &Cause{last.Reason, "Pods of any namespace can reach the cache, until its spec has been applied"}
 	}
 	return nil

@@ -20,6 +20,7 @@ import (
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	. "github.com/example/memcached-operator/test/support/harness"
 	"github.com/example/memcached-operator/test/support/history"
+	"github.com/example/memcached-operator/test/support/pki"
 )
 
 // Every other spec runs under its cache's policy too. These tell who gets in.
@@ -96,6 +97,16 @@ var _ = Describe("A cache's NetworkPolicy", Label("policy"), func() {
 		Eventually(stranger.portsOf(member)).Should(ConsistOf(9150))
 		Expect(neighbour.reaches(address, 11211)).To(BeTrue())
 		Eventually(Live(cache)).Should(And(BeDegraded("InvalidSecret"), HaveField("Status.Conditions", Not(ContainElement(HaveField("Type", "Open"))))))
+
+		By("admitting new clients only once the login is asked for")
+		SetSecret(own, "login", pki.Login("app", "secret"))
+		PatchSpec(cache, "{auth: {secretName: login}, containerPort: null, router: {podTemplate: {nodeSelector: {pool: none}}}, "+
+			"networkPolicy: {allowFrom: ["+namespacePeer(other)+"]}}")
+		Eventually(Live(cache)).Should(BeApplied())
+		Consistently(stranger.reaches, "5s").WithArguments(address, 11211).Should(BeFalse())
+		change(cache, "router: {podTemplate: null}")
+		Eventually(stranger.reaches).WithArguments(address, 11211).Should(BeTrue())
+		Expect(routersOf(cache)).NotTo(ContainElement(HaveField("Name", router.Name)))
 	})
 
 	It("keeps other namespaces from a plain cache", func() {

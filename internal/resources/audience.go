@@ -1,0 +1,126 @@
+package resources
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
+	"github.com/example/memcached-operator/internal/podstate"
+)
+
+// A spec may admit more clients only because it also adds a login or TLS. A policy changes at once and the pods
+// later, or never if a Secret is missing. So until every pod asks for those, the policies admit nobody new.
+
+// audience is the clients that a cache's policies admit.
+type audience struct {
+	// hasNoPolicy and isExposed both admit everyone, the second only to the routers.
+	hasNoPolicy, isExposed bool
+	// isNamespace admits the cache's own, in place of those listed.
+	isNamespace bool
+	listed      peers
+}
+
+func ownNamespace() peers { return peers{{PodSelector: &metav1.LabelSelector{}}} }
+
+// audience is the spec's, or the live one while that must be held.
+func (b *builder) audience() (_ audience, isHeld bool) {
+	wanted := audience{hasNoPolicy: true}
+	if policy := policyOf(b.owner); policy != nil {
+		isDefault := admitsDefaultClients(policy)
+		wanted = audience{isNamespace: isDefault, isExposed: isDefault && isExposed(b.spec), listed: policy.AllowFrom}
+	}
+	if live := liveAudience(b.owner, b.live); b.awaitsProtection() && !live.covers(wanted) {
+		return live, true
+	}
+	return wanted, false
+}
+
+// IsOpen is true where the live policies admit every pod of the cluster.
+func IsOpen(owner *cachev1alpha1.Memcached, live Live) bool {
+	admitted := liveAudience(owner, live)
+	return admitted.hasNoPolicy || admitted.isExposed
+}
+
+// liveAudience reads the policy of the pods that clients connect to.
+func liveAudience(owner *cachev1alpha1.Memcached, live Live) (admitted audience) {
+	policy := live.RouterPolicy
+	if policy == nil && !HasRoutedMembers(owner, live.Deployment) {
+		policy = live.Policy
+	}
+	if policy == nil {
+		return audience{hasNoPolicy: true}
+	}
+	ports := live.podPorts(PortName, plaintextPortName).Insert(cachePort(&owner.Spec))
+	for _, rule := range policy.Spec.Ingress {
+		switch {
+		case len(rule.Ports) == 0:
+			admitted.isNamespace = admitted.isNamespace || equality.Semantic.DeepEqual(rule.From, ownNamespace())
+		case !slices.ContainsFunc(rule.Ports, func(port networkingv1.NetworkPolicyPort) bool { return port.Port != nil && ports.Has(port.Port.IntVal) }):
+		case len(rule.From) == 0:
+			admitted.isExposed = true
+		default:
+			admitted.listed = rule.From
+		}
+	}
+	return admitted
+}
+
+func (a audience) peers() peers {
+	if a.isNamespace {
+		return ownNamespace()
+	}
+	return a.listed
+}
+
+// covers is true only where the other is sure to have nobody more.
+func (a audience) covers(other audience) bool {
+	switch {
+	case a.hasNoPolicy || other.hasNoPolicy:
+		return a.hasNoPolicy
+	case a.isExposed || other.isExposed:
+		return a.isExposed
+	}
+	for _, peer := range other.peers() {
+		if !slices.ContainsFunc(a.peers(), func(own networkingv1.NetworkPolicyPeer) bool { return coversPeer(own, peer) }) {
+			return false
+		}
+	}
+	return true
+}
+
+func coversPeer(peer, other networkingv1.NetworkPolicyPeer) bool {
+	if peer.IPBlock != nil || other.IPBlock != nil {
+		return equality.Semantic.DeepEqual(peer.IPBlock, other.IPBlock)
+	}
+	everything := &metav1.LabelSelector{}
+	coversSelector := func(own, other *metav1.LabelSelector) bool {
+		return equality.Semantic.DeepEqual(own, everything) || equality.Semantic.DeepEqual(own, other)
+	}
+	// A missing selector means the cache's own namespace, but all of its pods.
+	return coversSelector(peer.NamespaceSelector, other.NamespaceSelector) && coversSelector(cmp.Or(peer.PodSelector, everything), other.PodSelector)
+}
+
+// awaitsProtection is true where the spec requires a login or TLS that some pod does not.
+func (b *builder) awaitsProtection() bool {
+	auth, tls, running := b.spec.Auth, b.spec.TLS, RunningSettings(b.live.Deployment)
+	needsLogin, needsTLS := auth != nil && !auth.Optional, tls != nil && !tls.Optional && tls.PlaintextPort == 0
+	isWeaker := func(pod *corev1.Pod) bool {
+		asks := AccessTo(pod)
+		return needsLogin && (asks.Login == "" || running.OptionalLogin) ||
+			needsTLS && (asks.Certificate == "" || running.OptionalTLS || asks.PlaintextPort != 0 || tls.ClientCASecretName != "" && asks.ClientCA == "")
+	}
+	if workload := cmp.Or(b.live.RouterWorkload(), b.live.Deployment); workload != nil && isWeaker(&corev1.Pod{Spec: workload.Spec.Template.Spec}) {
+		return true
+	}
+	unrouted := slices.DeleteFunc(slices.Clone(b.live.Pods), func(pod corev1.Pod) bool { return !IsUnrouted(&pod) })
+	return slices.ContainsFunc(slices.Concat(unrouted, b.live.RouterPods), func(pod corev1.Pod) bool {
+		// One on a lost node may never end.
+		_, isLost := podstate.NodeSilentSince(&pod)
+		return !isLost && !podstate.HasEnded(&pod) && isWeaker(&pod)
+	})
+}
