@@ -51,6 +51,6 @@ var _ = DescribeTable("A user is checked at admission", expectNotAdmitted,
 	Entry(nil, "{router: {}, auth: {secretName: a, users: [{secretName: a}]}}", "spec.auth.users", "a Secret of its own"),
 	Entry(nil, "{router: {}, auth: {secretName: a, users: [{secretName: b}, {secretName: b}]}}", "spec.auth.users[1]", "Duplicate"),
 	Entry(nil, "{router: {}, auth: {secretName: a, users: [{secretName: b, keyPrefixes: []}]}}", "spec.auth.users[0].keyPrefixes", "list a prefix"),
-	Entry(nil, "{router: {}, auth: {secretName: a, users: [{secretName: b, keyPrefixes: ['']}]}}", "keyPrefixes[0]", "not empty"),
+	Entry(nil, "{router: {}, auth: {secretName: a, users: [{secretName: b, keyPrefixes: ['']}]}}", "keyPrefixes[0]", "the start of a key", "not empty"),
 	Entry(nil, "{router: {}, auth: {secretName: a, users: [{secretName: b, keyPrefixes: ['shop:*']}]}}", "keyPrefixes[0]", "no wildcard"),
 )
