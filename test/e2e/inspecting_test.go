@@ -82,7 +82,11 @@ var _ = Describe("kubectl memcached looks into", Label("plugin"), func() {
 			return jsonOf[plugin.SizingReport](cache, "sizing", "cache")
 		}).Should(HaveField("Advice", And(Not(BeNil()), HaveField("Members", 1))))
 		Expect(runPlugin(cache, 0, "sizing", "cache")).To(MatchRegexp(`0.25x +32Mi +\S+ +█`))
-		Expect(runPlugin(cache, 0, "top", "cache", "--prefix", "page")).To(And(ContainSubstring("3 of 3 routers"), MatchRegexp(`\npage:\d+ +\S+ +\S+ +\S+ +100.0% +[01]\n`)))
+		// top forgets a read after 10 s, so each try brings its own.
+		Eventually(func() string {
+			access.Count(address, "page:", 0, 300, 1000)
+			return runPlugin(cache, 0, "top", "cache", "--prefix", "page")
+		}).Should(And(ContainSubstring("3 of 3 routers"), MatchRegexp(`\npage:\d+ +\S+ +\S+ +\S+ +100.0% +[01]\n`)))
 		Expect(runPlugin(cache, 1, "top", "cache", "--as", "person")).To(ContainSubstring("you lack the right"))
 	})
 
