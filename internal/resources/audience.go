@@ -7,7 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/podstate"
@@ -25,19 +24,24 @@ type audience struct {
 	listed      peers
 }
 
-func ownNamespace() peers { return peers{{PodSelector: &metav1.LabelSelector{}}} }
-
-// audience is the spec's, or the live one while that must be held.
+// audience is the spec's. While that must be held, it is those of the spec's clients who are admitted already.
 func (b *builder) audience() (_ audience, isHeld bool) {
 	wanted := audience{hasNoPolicy: true}
 	if policy := policyOf(b.owner); policy != nil {
 		isDefault := admitsDefaultClients(policy)
 		wanted = audience{isNamespace: isDefault, isExposed: isDefault && isExposed(b.spec), listed: policy.AllowFrom}
 	}
-	if live := liveAudience(b.owner, b.live); b.awaitsProtection() && !live.covers(wanted) {
-		return live, true
+	if !b.awaitsProtection() {
+		return wanted, false
 	}
-	return wanted, false
+	switch live, namespace := liveAudience(b.owner, b.live), b.owner.Namespace; {
+	case live.covers(namespace, wanted):
+		return wanted, false
+	case wanted.covers(namespace, live):
+		return live, true
+	default:
+		return audience{listed: commonPeers(namespace, live.peers(), wanted.peers())}, true
+	}
 }
 
 // IsOpen is true where the live policies admit every pod of the cluster.
@@ -78,37 +82,24 @@ func (a audience) peers() peers {
 }
 
 // covers is true only where the other is sure to have nobody more.
-func (a audience) covers(other audience) bool {
+func (a audience) covers(namespace string, other audience) bool {
 	switch {
 	case a.hasNoPolicy || other.hasNoPolicy:
 		return a.hasNoPolicy
 	case a.isExposed || other.isExposed:
 		return a.isExposed
 	}
-	for _, peer := range other.peers() {
-		if !slices.ContainsFunc(a.peers(), func(own networkingv1.NetworkPolicyPeer) bool { return coversPeer(own, peer) }) {
-			return false
-		}
-	}
-	return true
-}
-
-func coversPeer(peer, other networkingv1.NetworkPolicyPeer) bool {
-	if peer.IPBlock != nil || other.IPBlock != nil {
-		return equality.Semantic.DeepEqual(peer.IPBlock, other.IPBlock)
-	}
-	everything := &metav1.LabelSelector{}
-	coversSelector := func(own, other *metav1.LabelSelector) bool {
-		return equality.Semantic.DeepEqual(own, everything) || equality.Semantic.DeepEqual(own, other)
-	}
-	// A missing selector means the cache's own namespace, but all of its pods.
-	return coversSelector(peer.NamespaceSelector, other.NamespaceSelector) && coversSelector(cmp.Or(peer.PodSelector, everything), other.PodSelector)
+	return !slices.ContainsFunc(other.peers(), func(client peer) bool { return !coversPeer(namespace, a.peers(), client) })
 }
 
 // awaitsProtection is true where the spec requires a login or TLS that some pod does not.
 func (b *builder) awaitsProtection() bool {
-	auth, tls, running := b.spec.Auth, b.spec.TLS, RunningSettings(b.live.Deployment)
+	auth, tls := b.spec.Auth, b.spec.TLS
 	needsLogin, needsTLS := auth != nil && !auth.Optional, tls != nil && !tls.Optional && tls.PlaintextPort == 0
+	if !needsLogin && !needsTLS {
+		return false
+	}
+	running := RunningSettings(b.live.Deployment)
 	isWeaker := func(pod *corev1.Pod) bool {
 		asks := AccessTo(pod)
 		return needsLogin && (asks.Login == "" || running.OptionalLogin) ||

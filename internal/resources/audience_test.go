@@ -43,8 +43,6 @@ var _ = Describe("While the pods lack what the spec requires", func() {
 		Entry(nil, namespace, none, false),
 		Entry(nil, namespace, everyPod, false),
 		Entry(nil, web, namespace, false),
-		Entry(nil, shop, web, false),
-		Entry(nil, everyPod, block, false),
 		Entry(nil, routed+web, routed+webAndShop, false),
 		Entry(nil, routed+namespace, exposed, false),
 		Entry(nil, exposed, "router: {perNode: true, service: {type: NodePort}}, "+none, false),

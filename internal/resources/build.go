@@ -110,9 +110,9 @@ func Build(owner *cachev1alpha1.Memcached, env Environment, live Live) (*Desired
 	}
 	firstMembers, laterMembers := b.memberServices()
 	memberIPs, complete := b.memberIPs()
-	desired := &Desired{Incomplete: !complete, HoldsFor: holdsFor, Addresses: b.addresses()}
-	_, desired.HoldsClientsBack = b.audience()
-	desired.NetworkPolicies = Present(b.networkPolicies(b.cachePortsInUse(), b.isUpdating())...)
+	admitted, isHeld := b.audience()
+	desired := &Desired{Incomplete: !complete, HoldsFor: holdsFor, Addresses: b.addresses(), HoldsClientsBack: isHeld}
+	desired.NetworkPolicies = Present(b.networkPolicies(admitted, b.cachePortsInUse(), b.isUpdating())...)
 	desired.Objects = slices.Concat(
 		// What the pods need comes before them.
 		Present(firstMembers...), Present(keys), Present(b.table()), desired.NetworkPolicies, Present(b.convertedService()),

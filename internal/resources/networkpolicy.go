@@ -14,10 +14,7 @@ import (
 	"github.com/example/memcached-operator/internal/contract"
 )
 
-type (
-	peers = []networkingv1.NetworkPolicyPeer
-	rules = []networkingv1.NetworkPolicyIngressRule
-)
+type rules = []networkingv1.NetworkPolicyIngressRule
 
 // operatorLabels are on the operator's own pods.
 var operatorLabels = map[string]string{"app.kubernetes.io/name": "memcached-operator", "control-plane": "controller-manager"}
@@ -40,12 +37,12 @@ func FollowNetworkPolicy(owner *cachev1alpha1.Memcached, env Environment, live L
 	if len(b.validateNetworkPolicy()) > 0 {
 		return nil, false
 	}
-	return Present(b.networkPolicies(ports, !MakesFrozenPods(live.Deployment) && live.hasFrozenMembers())...), true
+	admitted, _ := b.audience()
+	return Present(b.networkPolicies(admitted, ports, !MakesFrozenPods(live.Deployment) && live.hasFrozenMembers())...), true
 }
 
 // networkPolicies has one for each tier, or none where the cache is open.
-func (b *builder) networkPolicies(ports []int32, isUpdating bool) []*networkingv1.NetworkPolicy {
-	admitted, _ := b.audience()
+func (b *builder) networkPolicies(admitted audience, ports []int32, isUpdating bool) []*networkingv1.NetworkPolicy {
 	if admitted.hasNoPolicy {
 		return nil
 	}
