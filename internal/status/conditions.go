@@ -107,7 +107,8 @@ func Update(cache *cachev1alpha1.Memcached, seen Observation) time.Duration {
 	if seen.MemberWait != "" {
 		motion = &Cause{cmp.Or(motion, &Cause{Reason: cachev1alpha1.ReasonMovingMembers}).Reason, seen.MemberWait}
 	}
-	fault, meanwhile, holdsFor := weigh(seen.Faults, slices.Concat(nodeFaults(cache, slices.Concat(pods, routers.needed)), podFaults(cache, pods, seen), rollout, slow, routers.faults), seen.Now)
+	stranded := nodeFaults(cache, slices.Concat(pods, routers.needed), silentNodes(seen))
+	fault, meanwhile, holdsFor := weigh(seen.Faults, slices.Concat(stranded, podFaults(cache, pods, seen), rollout, slow, routers.faults), seen.Now)
 	motion = cmp.Or(meanwhile, motion)
 	if rejected := rejectedPodFault(seen); fault == nil && motion != nil && rejected != nil {
 		fault, holdsFor = rejected, rejectionMemory

@@ -129,6 +129,15 @@ var _ = Describe("The status of a cache of size 2", func() {
 		Expect(updated()).To(And(BeApplied(), progressing))
 	})
 
+	It("names a pod that was unready before its node went silent, by that node's router", func() {
+		seen.Pods[0] = pod("b", `conditions: [{type: Ready, status: "False", reason: ContainersNotReady}]`)
+		seen.RouterPods = []corev1.Pod{pod("router", `conditions: [{type: Ready, status: "False"}, {type: ContainersReady, status: "True"}]`)}
+		seen.Pods[0].Spec.NodeName, seen.RouterPods[0].Spec.NodeName = "w2", "w2"
+		Expect(updated()).To(BeDegraded("NodeLost", "Node w2 does not answer, and has pod b."))
+		seen.RouterPods[0].Spec.NodeName = "w1"
+		Expect(updated()).To(And(BeApplied(), progressing))
+	})
+
 	Context("with a fault of the operator's", func() {
 		BeforeEach(func() {
 			seen.Faults = []status.Fault{{Cause: status.Cause{Reason: "InvalidSecret", Message: "create it" + strings.Repeat(".", 5000)}}}

@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
 	"github.com/example/memcached-operator/internal/podstate"
@@ -26,11 +27,22 @@ const (
 	startAllowance = 5 * time.Minute
 )
 
+// silentNodes are those that some pod of the cache shows to be. One that was unready already shows nothing.
+func silentNodes(seen Observation) sets.Set[string] {
+	nodes := sets.New[string]()
+	for _, pod := range slices.Concat(livePods(seen.Pods), livePods(seen.RouterPods)) {
+		if _, silent := podstate.NodeSilentSince(pod); silent {
+			nodes.Insert(pod.Spec.NodeName)
+		}
+	}
+	return nodes
+}
+
 // nodeFaults has one fault for all the nodes that have gone silent, or none.
-func nodeFaults(cache *cachev1alpha1.Memcached, pods []*corev1.Pod) []Fault {
+func nodeFaults(cache *cachev1alpha1.Memcached, pods []*corev1.Pod, silent sets.Set[string]) []Fault {
 	stranded, losesItems := map[string][]string{}, false
 	for _, pod := range pods {
-		if _, silent := podstate.NodeSilentSince(pod); silent {
+		if silent.Has(pod.Spec.NodeName) {
 			stranded[pod.Spec.NodeName] = append(stranded[pod.Spec.NodeName], pod.Name)
 			losesItems = losesItems || resources.Copies(cache) == 1 && pod.Labels[cachev1alpha1.ComponentLabel] != cachev1alpha1.RouterComponent
 		}
