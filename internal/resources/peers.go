@@ -71,8 +71,9 @@ func commonSelector(first, second *metav1.LabelSelector) *metav1.LabelSelector {
 	}
 	both := &metav1.LabelSelector{MatchLabels: merged(first.MatchLabels, second.MatchLabels)}
 	for _, expression := range slices.Concat(first.MatchExpressions, second.MatchExpressions) {
-		isSame := func(other metav1.LabelSelectorRequirement) bool { return equality.Semantic.DeepEqual(other, expression) }
-		if !slices.ContainsFunc(both.MatchExpressions, isSame) {
+		if !slices.ContainsFunc(both.MatchExpressions, func(other metav1.LabelSelectorRequirement) bool {
+			return equality.Semantic.DeepEqual(other, expression)
+		}) {
 			both.MatchExpressions = append(both.MatchExpressions, expression)
 		}
 	}
