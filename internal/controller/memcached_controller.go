@@ -231,6 +231,7 @@ func (r *MemcachedReconciler) writeStatus(ctx context.Context, objects *owned.Se
 		Shortage:        shortageOf(pairing, stored),
 		Update:          r.environment.WaitingUpdate(cache, synced.Deployment),
 	}
+	seen.HoldsClientsBack = resources.HoldsClientsBack(cache, synced.Live)
 	if fault := pairing.Fault; fault != nil {
 		seen.Faults = append(seen.Faults, status.Fault{Cause: status.Cause(*fault)})
 	}
@@ -244,7 +245,7 @@ func (r *MemcachedReconciler) writeStatus(ctx context.Context, objects *owned.Se
 	if synced.isApplied() {
 		addresses := synced.desired.Addresses
 		cache.Status.Discovery, cache.Status.Endpoints, cache.Status.Binding = addresses.Discovery, addresses.Endpoints, addresses.Binding
-		seen.MemoryNeed, seen.HoldsClientsBack = synced.desired.MemoryNeed, synced.desired.HoldsClientsBack
+		seen.MemoryNeed = synced.desired.MemoryNeed
 	}
 	dropAnsibleConditions(&cache.Status)
 	holdsFor := status.Update(cache, seen)

@@ -24,23 +24,29 @@ type audience struct {
 	listed      peers
 }
 
-// audience is the spec's. While that must be held, it is those of the spec's clients who are admitted already.
-func (b *builder) audience() (_ audience, isHeld bool) {
+// HoldsClientsBack is true where the policies wait for the pods' login or TLS before they admit whom the spec does.
+func HoldsClientsBack(owner *cachev1alpha1.Memcached, live Live) bool {
+	_, isHeld := audienceOf(owner, live)
+	return isHeld
+}
+
+// audienceOf is the spec's. While that must be held, it is those of the spec's clients who are admitted already.
+func audienceOf(owner *cachev1alpha1.Memcached, live Live) (_ audience, isHeld bool) {
 	wanted := audience{hasNoPolicy: true}
-	if policy := policyOf(b.owner); policy != nil {
+	if policy := policyOf(owner); policy != nil {
 		isDefault := admitsDefaultClients(policy)
-		wanted = audience{isNamespace: isDefault, isExposed: isDefault && isExposed(b.spec), listed: policy.AllowFrom}
+		wanted = audience{isNamespace: isDefault, isExposed: isDefault && isExposed(&owner.Spec), listed: policy.AllowFrom}
 	}
-	if !b.awaitsProtection() {
+	if !awaitsProtection(&owner.Spec, live) {
 		return wanted, false
 	}
-	switch live, namespace := liveAudience(b.owner, b.live), b.owner.Namespace; {
-	case live.covers(namespace, wanted):
+	switch admitted, namespace := liveAudience(owner, live), owner.Namespace; {
+	case admitted.covers(namespace, wanted):
 		return wanted, false
-	case wanted.covers(namespace, live):
-		return live, true
+	case wanted.covers(namespace, admitted):
+		return admitted, true
 	default:
-		return audience{listed: commonPeers(namespace, live.peers(), wanted.peers())}, true
+		return audience{listed: commonPeers(namespace, admitted.peers(), wanted.peers())}, true
 	}
 }
 
@@ -67,7 +73,8 @@ func liveAudience(owner *cachev1alpha1.Memcached, live Live) (admitted audience)
 		case !slices.ContainsFunc(rule.Ports, func(port networkingv1.NetworkPolicyPort) bool { return port.Port != nil && ports.Has(port.Port.IntVal) }):
 		case len(rule.From) == 0:
 			admitted.isExposed = true
-		default:
+		case admitted.listed == nil:
+			// A later rule is for the routers that the cache is gaining.
 			admitted.listed = rule.From
 		}
 	}
@@ -93,23 +100,23 @@ func (a audience) covers(namespace string, other audience) bool {
 }
 
 // awaitsProtection is true where the spec requires a login or TLS that some pod does not.
-func (b *builder) awaitsProtection() bool {
-	auth, tls := b.spec.Auth, b.spec.TLS
+func awaitsProtection(spec *cachev1alpha1.MemcachedSpec, live Live) bool {
+	auth, tls := spec.Auth, spec.TLS
 	needsLogin, needsTLS := auth != nil && !auth.Optional, tls != nil && !tls.Optional && tls.PlaintextPort == 0
 	if !needsLogin && !needsTLS {
 		return false
 	}
-	running := RunningSettings(b.live.Deployment)
+	running := RunningSettings(live.Deployment)
 	isWeaker := func(pod *corev1.Pod) bool {
 		asks := AccessTo(pod)
 		return needsLogin && (asks.Login == "" || running.OptionalLogin) ||
 			needsTLS && (asks.Certificate == "" || running.OptionalTLS || asks.PlaintextPort != 0 || tls.ClientCASecretName != "" && asks.ClientCA == "")
 	}
-	if workload := cmp.Or(b.live.RouterWorkload(), b.live.Deployment); workload != nil && isWeaker(&corev1.Pod{Spec: workload.Spec.Template.Spec}) {
+	if workload := cmp.Or(live.RouterWorkload(), live.Deployment); workload != nil && isWeaker(&corev1.Pod{Spec: workload.Spec.Template.Spec}) {
 		return true
 	}
-	unrouted := slices.DeleteFunc(slices.Clone(b.live.Pods), func(pod corev1.Pod) bool { return !IsUnrouted(&pod) })
-	return slices.ContainsFunc(slices.Concat(unrouted, b.live.RouterPods), func(pod corev1.Pod) bool {
+	unrouted := slices.DeleteFunc(slices.Clone(live.Pods), func(pod corev1.Pod) bool { return !IsUnrouted(&pod) })
+	return slices.ContainsFunc(slices.Concat(unrouted, live.RouterPods), func(pod corev1.Pod) bool {
 		// One on a lost node may never end.
 		_, isLost := podstate.NodeSilentSince(&pod)
 		return !isLost && !podstate.HasEnded(&pod) && isWeaker(&pod)

@@ -9,6 +9,10 @@ import (
 	"github.com/example/memcached-operator/test/support/harness"
 )
 
+func holdsBack(spec string, seen resources.Live) bool {
+	return resources.HoldsClientsBack(harness.Cache("shop", "cache", spec), seen)
+}
+
 var _ = Describe("While the pods lack what the spec requires", func() {
 	const (
 		none       = "networkPolicy: {enabled: false}"
@@ -30,7 +34,7 @@ var _ = Describe("While the pods lack what the spec requires", func() {
 		}
 		desired := buildIn(environment, "cache", "{"+login+", "+after+"}", seen)
 		Expect(desired.NetworkPolicies).To(Equal(want))
-		Expect(desired.HoldsClientsBack).To(Equal(!isApplied))
+		Expect(holdsBack("{"+login+", "+after+"}", seen)).To(Equal(!isApplied))
 		followed, _ := resources.FollowNetworkPolicy(harness.Cache("shop", "cache", "{auth: {secretName: missing}, "+after+"}"), environment, seen)
 		Expect(followed).To(Equal(want))
 	},
@@ -52,7 +56,7 @@ var _ = Describe("While the pods lack what the spec requires", func() {
 		old, _ := running("{" + before + ", " + namespace + "}")
 		seen, _ := running("{" + after + ", " + namespace + "}")
 		isHeld := func(seen resources.Live) bool {
-			return buildIn(environment, "cache", "{"+after+", "+everyPod+"}", seen).HoldsClientsBack
+			return holdsBack("{"+after+", "+everyPod+"}", seen)
 		}
 		Expect(isHeld(old)).To(BeTrue())
 		Expect(isHeld(seen)).To(BeFalse())
@@ -74,8 +78,8 @@ var _ = Describe("While the pods lack what the spec requires", func() {
 
 	DescribeTable("new clients wait until it is no longer optional", func(optional, required string) {
 		seen, _ := running("{" + routed + optional + ", " + namespace + "}")
-		Expect(buildIn(environment, "cache", "{"+routed+optional+", "+everyPod+"}", seen).HoldsClientsBack).To(BeFalse())
-		Expect(buildIn(environment, "cache", "{"+routed+required+", "+everyPod+"}", seen).HoldsClientsBack).To(BeTrue())
+		Expect(holdsBack("{"+routed+optional+", "+everyPod+"}", seen)).To(BeFalse())
+		Expect(holdsBack("{"+routed+required+", "+everyPod+"}", seen)).To(BeTrue())
 	},
 		Entry(nil, "auth: {secretName: login, optional: true}", login),
 		Entry(nil, "tls: {secretName: server, optional: true}", "tls: {secretName: server}"),

@@ -56,8 +56,6 @@ type Desired struct {
 	Objects []Object
 	// NetworkPolicies are those of the Objects.
 	NetworkPolicies []Object
-	// HoldsClientsBack is true where those wait for the pods' login or TLS before they admit whom the spec does.
-	HoldsClientsBack bool
 	// Keep names objects that are to stay as they are.
 	Keep []Object
 	// Incomplete is true where an object needs the cluster IPs of Services that do not exist yet. Build
@@ -110,9 +108,8 @@ func Build(owner *cachev1alpha1.Memcached, env Environment, live Live) (*Desired
 	}
 	firstMembers, laterMembers := b.memberServices()
 	memberIPs, complete := b.memberIPs()
-	admitted, isHeld := b.audience()
-	desired := &Desired{Incomplete: !complete, HoldsFor: holdsFor, Addresses: b.addresses(), HoldsClientsBack: isHeld}
-	desired.NetworkPolicies = Present(b.networkPolicies(admitted, b.cachePortsInUse(), b.isUpdating())...)
+	desired := &Desired{Incomplete: !complete, HoldsFor: holdsFor, Addresses: b.addresses()}
+	desired.NetworkPolicies = Present(b.networkPolicies(b.cachePortsInUse(), b.isUpdating())...)
 	desired.Objects = slices.Concat(
 		// What the pods need comes before them.
 		Present(firstMembers...), Present(keys), Present(b.table()), desired.NetworkPolicies, Present(b.convertedService()),

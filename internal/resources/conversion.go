@@ -60,6 +60,11 @@ func IsConverting(live *appsv1.Deployment) bool {
 	return c != nil && !c.IsOver
 }
 
+// RecordsConversion stays true after IsConverting, until the old pods have gone.
+func RecordsConversion(live *appsv1.Deployment) bool {
+	return recordedConversion(live) != nil
+}
+
 // IsUnrouted is true of a pod that was made for a cache with no router.
 func IsUnrouted(pod metav1.Object) bool {
 	annotations := pod.GetAnnotations()

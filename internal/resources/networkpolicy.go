@@ -37,12 +37,12 @@ func FollowNetworkPolicy(owner *cachev1alpha1.Memcached, env Environment, live L
 	if len(b.validateNetworkPolicy()) > 0 {
 		return nil, false
 	}
-	admitted, _ := b.audience()
-	return Present(b.networkPolicies(admitted, ports, !MakesFrozenPods(live.Deployment) && live.hasFrozenMembers())...), true
+	return Present(b.networkPolicies(ports, !MakesFrozenPods(live.Deployment) && live.hasFrozenMembers())...), true
 }
 
 // networkPolicies has one for each tier, or none where the cache is open.
-func (b *builder) networkPolicies(admitted audience, ports []int32, isUpdating bool) []*networkingv1.NetworkPolicy {
+func (b *builder) networkPolicies(ports []int32, isUpdating bool) []*networkingv1.NetworkPolicy {
+	admitted, _ := audienceOf(b.owner, b.live)
 	if admitted.hasNoPolicy {
 		return nil
 	}
@@ -96,7 +96,8 @@ func (b *builder) networkPolicies(admitted audience, ports []int32, isUpdating b
 		outsiders = admitEveryone(ports...)
 	}
 	return []*networkingv1.NetworkPolicy{
-		policy(b.owner.Name, servers, admit(readers, ports...), pastRouters, admit(bothTiers, contract.ControlPort), b.admitOperator()),
+		// The clients' rule stays first when a cache gains a router. kube-router refuses them for a moment if it moves down.
+		policy(b.owner.Name, servers, pastRouters, admit(readers, ports...), admit(bothTiers, contract.ControlPort), b.admitOperator()),
 		policy(RouterName(b.owner), routers, clients, outsiders, b.admitOperator()),
 	}
 }

@@ -9,6 +9,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	netutils "k8s.io/utils/net"
 )
 
@@ -62,12 +63,10 @@ func commonPeer(namespace string, first, second peer) (_ peer, exists bool) {
 	return both, both.NamespaceSelector != nil && both.PodSelector != nil
 }
 
-// commonSelector is nil where the two want different values of one label.
+// commonSelector is nil where no labels can match both. Such peers would otherwise multiply with each change.
 func commonSelector(first, second *metav1.LabelSelector) *metav1.LabelSelector {
-	for label, value := range second.MatchLabels {
-		if other, isSet := first.MatchLabels[label]; isSet && other != value {
-			return nil
-		}
+	if !canMatchAll(slices.Concat(requirementsOf(first), requirementsOf(second))) {
+		return nil
 	}
 	both := &metav1.LabelSelector{MatchLabels: merged(first.MatchLabels, second.MatchLabels)}
 	for _, expression := range slices.Concat(first.MatchExpressions, second.MatchExpressions) {
@@ -78,6 +77,36 @@ func commonSelector(first, second *metav1.LabelSelector) *metav1.LabelSelector {
 		}
 	}
 	return both
+}
+
+func requirementsOf(selector *metav1.LabelSelector) labels.Requirements {
+	parsed, err := metav1.LabelSelectorAsSelector(selector)
+	if err != nil {
+		return nil
+	}
+	requirements, _ := parsed.Requirements()
+	return requirements
+}
+
+// canMatchAll tries each label as absent, with every value that is named, and with one that no selector can name.
+func canMatchAll(requirements labels.Requirements) bool {
+	byLabel := map[string]labels.Requirements{}
+	for _, requirement := range requirements {
+		byLabel[requirement.Key()] = append(byLabel[requirement.Key()], requirement)
+	}
+	for label, its := range byLabel {
+		candidates := []labels.Set{{}, {label: "?"}}
+		for _, requirement := range its {
+			for _, value := range requirement.ValuesUnsorted() {
+				candidates = append(candidates, labels.Set{label: value})
+			}
+		}
+		selector := labels.NewSelector().Add(its...)
+		if !slices.ContainsFunc(candidates, func(candidate labels.Set) bool { return selector.Matches(candidate) }) {
+			return false
+		}
+	}
+	return true
 }
 
 // commonBlock is nil where there is none. Two ranges overlap only if one lies within the other.

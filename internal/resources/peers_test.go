@@ -32,7 +32,7 @@ func everyCaller() (callers []caller) {
 	}
 	for _, name := range []string{"shop", "blog"} {
 		for _, team := range []string{"red", "blue"} {
-			for _, pod := range []labels.Set{{}, {"app": "web"}, {"app": "batch"}, {"tier": "front"}, {"app": "web", "tier": "front"}} {
+			for _, pod := range []labels.Set{{}, {"app": "web"}, {"app": "batch"}, {"tier": "front"}, {"app": "web", "tier": "front"}, {"app": "batch", "tier": "front"}} {
 				callers = append(callers, caller{namespace: labels.Set{corev1.LabelMetadataName: name, "team": team}, pod: pod})
 			}
 		}
@@ -64,7 +64,8 @@ func (c caller) isAmong(peers []networkingv1.NetworkPolicyPeer) bool {
 func randomPeers(random *rand.Rand) (peers []networkingv1.NetworkPolicyPeer, asSpec string) {
 	for range 1 + random.IntN(3) {
 		pods := "podSelector: " + property.Pick(random, "{}", "{matchLabels: {app: web}}", "{matchLabels: {app: batch}}", "{matchLabels: {tier: front}}",
-			"{matchExpressions: [{key: app, operator: In, values: [web, batch]}]}", "{matchExpressions: [{key: tier, operator: DoesNotExist}]}")
+			"{matchExpressions: [{key: app, operator: In, values: [web, batch]}]}", "{matchExpressions: [{key: tier, operator: DoesNotExist}]}",
+			"{matchExpressions: [{key: app, operator: Exists}]}", "{matchExpressions: [{key: app, operator: NotIn, values: [web]}]}")
 		namespaces := "namespaceSelector: " + property.Pick(random, "{}", "{matchLabels: {team: red}}", "{matchLabels: {kubernetes.io/metadata.name: shop}}",
 			"{matchLabels: {kubernetes.io/metadata.name: blog}}", "{matchExpressions: [{key: team, operator: NotIn, values: [red]}]}")
 		block := "ipBlock: " + property.Pick(random, "{cidr: 0.0.0.0/0}", "{cidr: 10.0.0.0/8}", "{cidr: 10.0.0.0/8, except: [10.1.0.0/16]}", "{cidr: 10.1.0.0/16}",
@@ -104,7 +105,12 @@ var _ = Describe("A list of clients that changes while the pods lack the login",
 			for _, c := range everyCaller() {
 				Expect(c.isAmong(admitted)).To(Equal(c.isAmong(before) && c.isAmong(after)), "%v, from %s to %s", c, oldSpec, newSpec)
 				if c.isAmong(after) && !c.isAmong(before) {
-					Expect(desired.HoldsClientsBack).To(BeTrue())
+					Expect(holdsBack(spec, seen)).To(BeTrue())
+				}
+			}
+			for i, peer := range admitted {
+				if peer.IPBlock == nil {
+					Expect(everyCaller()).To(ContainElement(Satisfy(func(c caller) bool { return c.isAmong(admitted[i : i+1]) })), "%s is nobody", &peer)
 				}
 			}
 			// A spec's list is checked by the API server's rules.

@@ -102,7 +102,7 @@ func Update(cache *cachev1alpha1.Memcached, seen Observation) time.Duration {
 		rollout = slices.DeleteFunc(rollout, func(fault Fault) bool { return fault.Reason == cachev1alpha1.ReasonRolloutStalled })
 	}
 	if motion = cmp.Or(motion, routers.motion); motion == nil && seen.HoldsClientsBack {
-		motion = &Cause{cachev1alpha1.ReasonRollingOut, "New clients are admitted once the pods that lack the login or TLS have ended"}
+		motion = &Cause{cachev1alpha1.ReasonRollingOut, clientsWait}
 	}
 	if seen.MemberWait != "" {
 		motion = &Cause{cmp.Or(motion, &Cause{Reason: cachev1alpha1.ReasonMovingMembers}).Reason, seen.MemberWait}
@@ -120,6 +120,9 @@ func Update(cache *cachev1alpha1.Memcached, seen Observation) time.Duration {
 	set(cachev1alpha1.ConditionDegraded, fault != nil,
 		*cmp.Or(fault, &Cause{cachev1alpha1.ReasonAsExpected, "Nothing needs attention"}))
 	unready := cmp.Or(fault, pause, motion)
+	if seen.HoldsClientsBack {
+		unready = withClientsWait(*unready)
+	}
 	set(cachev1alpha1.ConditionReady, unready == nil && available, *cmp.Or(unready, &availability))
 
 	// These are present only where they have a cause.

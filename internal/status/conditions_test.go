@@ -134,6 +134,8 @@ var _ = Describe("The status of a cache of size 2", func() {
 		seen.RouterPods = []corev1.Pod{pod("router", `conditions: [{type: Ready, status: "False"}, {type: ContainersReady, status: "True"}]`)}
 		seen.Pods[0].Spec.NodeName, seen.RouterPods[0].Spec.NodeName = "w2", "w2"
 		Expect(updated()).To(BeDegraded("NodeLost", "Node w2 does not answer, and has pod b."))
+		seen.RouterPods[0].DeletionTimestamp = new(metav1.NewTime(now))
+		Expect(updated()).To(BeDegraded("NodeLost"))
 		seen.RouterPods[0].Spec.NodeName = "w1"
 		Expect(updated()).To(And(BeApplied(), progressing))
 	})
@@ -150,6 +152,11 @@ var _ = Describe("The status of a cache of size 2", func() {
 				seen.Pods[i].Spec.NodeName = node
 			}
 			Expect(updated()).To(BeDegraded("NodeLost", "w1 does not answer, and has pod b.", "w2 does not answer, and has pod a, pod c.", "Also InvalidSecret: create it"))
+		})
+
+		It("still says that new clients wait", func() {
+			seen.HoldsClientsBack = true
+			Expect(updated()).To(HaveCondition("Ready", "False", HaveField("Message", And(HavePrefix("create it"), HaveSuffix("the login or TLS have ended")))))
 		})
 
 		It("names its other faults and a pod's too", func() {
@@ -214,6 +221,17 @@ var _ = Describe("The status of a cache of size 2", func() {
 
 	It("does not blame a pod that waits for a handover", func() {
 		seen.Pods[0], seen.MemberWait, seen.Now = pod("b", `conditions: [{type: ContainersReady, status: "True"}]`), "moving", now.Add(time.Hour)
+		Expect(updated()).To(progressing)
+	})
+
+	It("does not blame a pod that has waited at its gate for a long import", func() {
+		seen.Pods[0], seen.Now = pod("b", `conditions: [{type: ContainersReady, status: "True"}]`), now.Add(time.Hour)
+		seen.Deployment.Annotations = map[string]string{"cache.example.com/conversion": `{"isOver": true}`}
+		Expect(updated()).To(progressing)
+		seen.Deployment.Annotations = nil
+		Expect(updated()).To(BeDegraded("PodNotReady"))
+		seen.Pods[0].Status.Conditions = append(seen.Pods[0].Status.Conditions,
+			corev1.PodCondition{Type: cachev1alpha1.ReadinessGate, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(seen.Now)})
 		Expect(updated()).To(progressing)
 	})
 

@@ -1,6 +1,8 @@
 package status
 
 import (
+	"strings"
+
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	cachev1alpha1 "github.com/example/memcached-operator/api/v1alpha1"
@@ -27,4 +29,14 @@ func opennessOf(cache *cachev1alpha1.Memcached, isOpen bool) *Cause {
 		return &Cause{last.Reason, "Pods of any namespace can reach the cache, until its spec has been applied"}
 	}
 	return nil
+}
+
+const clientsWait = "New clients are admitted once the pods that lack the login or TLS have ended"
+
+// withClientsWait tells a refused client's owner why, whatever else keeps the cache from being ready.
+func withClientsWait(unready Cause) *Cause {
+	if unready.Message != clientsWait {
+		unready.Message = strings.TrimSuffix(Shorten(unready.Message, MaxMessageBytes-len(". "+clientsWait)), ".") + ". " + clientsWait
+	}
+	return &unready
 }

@@ -30,8 +30,8 @@ const (
 // silentNodes are those that some pod of the cache shows to be. One that was unready already shows nothing.
 func silentNodes(seen Observation) sets.Set[string] {
 	nodes := sets.New[string]()
-	for _, pod := range slices.Concat(livePods(seen.Pods), livePods(seen.RouterPods)) {
-		if _, silent := podstate.NodeSilentSince(pod); silent {
+	for _, pod := range slices.Concat(seen.Pods, seen.RouterPods) {
+		if _, silent := podstate.NodeSilentSince(&pod); silent {
 			nodes.Insert(pod.Spec.NodeName)
 		}
 	}
@@ -203,16 +203,22 @@ func rejectedPodFault(seen Observation) *Cause {
 
 // slowPodFaults are those of pods that are unready, which count only if they stay so.
 func slowPodFaults(pods []*corev1.Pod, seen Observation) (faults []Fault) {
+	// A pod that only waits for its gate is not at fault while a member moves or the old pods leave, which have their own deadlines.
+	isPaced := seen.MemberWait != "" || resources.RecordsConversion(seen.Deployment)
 	for _, pod := range pods {
 		ready := podstate.Condition(pod, corev1.PodReady)
-		// A pod that only waits for its gate is not at fault while a member moves, which has a deadline of its own.
-		if ready.Status == corev1.ConditionTrue || seen.MemberWait != "" && podstate.Is(pod, corev1.ContainersReady) {
+		if ready.Status == corev1.ConditionTrue || isPaced && podstate.Is(pod, corev1.ContainersReady) {
 			continue
+		}
+		since := cmp.Or(ready.LastTransitionTime, pod.CreationTimestamp)
+		// The kubelet takes a moment to see that a gate has opened, however long it was shut.
+		if gate := podstate.Condition(pod, cachev1alpha1.ReadinessGate); gate.Status == corev1.ConditionTrue && since.Before(&gate.LastTransitionTime) {
+			since = gate.LastTransitionTime
 		}
 		faults = append(faults, Fault{
 			Cause: Cause{cachev1alpha1.ReasonPodNotReady, fmt.Sprintf(
 				"Pod %s has been unready for over %.0f minutes: see its events and its node", pod.Name, startAllowance.Minutes())},
-			DegradesAt: cmp.Or(ready.LastTransitionTime, pod.CreationTimestamp).Add(startAllowance),
+			DegradesAt: since.Add(startAllowance),
 		})
 	}
 	return faults

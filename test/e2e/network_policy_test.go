@@ -103,6 +103,7 @@ var _ = Describe("A cache's NetworkPolicy", Label("policy"), func() {
 		PatchSpec(cache, "{auth: {secretName: login}, containerPort: null, router: {podTemplate: {nodeSelector: {pool: none}}}, "+
 			"networkPolicy: {allowFrom: ["+namespacePeer(other)+"]}}")
 		Eventually(Live(cache)).Should(BeApplied())
+		Eventually(Live(cache)).Should(HaveCondition("Ready", "False", HaveField("Message", ContainSubstring("New clients are admitted once"))))
 		Eventually(neighbour.reaches).WithArguments(address, 11211).Should(BeFalse(), "those who were taken off the list do not wait")
 		Consistently(stranger.reaches, "5s").WithArguments(address, 11211).Should(BeFalse())
 		change(cache, "router: {podTemplate: null}")
