@@ -99,6 +99,9 @@ start_node() {
 
 # The enforcer exits while its node is not registered yet, and when iptables fails. A DaemonSet would restart it too.
 keep_enforcing() {
+  # It rewrites the whole filter table. That can fail kube-proxy's first sync, which makes this chain at its end, and
+  # the node then reaches no Service until one changes.
+  until iptables --table nat --list-rules KUBE-MARK-MASQ; do sleep 0.5; done
   until enforcer --kubeconfig "$KUBECONFIG" --hostname-override "$name" --service-cluster-ip-range "$SERVICE_RANGE"; do sleep 1; done
 }
 
